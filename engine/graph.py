@@ -1,0 +1,70 @@
+"""The graph as data: a list of nodes in topological order, where a node's id is its position."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from .groups import Group, Span
+from .operations import INPUT
+from .row import Operation
+from .value import Value, topological_order
+
+
+class Node(NamedTuple):
+    op: Operation
+    operands: tuple[int, ...]
+    """In order, and with repeats: `x*x` has two edges."""
+    value: float
+    name: str | None = None
+    span: Span | None = None
+
+
+@dataclass
+class Graph:
+    nodes: list[Node]
+    outputs: list[int]
+    groups: list[Group] = field(default_factory=list[Group])
+    """The outermost groups, in order."""
+
+    @classmethod
+    def of(cls, *outputs: Value) -> "Graph":
+        """The graph behind some values, as it stands now."""
+        return cls.numbered(number(outputs), outputs)
+
+    @classmethod
+    def numbered(
+        cls,
+        ids: Mapping[Value, int],
+        outputs: Iterable[Value],
+        spans: Mapping[Value, Span] | None = None,
+    ) -> "Graph":
+        """The graph of values that `number` has given ids."""
+        id_of, span_of = ids.__getitem__, (spans or {}).get
+        nodes = [
+            Node(each.op, tuple(map(id_of, each.operands)), each.data, each.label or None, span_of(each))
+            for each in ids
+        ]
+        return cls(nodes, [ids[output] for output in outputs])
+
+    @cached_property
+    def varies(self) -> list[bool]:
+        """Per node, whether it depends on an input. One that does not is a constant."""
+        varies: list[bool] = []
+        for each in self.nodes:
+            varies.append(each.op is INPUT or any(map(varies.__getitem__, each.operands)))
+        return varies
+
+    def operand_values(self, id_: int) -> Sequence[float]:
+        nodes = self.nodes
+        return [nodes[operand].value for operand in nodes[id_].operands]
+
+
+def number(roots: Iterable[Value]) -> dict[Value, int]:
+    """Ids for the roots and all behind them: inputs first, then the rest in the order of making.
+
+    That order follows the program and keeps the nodes of each group together.
+    """
+    order = topological_order(roots)
+    order.sort(key=lambda each: each.op is not INPUT)
+    return {each: id_ for id_, each in enumerate(order)}

@@ -1,0 +1,44 @@
+"""Groups: runs of nodes that one array operation, call or loop made. They never change a number."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Span = tuple[int, int]
+"""[start, end) in the source text as it was given, in UTF-16 units."""
+
+Ids = NDArray[np.intp]
+"""Node ids, in the shape of the array that they make up. A scalar has the shape ()."""
+
+GroupKind = Literal[
+    "input",  # The cells of an array input.
+    "constant",  # The cells of an array of plain numbers.
+    "elementwise",  # One operation of the table, on broadcast operands.
+    "matmul",  # One `dot` node per cell.
+    "reduction",  # One n-ary node per cell.
+    "function",  # A built-in made of several operations, such as softmax.
+    "call",  # A call of the program's own function.
+    "loop",  # A whole loop or comprehension; its children are passes.
+    "pass",
+]
+
+
+@dataclass
+class Group:
+    """The nodes `start <= id < stop`. A group is never empty."""
+
+    kind: GroupKind
+    label: str
+    """The operation's or the function's name, a loop's header (`for t`) or a pass (`t = 3`)."""
+    start: int
+    stop: int
+    span: Span | None = None
+    name: str | None = None
+    """The variable that the result was first assigned to."""
+    cells: Ids | None = None
+    """The result of an array operation or a built-in. Calls, loops and passes have none."""
+    operands: tuple[Ids | None, ...] = ()
+    """The arguments, before broadcasting; `None` for a plain number. Only where there are `cells`."""
+    children: list["Group"] = field(default_factory=list["Group"])

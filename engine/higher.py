@@ -1,0 +1,87 @@
+"""The backward sweep on nodes instead of floats: its result is a graph, to differentiate again."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from .arrays import Operand, ShapeError, cells, wrap
+from .operations import CONSTANT, OPERATIONS
+from .row import Algebra, Number, Operation
+from .value import Value, constant, node, topological_order
+
+
+def _apply(op: Operation, *operands: Value | float) -> Value | float:
+    """Make a node only where the result can vary, and none to add 0 or multiply by 1."""
+    plain = [each for each in operands if not isinstance(each, Value)]
+    if len(plain) == len(operands):
+        return op.evaluate(*plain)
+    match op.name, operands:
+        case "where", (float() | int() as condition, a, b):
+            return a if condition else b
+        case ("mul", (1, other) | (other, 1)) | ("add", (0, other) | (other, 0)) | ("pow", (other, 1)):
+            return other
+        case "mul", (-1, other) | (other, -1):
+            return -other
+        case _:
+            return node(op, *operands)
+
+
+NODES = Algebra(OPERATIONS.values(), lambda op: partial(_apply, op))
+
+
+def grad(f: Operand, x: Operand = None) -> Any:
+    """∂f/∂x as nodes, in the shape of `x`. Given a function alone, it returns its derivative.
+
+    >>> x = Value(2)
+    >>> grad(grad(x**3, x), x).data
+    12.0
+    """
+    if callable(f):
+        function: Callable[..., Operand] = f
+
+        def derivative(at: Operand, *rest: Operand) -> Operand:
+            # Fresh nodes, so that the function's other uses of `at` are not differentiated.
+            variable = wrap(np.frompyfunc(_fresh, 1, 1)(cells(at)))
+            return grad(function(variable, *rest), variable)
+
+        return derivative if x is None else derivative(x)
+    output, variables = cells(f), cells(x)
+    if output.size != 1:
+        raise ShapeError(f"grad needs one number to differentiate, not shape {output.shape}.")
+    if variables.dtype != object:
+        raise TypeError("grad differentiates with respect to nodes, and this is a plain number.")
+    adjoints = _adjoints(output.item(), set(variables.flat)) if output.dtype == object else {}
+    found = [adjoints.get(each, 0.0) for each in variables.flat]
+    nodes = (each if isinstance(each, Value) else constant(each) for each in found)
+    return wrap(np.fromiter(nodes, object, variables.size).reshape(variables.shape))
+
+
+def _fresh(at: Value | float) -> Value:
+    return at * 1 if isinstance(at, Value) else Value(at)
+
+
+def _adjoints(output: Value, variables: set[Value]) -> dict[Value, Number]:
+    order = topological_order([output])
+    depends = set(variables)
+    for each in order:
+        if not each.op.stops and not depends.isdisjoint(each.operands):
+            depends.add(each)
+    adjoints: dict[Value, Number] = {output: 1.0}
+    for each in reversed(order):
+        if each not in adjoints or each.op.stops or depends.isdisjoint(each.operands):
+            continue
+        operands = [np.float64(one.data) if one.op is CONSTANT else one for one in each.operands]
+        with np.errstate(all="ignore"):
+            locals_ = each.op.rule(NODES, each, *operands)
+            closed = each.op.closed(NODES, each, *operands) if each.op.closed else [False] * len(operands)
+        for operand, local, blocked in zip(each.operands, locals_, closed, strict=False):
+            if operand in depends:
+                passed = NODES.where(_python(blocked), 0.0, NODES.mul(adjoints[each], _python(local)))
+                adjoints[operand] = NODES.add(adjoints.get(operand, 0.0), passed)
+    return adjoints
+
+
+def _python(number: Number) -> Value | float:
+    return number if isinstance(number, Value) else float(number)

@@ -1,0 +1,53 @@
+"""A program that has run: its graph, and what the names in its text came to mean."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .graph import Graph
+from .groups import Ids, Span
+from .problems import Notice
+
+
+class Input(NamedTuple):
+    ids: Ids
+    span: Span | None = None
+    """Where the name first appears."""
+    written: Span | None = None
+    """The right-hand side that gives it a value, if the text has one."""
+
+
+class Branch(NamedTuple):
+    """One arm of an `if`, and how often it ran. Only for conditions that were reached."""
+
+    span: Span
+    taken: int
+
+
+@dataclass
+class Program:
+    graph: Graph
+    inputs: dict[str, Input]
+    """In order of first appearance."""
+    output: Ids
+    """`graph.outputs` in its shape. An output with one element has the shape ()."""
+    output_name: str | None = None
+    settings: dict[str, Any] = field(default_factory=dict[str, Any])
+    """Names used as sizes, bounds, indices or classes: an integer or nested lists of them."""
+    variables: dict[str, Ids] = field(default_factory=dict[str, Ids])
+    """The top-level names that hold nodes when the program ends."""
+    guards: list[int] = field(default_factory=list[int])
+    """The nodes that decided a branch, a loop count or an index.
+
+    At other inputs the program makes this same graph as long as each keeps its value.
+    """
+    rebindings: list[tuple[int, int]] = field(default_factory=list[tuple[int, int]])
+    """(old node, new node) each time a name or a cell was assigned again, in order."""
+    branches: list[Branch] = field(default_factory=list[Branch])
+    warnings: list[Notice] = field(default_factory=list[Notice])
+
+    def values(self, ids: Ids) -> NDArray[np.float64]:
+        nodes = self.graph.nodes
+        return np.reshape([nodes[id_].value for id_ in ids.ravel().tolist()], ids.shape)

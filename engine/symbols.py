@@ -1,0 +1,117 @@
+"""The table's rules run on symbols, which is how an explanation gets its formulas."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from .notation import COMPARISON, SIGNED, Tex, call, number_tex, product
+from .operations import COMPARISONS, OPERATIONS
+from .row import Algebra, Operation
+
+_DIGITS = 4
+_MOST_OPERANDS = 4
+_FOLDED = frozenset({"add", "sub", "mul", "neg", "sum", "max"} | {op.name for op in COMPARISONS})
+_NAMED = {math.pi: Tex(r"\pi"), 2 * math.pi: product(Tex("2"), Tex(r"\pi"))}
+
+
+def typeset(op: Operation, operands: Sequence[Tex]) -> Tex:
+    """An operation on operands that are typeset already."""
+    if op.name == "mul":
+        return product(*operands)
+    return op.form.fill(operands) if op.form else call(op.name, operands)
+
+
+def _operator(name: str, *, reflected: bool = False) -> Callable[["Symbol", Any], "Symbol"]:
+    op = OPERATIONS[name]
+    return lambda self, other: _apply(op, *((other, self) if reflected else (self, other)))
+
+
+@dataclass(frozen=True)
+class Symbol:
+    """A formula. Where it stands for one number it knows it, so a `where` shows the branch taken."""
+
+    tex: Tex
+    value: float | None = None
+    literal: bool = False
+
+    @classmethod
+    def of(cls, number: float) -> "Symbol":
+        return cls(_NAMED.get(number) or number_tex(number, _DIGITS), float(number), literal=True)
+
+    def is_just(self, number: float) -> bool:
+        return self.literal and self.value == number
+
+    __add__, __radd__ = _operator("add"), _operator("add", reflected=True)
+    __sub__, __rsub__ = _operator("sub"), _operator("sub", reflected=True)
+    __mul__, __rmul__ = _operator("mul"), _operator("mul", reflected=True)
+    __truediv__, __rtruediv__ = _operator("div"), _operator("div", reflected=True)
+    __lt__, __le__ = _operator("lt"), _operator("le")
+    __gt__, __ge__ = _operator("gt"), _operator("ge")
+
+    def __neg__(self) -> "Symbol":
+        return _apply(OPERATIONS["neg"], self)
+
+
+def _symbol(operand: Symbol | float) -> Symbol:
+    return operand if isinstance(operand, Symbol) else Symbol.of(operand)
+
+
+def _apply(op: Operation, *given: Symbol | float) -> Symbol:
+    operands = [_symbol(each) for each in given]
+    known = [each.value for each in operands if each.value is not None]
+    value = op.evaluate(*known) if len(known) == len(operands) else None
+    if value is not None and op.name in _FOLDED and all(each.literal for each in operands):
+        return Symbol.of(value)
+    if simpler := _simplified(op.name, operands):
+        return simpler
+    tex = formula(op, operands)
+    # Iverson's brackets: 1 where the comparison holds, and 0 where it does not.
+    return Symbol(Tex(f"[{tex.text}]") if tex.level == COMPARISON else tex, value)
+
+
+def _simplified(name: str, operands: Sequence[Symbol]) -> Symbol | None:
+    first, last = operands[0], operands[-1]
+    match name:
+        case "where" if first.value is not None:
+            return operands[1] if first.value else last
+        case "mul" if first.is_just(0) or last.is_just(0):
+            return Symbol.of(0)
+        case "mul" | "div" | "pow" if last.is_just(1):
+            return first
+        case "mul" if first.is_just(1):
+            return last
+        case "add" | "sub" if last.is_just(0):
+            return first
+        case "detach":
+            return first
+        case "div" if first.tex.level == SIGNED:
+            return -(Symbol(Tex(first.tex.text[1:]), first.value and -first.value) / last)
+        case _:
+            return None
+
+
+def formula(op: Operation, operands: Sequence[Symbol]) -> Tex:
+    """The operation on these operands, with a long list cut short."""
+    if op.name == "dot":
+        half = len(operands) // 2
+        terms = [product(a.tex, b.tex) for a, b in zip(operands[:half], operands[half:], strict=True)]
+    else:
+        terms = [each.tex for each in operands]
+    if len(terms) > _MOST_OPERANDS:
+        terms = [*terms[:2], Tex(r"\dots"), terms[-1]]
+    if op.name not in ("sum", "dot"):
+        return typeset(op, terms)
+    total = terms[0]
+    for term in terms[1:]:
+        total = typeset(OPERATIONS["add"], [total, term])
+    return total
+
+
+SYMBOLS = Algebra(OPERATIONS.values(), lambda op: partial(_apply, op))
+
+
+def local_formulas(op: Operation, result: Symbol, operands: Sequence[Symbol]) -> list[Tex]:
+    """Each operand's local derivative, in terms of the operands and the result."""
+    return [_symbol(local).tex for local in op.rule(SYMBOLS, result, *operands)[: len(operands)]]
