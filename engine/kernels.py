@@ -64,9 +64,10 @@ def weighted(weight: Number, term: Number) -> Number:
 
 
 def huber(prediction: Number, target: Number, delta: Number = 1.0) -> Number:
-    error = abs(prediction - target)
-    inside = np.minimum(error, delta)
-    return inside * (error - inside / 2)
+    with np.errstate(all="ignore"):
+        error = abs(prediction - target)
+        inside = np.minimum(error, delta)
+        return np.where(delta < 0, np.nan, inside * (error - inside / 2))
 
 
 def bce(p: Number, target: Number) -> Number:

@@ -294,7 +294,7 @@ LOSSES = (
               lambda m, y, p, t, delta=1.0: (m.clamp(p - t, -delta, delta), m.clamp(t - p, -delta, delta),
                                              m.relu(m.abs(p - t) - delta)),
               arity=(2, 3), parameters=("prediction", "target", "delta"),
-              gloss="prediction − target, clamped"),
+              domain="huber needs a delta of 0 or more.", gloss="prediction − target, clamped"),
     Operation("bce", "Binary cross-entropy of a probability", kernels.bce, kernels.bce,
               _bce_rule,
               arity=(2, 2), parameters=("prediction", "target"),

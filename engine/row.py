@@ -69,10 +69,6 @@ class Operation:
     def __repr__(self) -> str:
         return f"<{self.name}>"
 
-    def __reduce__(self) -> str:
-        """A row is its own copy, so copied nodes still point into the table."""
-        return self.name
-
     @property
     def reduces(self) -> bool:
         """Whether it takes any number of operands."""

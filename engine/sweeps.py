@@ -30,6 +30,13 @@ class Step(NamedTuple):
     after: float = 0.0
     blocked: bool = False
 
+    @property
+    def passed(self) -> float:
+        """What the step contributes."""
+        if self.kind == "seed":
+            return self.after - self.before
+        return 0.0 if self.blocked else self.upstream * self.local
+
 
 Seeds = Iterable[tuple[int, float]]
 

@@ -111,9 +111,13 @@ class Value:
     def __repr__(self) -> str:
         return f"Value(data={self.data}, grad={self.grad})"
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"op": self.op.name}
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A copy is a new node, made after the copies of its operands."""
-        vars(self).update(state, serial=next_serial())
+        rows = OPERATIONS | {leaf.name: leaf for leaf in (INPUT, CONSTANT)}
+        vars(self).update(state, serial=next_serial(), op=rows[state["op"]])
 
     # micrograd's names, which its users' drawing code reads.
     @property

@@ -1,0 +1,29 @@
+"""One whole sweep over a graph, kept so that it can be listed or drawn."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from .graph import Graph
+from .sweeps import Slopes, Step, totals
+
+Mode = Literal["reverse", "forward"]
+
+
+@dataclass
+class Trace:
+    graph: Graph
+    slopes: Slopes
+    steps: list[Step]
+    mode: Mode = "reverse"
+    right: dict[int, float] | None = None
+    """For a faulty sweep: the adjoints that a correct one leaves."""
+    first_wrong: int | None = None
+    """For a faulty sweep: the first of `steps` that a correct one would not take, if any."""
+    overwrites: bool = False
+    """Whether a push replaces the adjoint so far instead of adding to it."""
+
+    @cached_property
+    def totals(self) -> dict[int, float]:
+        """The adjoints, or in forward mode the tangents, of the nodes that the sweep reached."""
+        return totals(self.graph, self.steps)
