@@ -47,6 +47,10 @@ class Program:
     """(old node, new node) each time a name or a cell was assigned again, in order."""
     branches: list[Branch] = field(default_factory=list[Branch])
     warnings: list[Notice] = field(default_factory=list[Notice])
+    output_letter: str = "f"
+    """What the reading calls an output that has no name. No name in the text is spelled like it."""
+    reread: frozenset[int] = frozenset()
+    """Offsets of the brackets whose meaning, product or else, only running the program settled."""
 
     def values(self, ids: Ids) -> NDArray[np.float64]:
         nodes = self.graph.nodes

@@ -1,0 +1,98 @@
+"""What comes along with pasted code and computes nothing: prompts, fences, imports and printing."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from .tokens import Token
+
+INVISIBLE = "\u200b\u200c\u200d\u2060\u2061\u2062\ufeff"
+
+_FENCE = re.compile(r"[\s\ufeff]*(```|~~~)[\w+-]*\s*$")
+_PROMPT = re.compile(r"[ \t\ufeff]*(>>>|In \[[\d ]*\]:|\.\.\.:?(?=\s|$)) ?")
+_ANSWER = re.compile(
+    r"\s*(Out\[\d+\]:|\(?(tensor|array|Value|np\.\w+|torch\.Size)\(|(True|False|nan|inf)\s*$)"
+)
+_NUMBERS = re.compile(r"[-\s\[\](),]*\d(?:[eE][-+]|, *-|[\[ ]-(?=\d)|[\s\d.\[\](),])*(grad_fn=.*)?\s*$")
+
+_DISPLAYS = frozenset({"print", "pprint", "display", "draw_dot", "make_dot"})
+_DISPLAY_MODULES = frozenset({"plt", "warnings"})
+_HOUSEKEEPING = frozenset(
+    {"retain_grad", "requires_grad_", "zero_grad", "set_printoptions", "set_default_dtype", "seterr"}
+)
+
+
+def without_prompts(source: str) -> str:
+    """Fences, prompts and a console's answers made invisible, so that every offset stays as it is."""
+    lines = source.splitlines(keepends=True)
+    prompted = False
+    for number, line in enumerate(lines):
+        content = line.rstrip("\r\n")
+        prompt = _PROMPT.match(content)
+        if prompt and (prompted or not prompt[1].startswith(".")):
+            prompted, hidden = True, prompt.end()
+        elif _FENCE.match(content) or (prompted and (_ANSWER.match(content) or _NUMBERS.match(content))):
+            hidden = len(content)
+        else:
+            continue
+        lines[number] = INVISIBLE[0] * hidden + line[hidden:]
+    return "".join(lines)
+
+
+def statements(tokens: list[Token]) -> Iterator[list[Token]]:
+    """The tokens, cut after each simple statement and each block's header."""
+    start = 0
+    for position, token in enumerate(tokens):
+        header = token.kind == ":" and tokens[start].kind in (
+            "if",
+            "elif",
+            "else",
+            "for",
+            "while",
+            "def",
+            "with",
+        )
+        if token.kind in ("newline", ";", "end") or (header and not token.depth):
+            yield tokens[start : position + 1]
+            start = position + 1
+
+
+def sift(tokens: list[Token]) -> tuple[list[Token], dict[str, str]]:
+    """The tokens with `pass` for each statement that computes nothing, and what was imported as what."""
+    kept: list[Token] = []
+    imports: dict[str, str] = {}
+    for statement in statements(tokens):
+        if statement[0].kind in ("import", "from"):
+            imports.update(_imported(statement[:-1]))
+        elif not _is_idle(statement):
+            kept += statement
+            continue
+        kept += [replace(statement[0], kind="pass", end=statement[-2].end), statement[-1]]
+    return kept, imports
+
+
+def _is_idle(statement: list[Token]) -> bool:
+    outer = [token for token in statement[:-1] if not token.depth]
+    if not outer or any(token.kind == "=" for token in outer):
+        return False
+    first, kinds = outer[0], [token.kind for token in outer]
+    if first.kind == "assert" or kinds in (["string"], ["template"], ["..."]):
+        return True
+    if first.kind != "name":
+        return False
+    if first.value in _DISPLAYS or (first.value in _DISPLAY_MODULES and kinds[1:2] == ["."]):
+        return True
+    return kinds[1:] == [".", "name", "(", ")"] and outer[2].value in _HOUSEKEEPING
+
+
+def _imported(statement: list[Token]) -> Iterator[tuple[str, str]]:
+    """(local name, dotted path) for each item of an import."""
+    words = " ".join(token.text for token in statement if token.kind not in ("(", ")")).replace(" . ", ".")
+    package, _, items = words.removeprefix("from ").rpartition("import ")
+    for item in items.split(","):
+        path, _, alias = (part.strip() for part in item.partition(" as "))
+        if package:
+            yield alias or path, f"{package.strip()}.{path}"
+        else:
+            root = path.partition(".")[0]
+            yield (alias, path) if alias else (root, root)
