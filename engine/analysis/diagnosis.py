@@ -1,0 +1,79 @@
+"""Finding where an infinity or a NaN is born, and saying why."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+
+from ..graph import Graph, Node
+from ..operations import INPUT
+from ..problems import Notice
+from ..sweeps import Step
+
+_OVERFLOWING = ("exp", "expm1", "sinh", "cosh")
+_INDETERMINATE = {"add": "∞ − ∞", "sub": "∞ − ∞", "sum": "∞ − ∞", "mul": "0 × ∞", "div": "∞ ÷ ∞"}
+
+
+def shown(number: float) -> str:
+    """A number inside a sentence."""
+    text = f"{number:.6g}".replace("nan", "NaN").replace("inf", "∞")
+    return text.replace("-", "−")
+
+
+def diagnose(graph: Graph, steps: Iterable[Step], *, single: bool = False) -> Iterator[Notice]:
+    """A warning for each node or edge where numbers get worse: finite to infinite, or either to NaN."""
+    explained: set[int] = set()
+    for id_, node in enumerate(graph.nodes):
+        if math.isfinite(node.value):
+            continue
+        explained.add(id_)
+        operands = graph.operand_values(id_)
+        if node.op is INPUT:
+            yield Notice("non_finite_value", f"{node.name} is given as {shown(node.value)}.", id_, node.span)
+        elif operands and _is_born(node.value, operands):
+            message = f"{_written(node, operands)} is {shown(node.value)}. {_why(node, operands, single)}"
+            yield Notice("non_finite_value", message, id_, node.span)
+    for step in steps:
+        if math.isfinite(step.after) or not _is_born(step.after, (step.before, step.upstream)):
+            continue
+        # The slope of a value that is not finite is no news, but turning a harmless 0 into NaN is.
+        if step.kind != "seed" and (step.node not in explained or step.upstream == 0):
+            node = graph.nodes[step.node]
+            message = _edge_message(node, graph.operand_values(step.node), step)
+            yield Notice("non_finite_derivative", message, step.node, node.span)
+
+
+def _is_born(result: float, sources: Sequence[float]) -> bool:
+    return not any(map(math.isnan, sources)) if math.isnan(result) else all(map(math.isfinite, sources))
+
+
+def _written(node: Node, operands: Sequence[float]) -> str:
+    if len(operands) == 2 and (sign := "^" if node.op.name == "pow" else node.op.sign):
+        return f" {sign} ".join(f"({shown(each)})" if each < 0 else shown(each) for each in operands)
+    return f"{node.op.name}({', '.join(map(shown, operands[:4]))}{', …' if len(operands) > 4 else ''})"
+
+
+def _why(node: Node, operands: Sequence[float], single: bool) -> str:
+    largest, exponent = ("3.4e38", "88.72") if single else ("1.8e308", "709.78")
+    if not all(map(math.isfinite, operands)):
+        form = _INDETERMINATE.get(node.op.name)
+        return f"{form} has no value." if form else "It has no value at infinity."
+    if node.op.name in _OVERFLOWING:
+        return f"exp overflows past {exponent}: the largest floating-point number is about {largest}."
+    at_a_pole = 0 in operands or node.op.name not in ("div", "pow")
+    if node.op.domain and (math.isnan(node.value) or at_a_pole):
+        return node.op.domain
+    return f"It overflows: the largest floating-point number is about {largest}."
+
+
+def _edge_message(node: Node, operands: Sequence[float], step: Step) -> str:
+    at = _written(node, operands)
+    if step.upstream == 0:
+        return (
+            f"The slope of {at} is {shown(step.local)}, and 0 × {shown(step.local)} is NaN. "
+            "A node whose result is not used, as behind a closed gate or the other branch of a where, "
+            "still multiplies its 0 by its slope. Keep its operand in a safe range too."
+        )
+    if not math.isfinite(step.local):
+        return f"The slope of {at} is {shown(step.local)}. {node.op.domain}".strip()
+    sum_ = f"{shown(step.before)} + {shown(step.upstream)} × {shown(step.local)}"
+    cause = "Neither 0 × ∞ nor ∞ − ∞ has a value." if math.isnan(step.after) else "It overflows."
+    return f"The chain rule at {at} gives {sum_} = {shown(step.after)}. {cause}"

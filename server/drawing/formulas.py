@@ -1,0 +1,70 @@
+"""What a scalar node and its edges say, in symbols. The calculus is the operation table's."""
+
+import math
+from functools import lru_cache
+
+from ...engine.graph import Graph
+from ...engine.notation import ATOM, POWER, PRODUCT, SIGNED, Tex, number_tex
+from ...engine.operations import CONSTANT
+from ...engine.symbols import Symbol, formula, local_formulas
+from .naming import Names
+from .schema import Name
+
+_LONGEST_FORMULA = 140
+_MOST_OPERANDS = 32
+
+
+def as_tex(name: Name) -> Tex:
+    return Tex(name["tex"], POWER if name["parts"][2] else ATOM)
+
+
+class Formulas:
+    def __init__(self, graph: Graph, names: Names) -> None:
+        self._graph, self._names = graph, names
+        self._locals = lru_cache(maxsize=None)(self._local_formulas)
+
+    def symbol(self, id_: int) -> Symbol:
+        node = self._graph.nodes[id_]
+        if node.op is CONSTANT:
+            return Symbol.of(node.value)
+        return Symbol(as_tex(self._names.of_node(id_)), node.value)
+
+    def definition(self, id_: int) -> str:
+        """x y"""
+        node = self._graph.nodes[id_]
+        return formula(node.op, [self.symbol(operand) for operand in node.operands]).text
+
+    def worked(self, id_: int) -> str:
+        """0.5 · (−1.2), at full precision for the page to round."""
+        operands = [Symbol(_figure(value)) for value in self._graph.operand_values(id_)]
+        return formula(self._graph.nodes[id_].op, operands).text.replace(r"\,", r" \cdot ")
+
+    def local(self, id_: int, position: int) -> str | None:
+        """The local derivative, unless it is too long to help."""
+        if len(self._graph.nodes[id_].operands) > _MOST_OPERANDS:
+            return None
+        text = self._locals(id_)[position].text
+        return text if len(text) <= _LONGEST_FORMULA else None
+
+    def _local_formulas(self, id_: int) -> list[Tex]:
+        node = self._graph.nodes[id_]
+        return local_formulas(node.op, self.symbol(id_), [self.symbol(each) for each in node.operands])
+
+    def gloss(self, id_: int, position: int) -> str:
+        """The local derivative in words, for the operands that the row's gloss is about."""
+        node = self._graph.nodes[id_]
+        leading = len(node.operands) // node.op.arity[0] if node.op.reduces else 1
+        return node.op.gloss if position < leading else ""
+
+    def kink(self, id_: int) -> str:
+        """The convention that applies, if the node sits exactly on a kink or a jump."""
+        op = self._graph.nodes[id_].op
+        return op.at_kink if op.margins and 0 in op.margins(*self._graph.operand_values(id_)) else ""
+
+
+def _figure(value: float) -> Tex:
+    if not math.isfinite(value):
+        return number_tex(value)
+    # The page writes very small and very large numbers as a product with a power of ten.
+    plain = value == 0 or 1e-4 <= abs(value) < 999_000
+    return Tex(repr(float(value) + 0.0), SIGNED if value < 0 else ATOM if plain else PRODUCT)

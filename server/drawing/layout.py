@@ -1,0 +1,204 @@
+"""Where boxes and edges go. Plain data in, plain data out, and cached: a number never moves a box.
+
+Graphviz orders and places the boxes. We choose their columns first and hand it only edges between
+neighbouring columns, because long edges are what makes it slow: an edge that passes a few columns
+gets an empty lane in each, and a longer one starts at a stub of its source.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import pygraphviz  # pyright: ignore[reportMissingTypeStubs]
+
+from .schema import Flow, Rectangle
+
+Point = tuple[float, float]
+
+STUB_HEIGHT = 28
+_MARGIN = 16
+_FRAME_MARGIN = 26
+_LANE = 4
+_PORT_SPACING = 28
+_LONGEST_EDGE = 4
+_SMALL = 16
+"""In a drawing of up to this many boxes, every edge is drawn whole."""
+
+
+class Plan(NamedTuple):
+    """What to lay out. Boxes are in topological order, and frames outer first."""
+
+    boxes: tuple[tuple[float, float, float, int | None], ...]
+    """Width, height, the width of a stub of it, and its frame."""
+    edges: tuple[tuple[int, int], ...]
+    frames: tuple[int | None, ...] = ()
+    """Per frame, the one around it."""
+    flow: Flow = "right"
+    gap: float = 52
+    """Between columns."""
+
+
+class Route(NamedTuple):
+    points: list[Point]
+    stub: Rectangle | None
+
+
+class Layout(NamedTuple):
+    width: float
+    height: float
+    boxes: list[Rectangle]
+    routes: list[Route]
+    frames: list[Rectangle]
+
+
+@dataclass(eq=False)
+class _Spot:
+    """A box, a stub or a lane, measured along the flow and across it."""
+
+    length: float
+    breadth: float
+    frame: int | None
+    along: float = 0.0
+    across: float = 0.0
+    ports: dict[tuple[int, bool], float] = field(default_factory=dict[tuple[int, bool], float])
+    """Where each edge meets it, by the edge's index and whether it leaves."""
+
+
+@lru_cache(maxsize=256)
+def lay_out(plan: Plan) -> Layout:
+    def spot(width: float, height: float, frame: int | None) -> _Spot:
+        return _Spot(width, height, frame) if plan.flow == "right" else _Spot(height, width, frame)
+
+    boxes = [spot(width, height, frame) for width, height, _, frame in plan.boxes]
+    columns = _columns(len(boxes), plan.edges)
+    nearest = defaultdict[int, int](lambda: len(boxes))
+    for source, target in plan.edges:
+        nearest[source] = min(nearest[source], columns[target])
+    chains: list[list[_Spot]] = []
+    for source, target in plan.edges:
+        passed, frame = columns[target] - columns[source] - 1, boxes[target].frame
+        far = passed >= _LONGEST_EDGE and (columns[target] > nearest[source] or passed > 3 * _LONGEST_EDGE)
+        if far and len(boxes) > _SMALL:
+            chains.append([spot(plan.boxes[source][2], STUB_HEIGHT, frame), boxes[target]])
+        else:
+            shared = _common_frame(plan.frames, boxes[source].frame, frame)
+            chains.append([boxes[source], *(_Spot(1, _LANE, shared) for _ in range(passed)), boxes[target]])
+    spots = list(dict.fromkeys([*boxes, *(each for chain in chains for each in chain)]))
+    length, breadth, frames = _place(plan, spots, chains)
+    _assign_ports(chains)
+
+    def point(along: float, across: float) -> Point:
+        x, y = (along, across) if plan.flow == "right" else (across, along)
+        return round(x + _MARGIN, 1), round(y + _MARGIN, 1)
+
+    def rectangle(of: _Spot) -> Rectangle:
+        x, y = point(of.along - of.length / 2, of.across - of.breadth / 2)
+        width, height = (of.length, of.breadth) if plan.flow == "right" else (of.breadth, of.length)
+        return {"x": x, "y": y, "width": width, "height": height}
+
+    depth = defaultdict[float, float](float)
+    for each in spots:
+        depth[each.along] = max(depth[each.along], each.length)
+    routes = [
+        Route(
+            [point(*each) for each in _route(index, chain, depth)],
+            None if chain[0] is boxes[source] else rectangle(chain[0]),
+        )
+        for index, (chain, (source, _)) in enumerate(zip(chains, plan.edges, strict=True))
+    ]
+    width, height = point(length + _MARGIN, breadth + _MARGIN)
+    return Layout(width, height, list(map(rectangle, boxes)), routes, list(map(rectangle, frames)))
+
+
+def _columns(count: int, edges: Sequence[tuple[int, int]]) -> list[int]:
+    """Each box after its operands, then as near its consumers as shortens more edges than it stretches."""
+    operands, consumers = defaultdict[int, list[int]](list), defaultdict[int, list[int]](list)
+    for source, target in edges:
+        operands[target].append(source)
+        consumers[source].append(target)
+    columns = [0] * count
+    for box in range(count):
+        columns[box] = max((columns[operand] + 1 for operand in operands[box]), default=0)
+    for box in reversed(range(count)):
+        # An operand that is a leaf used only here comes along, so its edge does not stretch.
+        anchored = sum(bool(operands[each]) or len(consumers[each]) > 1 for each in operands[box])
+        if consumers[box] and anchored <= len(consumers[box]):
+            columns[box] = min(columns[consumer] for consumer in consumers[box]) - 1
+    return columns
+
+
+def _common_frame(parents: Sequence[int | None], a: int | None, b: int | None) -> int | None:
+    while a != b:
+        if a is None or b is None:
+            return None
+        a, b = (parents[a], b) if a > b else (a, parents[b])
+    return a
+
+
+def _place(plan: Plan, spots: list[_Spot], chains: list[list[_Spot]]) -> tuple[float, float, list[_Spot]]:
+    """Run Graphviz on sizes alone, and read back the spots' centres, the whole size and the frames."""
+    number = {spot: index for index, spot in enumerate(spots)}
+    inside = defaultdict[int | None, list[str]](list)
+    for spot, index in number.items():
+        inside[spot.frame].append(f"{index}[width={spot.length / 72:.4f},height={spot.breadth / 72:.4f}]")
+    for frame in reversed(range(len(plan.frames))):
+        cluster = f"subgraph cluster{frame}{{margin={_FRAME_MARGIN};{';'.join(inside[frame])}}}"
+        inside[plan.frames[frame]].append(cluster)
+    # Edges from computed boxes pull hardest, so the main line runs straight and inputs join it from the side.
+    computed = {chain[-1] for chain in chains}
+    links = (
+        f"{number[a]}->{number[b]}[weight={4 if chain[0] in computed else 1}]"
+        for chain in chains
+        for a, b in pairwise(chain)
+    )
+    effort = "nslimit=2;mclimit=0.2;" if len(chains) > 300 else ""
+    graph: Any = pygraphviz.AGraph(
+        string=f"digraph{{rankdir=LR;newrank=true;splines=none;{effort}nodesep={30 / 72:.4f};"
+        f'ranksep={plan.gap / 72:.4f};node[shape=box,fixedsize=true,label=""];'
+        f"{';'.join([*inside[None], *links])}}}"
+    )
+    try:
+        graph.layout("dot")
+        _, _, length, breadth = map(float, graph.graph_attr["bb"].split(","))
+        for node in graph.nodes_iter():
+            spot = spots[int(node)]
+            spot.along, up = map(float, node.attr["pos"].split(","))
+            spot.across = breadth - up
+        clusters: dict[int | None, Any] = {None: graph}
+        frames: list[_Spot] = []
+        for frame, parent in enumerate(plan.frames):
+            clusters[frame] = clusters[parent].get_subgraph(f"cluster{frame}")
+            left, low, right, high = map(float, clusters[frame].graph_attr["bb"].split(","))
+            frames.append(
+                _Spot(right - left, high - low, parent, (left + right) / 2, breadth - (low + high) / 2)
+            )
+    finally:
+        graph.close()
+    return length, breadth, frames
+
+
+def _assign_ports(chains: list[list[_Spot]]) -> None:
+    """Spread the edges along each side in the order of their other ends, so that they do not cross."""
+    sides = defaultdict[tuple[_Spot, bool], list[tuple[float, int]]](list)
+    for index, chain in enumerate(chains):
+        for a, b in pairwise(chain):
+            sides[a, True].append((b.across, index))
+            sides[b, False].append((a.across, index))
+    for (spot, leaves), ends in sides.items():
+        spacing = min(_PORT_SPACING, spot.breadth * 0.7 / len(ends))
+        for rank, (_, index) in enumerate(sorted(ends)):
+            spot.ports[index, leaves] = spot.across + spacing * (rank - (len(ends) - 1) / 2)
+
+
+def _route(index: int, chain: list[_Spot], depth: dict[float, float]) -> list[Point]:
+    """Straight through every column and curved only between them, where there is no box to hit."""
+    first, last = chain[0], chain[-1]
+    points = [(first.along + first.length / 2, first.ports[index, True])]
+    for a, b in pairwise(chain):
+        points.append((a.along + depth[a.along] / 2, a.ports[index, True]))
+        points.append((b.along - depth[b.along] / 2, b.ports[index, False]))
+    points.append((last.along - last.length / 2, last.ports[index, False]))
+    return list(dict.fromkeys(points))

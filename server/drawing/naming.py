@@ -1,0 +1,131 @@
+"""A name for every node and array. None depends on what is folded, so none changes on opening."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import count
+
+import numpy as np
+
+from ...engine.groups import Group
+from ...engine.notation import GREEK, escape, name_tex, number_tex
+from ...engine.operations import CONSTANT
+from ...engine.program import Program
+from .schema import Name
+
+_ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303"}
+_LONGEST = 18
+
+
+def named(text: str, version: int = 0) -> Name:
+    """A variable's name. `version` tells apart the values of one that is assigned again."""
+    stem, subscript = text, ""
+    if found := re.fullmatch(r"([^\W_]+)_(hat|bar|tilde)(?:_([^\W_]+))?", text):
+        stem = unicodedata.normalize("NFC", _letter(found[1]) + _ACCENTS[found[2]])
+        subscript = found[3] or ""
+    elif found := re.fullmatch(r"([^\W_]+)_([^\W_]{1,4})", text) or re.fullmatch(r"([^\W\d_]+)(\d+)", text):
+        stem, subscript = found.groups()
+    tex, mark = name_tex(text).text, f"({version})" if version else ""
+    return {
+        "text": text + mark,
+        "tex": f"{{{tex}}}^{{{mark}}}" if version else tex,
+        "parts": (shortened(_letter(stem)), _letter(subscript), mark),
+    }
+
+
+def indexed(name: Name, index: str) -> Name:
+    """A cell or a slice of an array."""
+    stem, subscript, superscript = name["parts"]
+    return {
+        "text": f"{name['text']}[{index}]",
+        "tex": rf"{name['tex']}[{escape(index).replace(':', '{:}')}]",
+        "parts": (stem, f"{subscript}[{index.replace(' ', '')}]", superscript),
+    }
+
+
+def joined(names: Sequence[Name], more: bool) -> Name:
+    """The several results of one box."""
+    text = ", ".join([name["text"] for name in names] + ["…"] * more)
+    tex = ", ".join([name["tex"] for name in names] + [r"\dots"] * more)
+    return {"text": text, "tex": f"({tex})", "parts": (shortened(text), "", "")}
+
+
+def shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST else text[: _LONGEST - 1] + "…"
+
+
+def _letter(word: str) -> str:
+    if word not in GREEK:
+        return word
+    case = "CAPITAL" if word[0].isupper() else "SMALL"
+    return unicodedata.lookup(f"GREEK {case} LETTER {word.upper().replace('LAMBDA', 'LAMDA')}")
+
+
+class Names:
+    """The program's own names where it has them, and v₁, v₂, … in order where it has none."""
+
+    def __init__(self, program: Program, output_name: str) -> None:
+        self._graph = graph = program.graph
+        self._array_of: dict[int, Group] = {}
+        self._places: dict[int, dict[int, int]] = {}
+        entries = list(self._entries(graph.groups, 0, len(graph.nodes)))
+        given = [self._own_name(entry, program, output_name) for entry in entries]
+        taken = set(filter(None, given))
+        free = (each for each in "vuzts" if not any(re.fullmatch(rf"{each}_?\d+", name) for name in taken))
+        self._letter = next(free, "node")
+        repeated = {name for name, times in Counter(given).items() if times > 1}
+        versions = Counter(dict.fromkeys(program.inputs, -1))
+        serials = count(1)
+        self._names: dict[int | tuple[int], tuple[str, int]] = {}
+        for entry, name in zip(entries, given, strict=True):
+            key = entry if isinstance(entry, int) else (entry.start,)
+            if name is None:
+                self._names[key] = f"{self._letter}{next(serials)}", 0
+            else:
+                versions[name] += 1
+                self._names[key] = name, versions[name] if name in repeated else 0
+
+    def _entries(self, groups: Sequence[Group], start: int, stop: int) -> Iterator[int | Group]:
+        """What needs a name, in order: arrays, and the nodes outside them that are not literals."""
+        nodes = self._graph.nodes
+        for group in [*groups, None]:
+            until = group.start if group else stop
+            yield from (id_ for id_ in range(start, until) if nodes[id_].op is not CONSTANT)
+            if group is None:
+                return
+            if group.cells is None:
+                yield from self._entries(group.children, group.start, group.stop)
+            else:
+                self._array_of.update(dict.fromkeys(range(group.start, group.stop), group))
+                yield group
+            start = group.stop
+
+    def _own_name(self, entry: int | Group, program: Program, output_name: str) -> str | None:
+        if isinstance(entry, int):
+            name, is_output = self._graph.nodes[entry].name, self._graph.outputs == [entry]
+        else:
+            assert entry.cells is not None
+            name = entry.name or (None if entry.cells.ndim else self._graph.nodes[entry.cells.item()].name)
+            is_output = np.array_equal(entry.cells.ravel(), program.output.ravel())
+        return name or (output_name if is_output else None)
+
+    def of_array(self, group: Group) -> Name:
+        return named(*self._names[(group.start,)])
+
+    def of_node(self, id_: int) -> Name:
+        node, group = self._graph.nodes[id_], self._array_of.get(id_)
+        if node.op is CONSTANT:
+            text = f"{node.value:.4g}".replace("-", "−")
+            return {"text": text, "tex": number_tex(node.value, 4).text, "parts": (text, "", "")}
+        if group is None:
+            return named(*self._names[id_])
+        assert group.cells is not None
+        if group.start not in self._places:
+            self._places[group.start] = {cell: at for at, cell in enumerate(group.cells.ravel().tolist())}
+        place = self._places[group.start].get(id_)
+        if place is None:
+            # A working node of a built-in: numbered past every name that shows while it is folded.
+            return named(f"{self._letter}{len(self._names) + id_}")
+        index = ", ".join(map(str, np.unravel_index(place, group.cells.shape)))
+        return indexed(self.of_array(group), index) if index else self.of_array(group)

@@ -1,0 +1,192 @@
+"""The view: everything that the page draws and says about one sweep.
+
+Formulas are TeX for KaTeX. `\\adj{x}` stands for x's adjoint (in forward mode, its tangent), so
+that the page can choose the notation.
+"""
+
+from typing import Literal, NotRequired
+
+from pydantic import with_config
+from typing_extensions import TypedDict
+
+from ...engine.trace import Mode
+from ..wire import DOCUMENTED, Number, Span
+
+Flow = Literal["right", "down"]
+
+
+class Rectangle(TypedDict):
+    x: float
+    y: float
+    width: float
+    height: float
+
+
+@with_config(DOCUMENTED)
+class Name(TypedDict):
+    """One name, for plain text, for TeX and for drawing."""
+
+    text: str
+    tex: str
+    parts: tuple[str, str, str]
+    """The stem, the subscript and the superscript."""
+
+
+@with_config(DOCUMENTED)
+class Path(TypedDict):
+    """One way from an input to the output."""
+
+    edges: list[int]
+    product: Number
+    """Of the local derivatives along it, and the seed."""
+
+
+@with_config(DOCUMENTED)
+class Box(Rectangle):
+    """A node, or a folded run of nodes. A scalar is a box of one cell."""
+
+    id: str
+    """A node's id, or a folded group's key for `open`."""
+    kind: Literal["input", "constant", "operation", "group"]
+    """A `group` is a folded call, loop, pass or range. The others may be scalars or arrays."""
+    name: Name
+    label: str
+    """The operation or the group."""
+    span: Span | None
+    nodes: tuple[int, int]
+    """The first and the last node inside."""
+    shape: list[int]
+    cells: list[int]
+    """The nodes whose numbers are shown, row by row."""
+    values: list[Number]
+    folded: NotRequired[bool]
+    sample: NotRequired[tuple[list[int], list[int]]]
+    """Of a large array, the rows and the columns that `cells` covers."""
+    follows: NotRequired[bool]
+    """Whether its cells can be given to `follow`."""
+    taken: NotRequired[list[int]]
+    """Positions in `cells` that are drawn as boxes of their own."""
+    formula: NotRequired[str]
+    worked: NotRequired[str]
+    """The formula with its operands' values, at full precision."""
+    frame: NotRequired[str]
+    """The innermost open group around it."""
+    note: NotRequired[str]
+    decides: NotRequired[bool]
+    """Whether its value chose a branch, a loop count or an index."""
+    warning: NotRequired[str]
+    right: NotRequired[list[Number]]
+    """In a faulty sweep, the correct adjoints."""
+    paths: NotRequired[list[Path]]
+    """For an input of a small graph: its gradient as a sum over paths."""
+
+
+@with_config(DOCUMENTED)
+class Edge(TypedDict):
+    """One operand of one box. Between folded boxes it bundles many scalar edges."""
+
+    source: int
+    """The operand's position in `boxes`."""
+    target: int
+    operand: int
+    """Its position among the edges into the target."""
+    points: list[tuple[float, float]]
+    """Neighbours are joined by S-curves that leave and arrive along the flow."""
+    stub: NotRequired[Rectangle]
+    """Where a long edge starts instead: a label that stands in for the source."""
+    local: NotRequired[Number]
+    formula: NotRequired[str]
+    """The local derivative in symbols."""
+    gloss: NotRequired[str]
+    ends: NotRequired[tuple[Name, Name]]
+    """The operand and the consumer, where either is one cell of its box."""
+    rule: NotRequired[str]
+    """For a bundle: what it adds, as an equation."""
+    note: NotRequired[str]
+    warning: NotRequired[str]
+
+
+class Frame(Rectangle):
+    """An open group."""
+
+    id: str
+    label: str
+    span: Span | None
+    frame: NotRequired[str]
+
+
+@with_config(DOCUMENTED)
+class ViewStep(TypedDict):
+    kind: Literal["evaluate", "seed", "push", "pull", "inside", "recompute"]
+    """`inside` is the part of the sweep that stays within a folded box."""
+    box: int
+    edge: NotRequired[int]
+    into: NotRequired[int]
+    """The box whose adjoint or tangent changes."""
+    cells: NotRequired[list[int]]
+    """The positions in that box's `cells` that change. The next three lists go with it."""
+    before: NotRequired[list[Number]]
+    passed: NotRequired[list[Number]]
+    after: NotRequired[list[Number]]
+    upstream: NotRequired[Number]
+    """With `local`, where the step follows one scalar edge."""
+    local: NotRequired[Number]
+    blocked: NotRequired[bool]
+    wrong: NotRequired[bool]
+    """Marks the first wrong step of a faulty sweep."""
+    time: NotRequired[int]
+    """With a memory schedule, how many of its actions are done after this step."""
+
+
+@with_config(DOCUMENTED)
+class Hold(TypedDict):
+    """Values of one box that are in memory from one step to another, both counted from 1."""
+
+    box: int
+    first: int
+    last: int
+    """The last step that reads them."""
+    count: int
+    shown: bool
+    """Whether they are among the box's `cells`, and not values deeper inside it."""
+    result: bool
+    """Whether they are the output, which is never dropped."""
+
+
+@with_config(DOCUMENTED)
+class Variable(TypedDict):
+    """An input, a setting or the output."""
+
+    name: Name
+    shape: list[int]
+    value: NotRequired[Number]
+    """Only for a scalar."""
+    setting: NotRequired[bool]
+    written: NotRequired[Span]
+    """The text that gives it its value."""
+
+
+class ReadingLine(TypedDict):
+    tex: str
+    span: Span
+    indent: int
+    is_data: bool
+
+
+class View(TypedDict):
+    mode: Mode
+    flow: Flow
+    width: float
+    height: float
+    boxes: list[Box]
+    edges: list[Edge]
+    frames: list[Frame]
+    steps: list[ViewStep]
+    inputs: list[Variable]
+    output: Variable
+    outputs: list[int]
+    reading: list[ReadingLine]
+    branches: list[tuple[Span, int]]
+    node_count: int
+    crowded: bool
+    holds: NotRequired[list[Hold]]

@@ -1,0 +1,127 @@
+"""A scalar sweep retold at the level shown: one step per box, and one per edge between boxes."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from ...engine.sweeps import Step, receiver
+from ...engine.trace import Trace
+from ..wire import number
+from .schema import ViewStep
+from .wiring import Bundle, Wiring
+
+
+@dataclass(eq=False)
+class _Move:
+    """The scalar steps that make one step of the view."""
+
+    kind: str
+    box: int
+    into: int
+    bundle: Bundle | None = None
+    count: int = 0
+    blocked: bool = True
+    last: Step | None = None
+    passed: dict[int, float] = field(default_factory=dict[int, float])
+    """Per shown node, the sum of what reaches it; or, where pushes overwrite, the last."""
+
+
+def view_steps(trace: Trace, wiring: Wiring) -> list[ViewStep]:
+    moves, wrong = _gather(trace, wiring)
+    told = _tell(trace, wiring, moves)
+    if wrong is not None:
+        told[wrong]["wrong"] = True
+    graph = trace.graph
+    outputs = {wiring.owner[id_] for id_ in graph.outputs}
+    # A literal is there from the start: nothing happens to it that is worth a step.
+    evaluated: list[ViewStep] = [
+        {"kind": "evaluate", "box": box}
+        for box, part in enumerate(wiring.parts)
+        if box in outputs or any(graph.varies[id_] or graph.nodes[id_].operands for id_ in part.nodes)
+    ]
+    steps = evaluated + list(told.values())
+    # Forward mode is one sweep: each tangent comes right after its value.
+    return sorted(steps, key=lambda step: step["box"]) if trace.mode == "forward" else steps
+
+
+def _gather(trace: Trace, wiring: Wiring) -> tuple[list[_Move], _Move | None]:
+    """The moves in the order to tell them, and the one that holds the first wrong step."""
+    graph, owner, parts = trace.graph, wiring.owner, wiring.parts
+    scalar = all(part.fold is None for part in parts) and all(each.size == 1 for each in wiring.bundles)
+    opaque = [part.fold is not None and not part.fold.is_flat for part in parts]
+    moves: dict[object, _Move] = {}
+    wrong, wrong_inside = None, None
+    for index, step in enumerate(trace.steps):
+        id_ = receiver(graph, step)
+        box, into = owner[step.node], owner[id_]
+        place = wiring.faces[into].place
+        kind, bundle = step.kind, None
+        if kind != "seed":
+            inside = owner[graph.nodes[step.node].operands[step.operand]] == box
+            if inside or (kind == "pull" and opaque[box]):
+                kind = "inside"
+            else:
+                bundle = wiring.bundle_of(step.node, step.operand)
+        if kind == "inside" and id_ not in place:
+            if index == trace.first_wrong:
+                wrong_inside = box
+            continue
+        key = index if scalar else bundle or (kind, box)
+        move = moves.get(key) or moves.setdefault(key, _Move(kind, box, into, bundle))
+        move.count += 1
+        move.blocked &= step.blocked
+        move.last = step
+        if id_ in place:
+            so_far = 0.0 if trace.overwrites and kind == "push" else move.passed.get(id_, 0.0)
+            move.passed[id_] = so_far + step.passed
+        if index == trace.first_wrong:
+            wrong = move
+    ordered = list(moves.values())
+    if not scalar:
+        turn = 1 if trace.mode == "forward" else -1
+        ordered.sort(
+            key=lambda move: (move.kind != "seed", turn * move.box, move.bundle.index if move.bundle else -1)
+        )
+    return ordered, wrong or next(
+        (move for move in ordered if move.box == wrong_inside and move.bundle), None
+    )
+
+
+def _tell(trace: Trace, wiring: Wiring, moves: list[_Move]) -> dict[_Move, ViewStep]:
+    last_move = {id_: move for move in moves for id_ in move.passed}
+    sums = defaultdict[int, float](float)
+    told: dict[_Move, ViewStep] = {}
+    for move in moves:
+        step, before = move.last, [sums[id_] for id_ in move.passed]
+        assert step is not None
+        for id_, passed in move.passed.items():
+            # Where the sweep itself holds the number, take it: regrouping a sum changes its last digits.
+            if last_move[id_] is move:
+                sums[id_] = trace.totals[id_]
+            elif move.count == 1 and _same(step.before, sums[id_]):
+                sums[id_] = step.after
+            else:
+                sums[id_] = passed if trace.overwrites else sums[id_] + passed
+        after = [sums[id_] for id_ in move.passed]
+        place = wiring.faces[move.into].place
+        entry: ViewStep = {
+            "kind": "inside" if move.kind == "inside" else step.kind,
+            "box": move.box,
+            "into": move.into,
+            "cells": [place[id_] for id_ in move.passed],
+            "before": list(map(number, before)),
+            "passed": list(map(number, move.passed.values())),
+            "after": list(map(number, after)),
+        }
+        told[move] = entry
+        if move.bundle:
+            entry["edge"] = move.bundle.index
+            if move.count == move.bundle.size == len(after) == 1:
+                entry["upstream"], entry["local"] = number(step.upstream), number(step.local)
+            if move.blocked:
+                entry["blocked"] = True
+    return told
+
+
+def _same(a: float, b: float) -> bool:
+    return a == b or (math.isnan(a) and math.isnan(b))

@@ -1,0 +1,49 @@
+"""The OpenAPI schema, with what FastAPI cannot see in the pooled routes' signatures."""
+
+from typing import Any
+
+from fastapi import FastAPI
+from fastapi.openapi.utils import get_openapi
+from pydantic import TypeAdapter
+
+from .replies import Problem
+
+DESCRIPTION = """
+Send a formula or a small program, and get its computational graph: values, adjoints, a
+topological order, and the backward sweep one edge at a time.
+
+```
+curl localhost:8000/api/v1/graph -d '{"source": "x*y", "inputs": {"x": 2, "y": 3}}'
+```
+
+Numbers are float64 at full precision. Those that JSON lacks are the strings `"NaN"`,
+`"Infinity"` and `"-Infinity"`. Every error is `application/problem+json`, with a `code` to act on.
+"""
+
+
+def describe(app: FastAPI) -> dict[str, Any]:
+    schema = get_openapi(title=app.title, version=app.version, description=DESCRIPTION, routes=app.routes)
+    components = schema["components"]["schemas"]
+    components["Problem"] = TypeAdapter(Problem).json_schema()
+    for path in schema["paths"].values():
+        if body := path.get("get", {}).pop("requestBody", None):
+            model = components[body["content"]["application/json"]["schema"]["$ref"].rpartition("/")[2]]
+            path["get"]["parameters"] = [
+                _parameter(name, field, name in model["required"])
+                for name, field in model["properties"].items()
+            ]
+    return schema
+
+
+def _parameter(name: str, field: dict[str, Any], required: bool) -> dict[str, Any]:
+    """A body's field as a query parameter, written as JSON where it has structure."""
+    arms = [arm for arm in field.get("anyOf", [field]) if arm.get("type") != "null"]
+    simple = len(arms) == 1 and arms[0].get("type") in ("string", "integer", "boolean")
+    shape = {"schema": arms[0]} if simple else {"content": {"application/json": {"schema": field}}}
+    return {
+        "name": name,
+        "in": "query",
+        "required": required,
+        "description": field.get("description", ""),
+        **shape,
+    }

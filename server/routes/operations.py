@@ -1,0 +1,44 @@
+"""`/operations`: the operation table, and every function that a program can call."""
+
+from functools import cache
+
+from fastapi import APIRouter
+from pydantic import with_config
+from typing_extensions import TypedDict
+
+from ...engine import language
+from ...engine.operations import FAMILIES
+from ..wire import DOCUMENTED
+
+router = APIRouter()
+
+
+@with_config(DOCUMENTED)
+class Function(TypedDict):
+    name: str
+    parameters: list[str]
+    summary: str
+    aliases: list[str]
+    family: str | None
+    """Set for a row of the operation table, which can be a node's `op`."""
+
+
+@router.get("/operations", summary="List the operations and functions")
+def operations() -> list[Function]:
+    return functions()
+
+
+@cache
+def functions() -> list[Function]:
+    listed: dict[str, Function] = {}
+    rows = [(op.name, op.parameters, op.summary, op.aliases) for family in FAMILIES.values() for op in family]
+    family_of = {op.name: name for name, family in FAMILIES.items() for op in family}
+    for name, parameters, summary, aliases in [*rows, *language.BUILTINS]:
+        listed[name] = {
+            "name": name,
+            "parameters": list(parameters),
+            "summary": summary,
+            "aliases": list(aliases),
+            "family": family_of.get(name),
+        }
+    return list(listed.values())

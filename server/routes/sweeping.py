@@ -1,0 +1,157 @@
+"""From a request to a sweep and its view: what `/graph` and `/export` have in common."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import chain
+from typing import get_args
+
+import numpy as np
+from pydantic import Field
+
+from ...engine import language
+from ...engine.analysis import tracing
+from ...engine.analysis.diagnosis import diagnose
+from ...engine.analysis.faults import Bug
+from ...engine.analysis.memory import Policy, Schedule, schedule
+from ...engine.groups import Ids
+from ...engine.limits import Limits
+from ...engine.problems import Notice, ProgramError
+from ...engine.program import Program
+from ...engine.trace import Mode
+from ..drawing.schema import Flow, ReadingLine, View
+from ..drawing.view import Framing, draw
+from ..wire import Numbers, floats
+from .pooled import Dtype, ProgramRequest
+
+_STEP_COST = 10
+"""A push that is kept costs about as much as this many interpreter steps."""
+
+
+class SweepRequest(ProgramRequest):
+    """A sweep, and how to draw it."""
+
+    seed: Numbers | None = None
+    """The output's adjoint, in its shape. By default, ones."""
+    mode: Mode = "reverse"
+    """`forward` carries tangents along `direction` instead of adjoints back from the output."""
+    direction: dict[str, Numbers] | None = None
+    """Forward mode's tangents, each in its input's shape or one number. By default, the first's is 1."""
+    bug: Bug | None = None
+    """Sweep as an engine with this classic fault would."""
+    dtype: Dtype = "float64"
+    """`float32` rounds every operation to single precision."""
+    memory: Policy | None = None
+    """Schedule when values are kept, dropped and recomputed. Only for a correct backward sweep."""
+    segment: int | None = Field(default=None, ge=1, le=1_000_000)
+    """Top-level groups between checkpoints. By default, the square root of their number."""
+    open: list[str] = Field(default_factory=list[str], max_length=2000)
+    """Groups to open in the view, by the ids of their boxes; `*` opens all that fit."""
+    folded: list[str] = Field(default_factory=list[str], max_length=2000)
+    """Groups to keep folded. Small calls and loops are otherwise open."""
+    follow: list[int] = Field(default_factory=list[int], max_length=100)
+    """Cells of folded arrays to draw as scalar nodes, with their operands."""
+    flow: Flow = "right"
+    """Which way the view runs."""
+    digits: int = Field(default=4, ge=2, le=12)
+    """How many significant digits the view's boxes have room for."""
+    edge_labels: bool = False
+    """Whether the view has room for local derivatives on its edges."""
+
+
+class Swept:
+    """A program, and the sweep over it that a request asks for."""
+
+    def __init__(self, request: SweepRequest, limits: Limits, program: Program | None = None) -> None:
+        """The program is the request's, unless it is given."""
+        single = request.dtype == "float32"
+        self.request, self.limits = request, limits
+        self.program = program = program or request.run(limits, single=single)
+        if request.memory and (request.mode == "forward" or request.bug):
+            raise ProgramError("request", "A memory schedule is for the backward sweep, without a bug.")
+        notices = list(program.warnings)
+        seeds = self._forward_seeds() if request.mode == "forward" else self._reverse_seeds(notices)
+        most = limits.work // _STEP_COST if request.bug == "order" else None
+        self.trace = tracing.trace(
+            program, seeds, mode=request.mode, bug=request.bug, single=single, most_steps=most
+        )
+        self.warnings = capped(
+            chain(diagnose(program.graph, self.trace.steps, single=single), notices), limits
+        )
+
+    def _reverse_seeds(self, notices: list[Notice]) -> list[tuple[int, float]]:
+        seed, output = self.request.seed, self.program.output
+        if self.request.direction is not None:
+            raise ProgramError("request", "A direction is for forward mode.", hint='Add "mode": "forward".')
+        if seed is None and output.ndim:
+            message = f"The output has shape {output.shape}, so each cell is seeded with 1, as if summed."
+            notices.append(Notice("default_seed", message))
+        return spread(1.0 if seed is None else seed, output, "seed")
+
+    def _forward_seeds(self) -> list[tuple[int, float]]:
+        if self.request.seed is not None:
+            raise ProgramError("request", "Forward mode starts from a direction, not a seed.")
+        inputs = self.program.inputs
+        pairs = (spread(tangent, inputs[name].ids, "direction") for name, tangent in self.direction.items())
+        # An input that does not move has no tangent, and so no steps.
+        return sorted(pair for pair in chain.from_iterable(pairs) if pair[1] != 0)
+
+    @cached_property
+    def direction(self) -> dict[str, Numbers]:
+        inputs = self.program.inputs
+        if self.request.direction is None:
+            return dict.fromkeys(list(inputs)[:1], 1.0)
+        given: dict[str, Numbers] = {
+            language.canonical(name): tangent for name, tangent in self.request.direction.items()
+        }
+        if unknown := [name for name in given if name not in inputs]:
+            raise ProgramError(
+                "request", f"The direction names {unknown[0][:100]}, which is no input of the program."
+            )
+        return given
+
+    @cached_property
+    def schedules(self) -> dict[Policy, Schedule]:
+        graph, steps = self.program.graph, self.trace.steps
+        return {policy: schedule(graph, steps, policy, self.request.segment) for policy in get_args(Policy)}
+
+    def view(self) -> View:
+        request, program = self.request, self.program
+        reading: list[ReadingLine] = [
+            {"tex": line.tex, "span": line.span, "indent": line.indent, "is_data": line.is_data}
+            for line in language.read(request.source, request.inputs, program=program, limits=self.limits)
+        ]
+        return draw(
+            program,
+            self.trace,
+            output_name=program.output_name or program.output_letter,
+            reading=reading,
+            warnings=self.warnings,
+            schedule=self.schedules[request.memory] if request.memory else None,
+            framing=Framing(
+                set(request.open),
+                set(request.folded),
+                request.follow,
+                request.flow,
+                request.digits,
+                request.edge_labels,
+            ),
+            limits=self.limits,
+        )
+
+
+def spread(given: Numbers, ids: Ids, what: str) -> list[tuple[int, float]]:
+    """Pair nodes with the numbers given for them: one each, or one for all."""
+    try:
+        values = np.asarray(floats(given))
+    except ValueError:
+        raise ProgramError("request", f"The rows of the {what} differ in length.") from None
+    if values.size != 1 and values.shape != ids.shape:
+        raise ProgramError("shape", f"The {what} has shape {values.shape}, but it is for shape {ids.shape}.")
+    return list(zip(ids.ravel().tolist(), np.resize(values, ids.size).tolist(), strict=True))
+
+
+def capped(notices: Iterable[Notice], limits: Limits) -> list[Notice]:
+    found = list(notices)
+    if (more := len(found) - limits.warnings) > 0:
+        return [*found[: limits.warnings], Notice("more", f"There are {more:,} more warnings.")]
+    return found

@@ -1,0 +1,39 @@
+"""Running the server in this process."""
+
+import socket
+import threading
+import webbrowser
+
+import uvicorn
+
+from .app import create_app
+from .pages import BUNDLE
+from .settings import Settings
+
+
+class CannotServeError(Exception):
+    """The server cannot start. The message says why, and what to do."""
+
+
+def serve(settings: Settings, *, open_browser: bool) -> None:
+    if not (BUNDLE / "manifest.json").exists():
+        raise CannotServeError("The page has not been built. In a checkout, run scripts/serve.")
+    ipv6 = ":" in settings.host
+    try:
+        family = socket.AF_INET6 if ipv6 else socket.AF_INET
+        listener = socket.create_server((settings.host, settings.port), family=family, backlog=2048)
+    except OSError as error:
+        place = f"{settings.host} port {settings.port}"
+        raise CannotServeError(
+            f"Cannot listen on {place}: {error.strerror}. Try another --port or --host."
+        ) from None
+    # Accepted connections inherit this. Without it, a small answer waits 40 ms for an ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    host = (
+        "localhost" if settings.host in ("0.0.0.0", "::") else f"[{settings.host}]" if ipv6 else settings.host
+    )
+    address = f"http://{host}:{listener.getsockname()[1]}/"
+    print(f"Backsweep is at {address} (Ctrl-C stops it)", flush=True)
+    if open_browser:  # The socket listens already, so the browser's request waits for the server.
+        threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+    uvicorn.Server(uvicorn.Config(create_app(settings), log_level="warning")).run([listener])

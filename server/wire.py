@@ -1,0 +1,37 @@
+"""Numbers as JSON carries them. JSON has no NaN or infinity, so those travel as strings."""
+
+import math
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import ConfigDict, Field, Strict
+from typing_extensions import TypeAliasType
+
+Number = TypeAliasType("Number", Annotated[float, Strict()] | Literal["NaN", "Infinity", "-Infinity"])
+Numbers = TypeAliasType("Numbers", "Number | list[Numbers]")  # pyright: ignore[reportGeneralTypeIssues]
+"""A number, or nested lists of them."""
+
+Span = Annotated[tuple[int, int], Field(description="[start, end) in UTF-16 units of the source as sent.")]
+
+DOCUMENTED = ConfigDict(use_attribute_docstrings=True)
+"""Puts the docstring under each field into the OpenAPI schema."""
+
+
+def number(value: float) -> Number:
+    if math.isfinite(value):
+        return float(value)
+    return "NaN" if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
+
+
+def numbers(values: ArrayLike) -> Any:
+    """An array of any shape as nested lists, and one of shape () as a number."""
+    array = np.asarray(values, float)
+    if np.isfinite(array).all():
+        return array.tolist()
+    return np.array([number(each) for each in array.flat], object).reshape(array.shape).tolist()
+
+
+def floats(given: Any) -> Any:
+    """The reverse of `numbers`."""
+    return [floats(each) for each in given] if isinstance(given, list) else float(given)
