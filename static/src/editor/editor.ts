@@ -1,0 +1,76 @@
+import {
+  acceptCompletion,
+  autocompletion,
+  moveCompletionSelection,
+  selectedCompletion,
+} from "@codemirror/autocomplete";
+import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
+import { bracketMatching } from "@codemirror/language";
+import { EditorView, keymap, placeholder, tooltips } from "@codemirror/view";
+import { effect } from "@preact/signals";
+import { scene } from "../state/scene";
+import { boxAtOffset, pointed, shown } from "../state/shown";
+import { complete, language } from "./language";
+import { followGraph, marks } from "./marks";
+
+function pointAt(editor: EditorView, offset: number | null): void {
+  const word = offset === null ? null : editor.state.wordAt(offset);
+  const current = offset !== null && shown.peek()?.source === scene.source.peek();
+  pointed.value = current
+    ? boxAtOffset(offset, word ? editor.state.sliceDoc(word.from, word.to) : "")
+    : undefined;
+}
+
+/** Tab completes. Enter does so only once an option is chosen: a name often ends its line. */
+function completeFirst(editor: EditorView): boolean {
+  if (!selectedCompletion(editor.state)) moveCompletionSelection(true)(editor);
+  return acceptCompletion(editor);
+}
+
+/** Put the editor in an element, and return the function that takes it out. */
+export function mountEditor(parent: HTMLElement): () => void {
+  const editor = new EditorView({
+    parent,
+    doc: scene.source.peek(),
+    extensions: [
+      history(),
+      language,
+      marks,
+      bracketMatching(),
+      autocompletion({ override: [complete], selectOnOpen: false, icons: false }),
+      tooltips({ position: "fixed" }),
+      keymap.of([{ key: "Tab", run: completeFirst }, ...defaultKeymap, ...historyKeymap]),
+      placeholder("x^2 + 3xy"),
+      EditorView.lineWrapping,
+      EditorView.contentAttributes.of({ "aria-label": "Program", tabindex: "0" }),
+      EditorView.updateListener.of((update) => {
+        if (update.docChanged) scene.source.value = update.state.doc.toString();
+        if (update.docChanged || (update.focusChanged && !update.view.hasFocus)) pointed.value = undefined;
+        else if (update.selectionSet) pointAt(update.view, update.state.selection.main.head);
+      }),
+      EditorView.domEventHandlers({
+        mousemove: (event, view) =>
+          pointAt(
+            view,
+            event.target instanceof Element && event.target.closest(".cm-line")
+              ? view.posAtCoords(event)
+              : null,
+          ),
+        mouseleave: (_, view) => pointAt(view, null),
+        // A dropped file replaces the program; the page as a whole sees to that.
+        drop: (event) => Boolean(event.dataTransfer?.files.length),
+      }),
+    ],
+  });
+  const stopCopying = effect(() => {
+    const source = scene.source.value;
+    if (source !== editor.state.doc.toString())
+      editor.dispatch({ changes: { from: 0, to: editor.state.doc.length, insert: source } });
+  });
+  const stopMarking = followGraph(editor);
+  return () => {
+    stopCopying();
+    stopMarking();
+    editor.destroy();
+  };
+}

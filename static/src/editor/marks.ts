@@ -1,0 +1,92 @@
+/** What the graph has to say about the text: the current node, branches not taken, and problems. */
+import { type Diagnostic, setDiagnostics } from "@codemirror/lint";
+import { StateEffect, StateField } from "@codemirror/state";
+import { Decoration, type DecorationSet, EditorView } from "@codemirror/view";
+import { effect } from "@preact/signals";
+import type { Span } from "../api/types";
+import { trouble } from "../state/requests";
+import { scene } from "../state/scene";
+import { focusSpan, shown } from "../state/shown";
+import { warnings } from "../state/warnings";
+
+const FOCUS = Decoration.mark({ class: "source-focus" });
+const SKIPPED = Decoration.mark({
+  class: "source-skipped",
+  attributes: { title: "This branch was not taken" },
+});
+
+const setMarks = StateEffect.define<DecorationSet>();
+
+export const marks = StateField.define<DecorationSet>({
+  create: () => Decoration.none,
+  update: (current, change) =>
+    change.effects.find((each) => each.is(setMarks))?.value ?? current.map(change.changes),
+  provide: (field) => EditorView.decorations.from(field),
+});
+
+/** Scroll the editor alone, where `scrollIntoView` would move the whole page on a phone. */
+function reveal(editor: EditorView, offset: number): void {
+  editor.requestMeasure({
+    read: () =>
+      [
+        editor.lineBlockAt(Math.min(offset, editor.state.doc.length)),
+        editor.scrollDOM.scrollTop,
+        editor.scrollDOM.clientHeight,
+      ] as const,
+    write([line, top, height]) {
+      if (line.top < top || line.bottom > top + height - 16)
+        editor.scrollDOM.scrollTop = line.top - height / 2;
+    },
+  });
+}
+
+/** Keep the editor's marks current. Spans count only while the text is the one they were made for. */
+export function followGraph(editor: EditorView): () => void {
+  // An effect can run while the editor is updating, when it must not be changed.
+  const later = (source: string, change: () => void) =>
+    queueMicrotask(
+      () => scene.source.peek() === source && editor.state.doc.length === source.length && change(),
+    );
+
+  const stopMarking = effect(() => {
+    const source = scene.source.value;
+    const current = shown.value?.source === source ? shown.value : undefined;
+    const focus = current && focusSpan.value;
+    const skipped = current?.view.branches.filter(([, taken]) => !taken).map(([span]) => span) ?? [];
+    const filled = ([from, to]: Span) => from < to;
+    const ranges = [
+      ...skipped.filter(filled).map((span) => SKIPPED.range(...span)),
+      ...(focus && filled(focus) ? [FOCUS.range(...focus)] : []),
+    ];
+    later(source, () => {
+      editor.dispatch({ effects: setMarks.of(Decoration.set(ranges, true)) });
+      if (focus && !editor.hasFocus) reveal(editor, focus[0]);
+    });
+  });
+
+  const stopDiagnosing = effect(() => {
+    const source = scene.source.value;
+    const found: Diagnostic[] = [];
+    const add = (span: Span | null | undefined, severity: Diagnostic["severity"], message: string) => {
+      if (span)
+        found.push({
+          from: Math.min(span[0], source.length),
+          to: Math.min(span[1], source.length),
+          severity,
+          message,
+        });
+    };
+    if (trouble.value?.source === source) {
+      const { span, detail, hint = "" } = trouble.value.problem;
+      add(span, "error", `${detail} ${hint}`);
+    } else if (shown.value?.source === source) {
+      for (const { span, message } of warnings.value) add(span, "warning", message);
+    }
+    later(source, () => editor.dispatch(setDiagnostics(editor.state, found)));
+  });
+
+  return () => {
+    stopMarking();
+    stopDiagnosing();
+  };
+}

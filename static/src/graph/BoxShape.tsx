@@ -1,0 +1,239 @@
+import { computed } from "@preact/signals";
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import type { Box, Num } from "../api/types";
+import { differ, format, shapeText } from "../model/numbers";
+import type { Sweep } from "../model/sweep";
+import { scene } from "../state/scene";
+import { at, pointed, roles, selected, selectedId, veiled } from "../state/shown";
+import { classes } from "../widgets/classes";
+import { isNear, NUMBER_SIZE } from "./camera";
+import { HeatMap } from "./HeatMap";
+import { baselineShift, GroupToggle, Marker, NameText } from "./parts";
+
+const TITLE_HEIGHT = 33;
+const HEAT_HEIGHT = 60;
+
+interface Props {
+  sweep: Sweep;
+  index: number;
+}
+
+/** A box is drawn again only when what it watches changes, so a step costs the same in a graph of any size. */
+export function BoxShape({ sweep, index }: Props): JSX.Element {
+  const box = sweep.view.boxes[index];
+  const watched = useMemo(
+    () => ({
+      since: computed(() => (isNear(box) ? sweep.lastChange(index, at.value) : undefined)),
+      role: computed(() => roles.value.boxes.get(index) ?? ""),
+      asked: computed(() => veiled.value && /computing|receiving/.test(roles.value.boxes.get(index) ?? "")),
+      pointed: computed(() => pointed.value === index),
+      selected: computed(() => selected.value === index),
+    }),
+    [sweep, index, box],
+  );
+  const [now, role] = [watched.since.value, watched.role.value];
+  const evaluated = now === undefined || sweep.evaluatedAt[index] <= now;
+  const literal = box.kind === "constant" && !box.shape.length;
+  const state = {
+    pending: !evaluated,
+    pointed: watched.pointed.value,
+    selected: watched.selected.value,
+    warned: evaluated && box.warning,
+  };
+  const radius = literal ? box.height / 2 : box.kind === "input" ? 22 : 9;
+  return (
+    // biome-ignore lint/a11y/noStaticElementInteractions: the order strip selects boxes by keyboard
+    <g
+      class={classes(`box ${box.kind} ${role}`, state)}
+      data-node={box.id}
+      transform={`translate(${box.x} ${box.y})`}
+      onClick={() => (selectedId.value = state.selected ? undefined : box.id)}
+      onPointerEnter={() => (pointed.value = index)}
+      onPointerLeave={() => (pointed.value = undefined)}
+    >
+      {box.folded && <rect class="stack" x={4} y={-4} width={box.width} height={box.height} rx={radius} />}
+      <rect class="body" width={box.width} height={box.height} rx={radius} />
+      {now !== undefined && literal && (
+        <Figure value={box.values[0]} x={box.width / 2} y={24} room={box.width - 16} kind="literal" />
+      )}
+      {now !== undefined && !literal && (
+        <Contents sweep={sweep} index={index} now={now} role={role} asked={watched.asked.value} />
+      )}
+    </g>
+  );
+}
+
+interface ContentsProps extends Props {
+  now: number;
+  role: string;
+  asked: boolean;
+}
+
+function Contents({ sweep, index, now, role, asked }: ContentsProps): JSX.Element {
+  const box = sweep.view.boxes[index];
+  const dropped = sweep.isDropped(index, now);
+  const [received, expected] = [sweep.received(index, now), sweep.arrivals[index].length];
+  const rows: RowProps = {
+    box,
+    values: sweep.evaluatedAt[index] <= now && !dropped ? box.values : [],
+    adjoints: sweep.adjoints(index, asked ? now - 1 : now),
+    partial: received > 0 && received < expected,
+    backward: sweep.view.mode === "reverse",
+    asked: asked ? (role === "computing" ? "value" : "adjoint") : undefined,
+    dropped,
+  };
+  return (
+    <>
+      <text class="title" x={box.width / 2} y={23}>
+        <NameText name={box.name} />
+        {box.label && (
+          <tspan class="label" dx={8} dy={-baselineShift(box.name)}>
+            {box.label}
+          </tspan>
+        )}
+      </text>
+      <path class="rule" d={`M1 ${TITLE_HEIGHT}H${box.width - 1}`} />
+      {box.shape.length ? <ArrayRows {...rows} /> : <ScalarRows {...rows} />}
+      {box.right && received > 0 && <RightRow {...rows} right={box.right} />}
+      {box.folded && (
+        <GroupToggle
+          id={box.id}
+          label={`${box.name.text} ${box.label}`.trim()}
+          opens
+          x={box.width - 1}
+          y={-1}
+        />
+      )}
+      {box.warning && rows.values.length > 0 && (
+        <g class="badge">
+          <title>{box.warning}</title>
+          <circle r={11} />
+          <text y={5.5}>!</text>
+        </g>
+      )}
+      {rows.partial && !role.includes("receiving") && (
+        <text class="caption" x={box.width / 2} y={box.height + 19}>
+          {received} of {expected} received
+        </text>
+      )}
+    </>
+  );
+}
+
+interface RowProps {
+  box: Box;
+  values: Num[];
+  adjoints: (Num | undefined)[];
+  partial: boolean;
+  backward: boolean;
+  asked?: "value" | "adjoint";
+  dropped: boolean;
+}
+
+const figurePlace = (box: Box) => ({ x: box.width - 11, room: box.width - 35 });
+
+function ScalarRows({
+  box,
+  values: [value],
+  adjoints: [adjoint],
+  partial,
+  backward,
+  asked,
+  dropped,
+}: RowProps): JSX.Element {
+  return (
+    <>
+      {value !== undefined && (
+        <g class="value-row">
+          <Marker x={14} y={50} kind="value" />
+          <Figure value={asked === "value" ? undefined : value} y={56} kind="value" {...figurePlace(box)} />
+        </g>
+      )}
+      {dropped && (
+        <text class="dropped" x={box.width / 2} y={55}>
+          dropped
+        </text>
+      )}
+      {(adjoint !== undefined || asked === "adjoint") && (
+        <g class={classes("adjoint-row", { partial })}>
+          <Marker x={14} y={74} kind="adjoint" backward={backward} hollow={partial} />
+          <Figure
+            value={asked === "adjoint" ? undefined : adjoint}
+            y={80}
+            kind="adjoint"
+            {...figurePlace(box)}
+          />
+        </g>
+      )}
+    </>
+  );
+}
+
+function ArrayRows({ box, values, adjoints, partial, backward }: RowProps): JSX.Element {
+  const room = { y: TITLE_HEIGHT + 6, width: box.width / 2 - 11, height: HEAT_HEIGHT };
+  const reached = adjoints.some((each) => each !== undefined);
+  const baseline = room.y + HEAT_HEIGHT + 17;
+  return (
+    <>
+      <HeatMap box={box} numbers={values} kind="value" room={{ ...room, x: 8 }} />
+      <HeatMap box={box} numbers={adjoints} kind="adjoint" room={{ ...room, x: box.width / 2 + 3 }} />
+      {values.length > 0 && <Marker x={15} y={baseline - 6} kind="value" />}
+      {reached && (
+        <Marker x={box.width - 16} y={baseline - 6} kind="adjoint" backward={backward} hollow={partial} />
+      )}
+      <text class="shape" x={box.width / 2} y={baseline}>
+        {shapeText(box.shape)}
+      </text>
+    </>
+  );
+}
+
+/** Beside a faulty sweep's adjoint, what a correct one finds. */
+function RightRow({ box, adjoints, partial, right }: RowProps & { right: Num[] }): JSX.Element {
+  const wrong = partial
+    ? 0
+    : right.filter((each, cell) => differ(each, adjoints[cell] ?? (box.taken?.includes(cell) ? each : 0)))
+        .length;
+  const y = box.height - 11;
+  return (
+    <g class={classes("right-row", { wrong })}>
+      {box.shape.length ? (
+        <text x={box.width / 2} y={y}>
+          {partial ? "" : wrong ? `${wrong} wrong` : "all right"}
+        </text>
+      ) : (
+        <>
+          <path d={wrong ? `M9 ${y - 8}h11m-11 5h11m-3-10-5 15` : `M9 ${y - 6}l4 4 7-9`} />
+          <Figure value={right[0]} y={y} kind="right" {...figurePlace(box)} />
+        </>
+      )}
+    </g>
+  );
+}
+
+interface FigureProps {
+  /** Undefined while it is being asked for. */
+  value: Num | undefined;
+  x: number;
+  y: number;
+  room: number;
+  kind: string;
+}
+
+/** A number, set narrower if it is too long for its box. */
+function Figure({ value, x, y, room, kind }: FigureProps): JSX.Element {
+  const text = value === undefined ? "?" : format(value, scene.digits.value);
+  const width = NUMBER_SIZE * 0.63 * (text.length - (text.includes(".") ? 0.55 : 0));
+  return (
+    <text
+      class={`figure ${kind}`}
+      x={x}
+      y={y}
+      textLength={width > room ? room : undefined}
+      lengthAdjust="spacingAndGlyphs"
+    >
+      {text}
+    </text>
+  );
+}

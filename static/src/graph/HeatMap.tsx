@@ -1,0 +1,70 @@
+import type { JSX } from "preact";
+import type { Box, Num, Rectangle } from "../api/types";
+
+const LEVELS = 12;
+const LONGEST_COLUMN = 24;
+
+/** Rows and columns. A vector is a column, wrapped when it is long. */
+export function gridOf({ shape, sample, cells }: Box): [number, number] {
+  if (shape.length < 2) {
+    const columns = cells.length > LONGEST_COLUMN ? Math.ceil(Math.sqrt(cells.length / 1.5)) : 1;
+    return [Math.ceil(cells.length / columns), columns];
+  }
+  const columns = sample ? sample[1].length : shape[shape.length - 1];
+  return [cells.length / columns, columns];
+}
+
+export function largestSize(numbers: (Num | undefined)[]): number {
+  return numbers.reduce<number>(
+    (most, each) => (typeof each === "number" ? Math.max(most, Math.abs(each)) : most),
+    0,
+  );
+}
+
+interface Props {
+  box: Box;
+  numbers: (Num | undefined)[];
+  kind: "value" | "adjoint";
+  room: Rectangle;
+  /** The size that gets the full colour. By default, the largest here. */
+  scale?: number;
+}
+
+/** Positive cells take the colour of their kind, and negative ones grey. One path draws each shade. */
+export function HeatMap({ box, numbers, kind, room, scale = largestSize(numbers) }: Props): JSX.Element {
+  const [rows, columns] = gridOf(box);
+  const square = Math.min(room.width / columns, room.height / rows, room.height / 3);
+  const across = Math.min(room.width / columns, Math.max(square, Math.min(3 * square, room.height / 4)));
+  const down = Math.min(room.height / rows, Math.max(square, Math.min(3 * square, room.height / 4)));
+  const [width, height] = [across * columns, down * rows];
+  const shades = new Map<number, string>();
+  for (const [cell, number] of numbers.entries()) {
+    if (number === undefined || number === 0) continue;
+    const level =
+      typeof number === "number"
+        ? Math.sign(number) * Math.ceil((Math.abs(number) / scale) * LEVELS)
+        : Number.NaN;
+    shades.set(level, `${shades.get(level) ?? ""}M${cell % columns} ${Math.floor(cell / columns)}h1v1h-1z`);
+  }
+  const [x, y] = [room.x + (room.width - width) / 2, room.y + (room.height - height) / 2];
+  const known = numbers.some((each) => each !== undefined);
+  return (
+    <g class={`heat ${kind}`} transform={`translate(${x} ${y})`}>
+      <g transform={`scale(${across} ${down})`}>
+        {[...shades].map(([level, path]) =>
+          Number.isNaN(level) ? (
+            <path key="broken" class="broken" d={path} />
+          ) : (
+            <path
+              key={level}
+              class={level < 0 ? "negative" : "positive"}
+              d={path}
+              opacity={Math.abs(level) / LEVELS}
+            />
+          ),
+        )}
+      </g>
+      <rect class={known ? "border" : "border empty"} width={width} height={height} />
+    </g>
+  );
+}

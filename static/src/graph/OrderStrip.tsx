@@ -1,0 +1,63 @@
+import type { JSX } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { at, pointed, selected, selectedId, sweep } from "../state/shown";
+import { classes } from "../widgets/classes";
+
+/** A long order is shown this many boxes at a time, around the current one. */
+const WINDOW = 40;
+
+/** The topological order: left to right going forward, right to left coming back. It also selects boxes. */
+export function OrderStrip(): JSX.Element {
+  const strip = useRef<HTMLDivElement>(null);
+  const shown = sweep.value;
+  const step = shown?.step(at.value);
+  const order = (shown?.view.boxes ?? []).flatMap((box, index) =>
+    shown?.evaluatedAt[index] ? [{ box, index }] : [],
+  );
+  const centre = order.findIndex(({ index }) => index === (selected.value ?? step?.box));
+  const first = Math.max(
+    0,
+    Math.min(order.length - WINDOW, (Math.floor(centre / (WINDOW / 2)) - 0.5) * (WINDOW / 2)),
+  );
+  const backward = step && at.value > (shown?.forwardLength ?? 0) && shown?.view.mode === "reverse";
+
+  useLayoutEffect(() => {
+    if (order.length <= 7) return;
+    // In the next frame, when measuring forces no layout of its own.
+    const frame = requestAnimationFrame(() => {
+      const chip = strip.current?.querySelector<HTMLElement>(".current");
+      strip.current?.scrollTo({ left: chip ? chip.offsetLeft - strip.current.clientWidth / 2 : 0 });
+    });
+    return () => cancelAnimationFrame(frame);
+  }, [step, order.length]);
+
+  return (
+    <nav class="order" aria-label="Topological order">
+      <span class="heading">Order</span>
+      <div ref={strip}>
+        {first > 0 && <span>…</span>}
+        {order.slice(first, first + WINDOW).map(({ box: { id, name }, index }) => (
+          <button
+            key={id}
+            type="button"
+            class={classes("chip", {
+              current: index === step?.box,
+              swept: backward && index >= step.box,
+              evaluated: step && (backward || index <= step.box),
+            })}
+            aria-label={`Inspect ${name.text}`}
+            aria-pressed={selected.value === index}
+            onClick={() => (selectedId.value = selected.value === index ? undefined : id)}
+            onPointerEnter={() => (pointed.value = index)}
+            onPointerLeave={() => (pointed.value = undefined)}
+          >
+            {name.parts[0]}
+            <sub>{name.parts[1]}</sub>
+            <sup>{name.parts[2]}</sup>
+          </button>
+        ))}
+        {first + WINDOW < order.length && <span>…</span>}
+      </div>
+    </nav>
+  );
+}

@@ -1,0 +1,116 @@
+import { useComputed } from "@preact/signals";
+import type { ComponentChildren, JSX } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import type { Frame } from "../api/types";
+import { adjointText, adjointWord } from "../model/notation";
+import { counted } from "../model/numbers";
+import { animatedStep, speed } from "../state/player";
+import { scene } from "../state/scene";
+import { at, style, sweep } from "../state/shown";
+import { IconButton } from "../widgets/Icon";
+import { BoxShape } from "./BoxShape";
+import { attachCamera, type Controls } from "./camera";
+import { EdgeShape } from "./EdgeShape";
+import { OrderStrip } from "./OrderStrip";
+import { GroupToggle, Marker } from "./parts";
+import { Travellers } from "./Travellers";
+
+/** The graph, with what belongs around it. `children` float over it. */
+export function Stage({ children }: { children?: ComponentChildren }): JSX.Element {
+  const svg = useRef<SVGSVGElement>(null);
+  const world = useRef<SVGGElement>(null);
+  const controls = useRef<Controls | null>(null);
+  const motion = useComputed(() => (animatedStep.value === at.value ? "canvas moving" : "canvas"));
+  useLayoutEffect(() => {
+    if (svg.current && world.current) controls.current = attachCamera(svg.current, world.current);
+    return () => controls.current?.stop();
+  }, []);
+  return (
+    <section class="stage" aria-label="Graph" style={{ "--speed": speed.value }}>
+      <div class="stage-bar">
+        {scene.ask.value === "practice" ? <span class="order" /> : <OrderStrip />}
+        <Legend />
+        <div class="zoom">
+          <IconButton icon="minus" label="Zoom out" onClick={() => controls.current?.zoomBy(1 / 1.3)} />
+          <IconButton icon="plus" label="Zoom in" onClick={() => controls.current?.zoomBy(1.3)} />
+          <IconButton icon="fit" label="Fit to view" onClick={() => controls.current?.fit()} />
+        </div>
+      </div>
+      <div class="stage-view">
+        {/* biome-ignore lint/a11y/noSvgWithoutTitle: the section around it has the name, and a title would be a tooltip */}
+        <svg class={motion} ref={svg}>
+          <g class="world" ref={world}>
+            <Drawing />
+          </g>
+        </svg>
+        {children}
+      </div>
+    </section>
+  );
+}
+
+function Drawing(): JSX.Element | null {
+  const shown = sweep.value;
+  if (!shown) return null;
+  const { frames, edges, boxes } = shown.view;
+  return (
+    <>
+      {frames.map((frame) => (
+        <rect
+          key={frame.id}
+          class="frame"
+          x={frame.x}
+          y={frame.y}
+          width={frame.width}
+          height={frame.height}
+          rx={12}
+        />
+      ))}
+      {edges.map((_, index) => (
+        <EdgeShape key={index} sweep={shown} index={index} />
+      ))}
+      {frames.map((frame) => (
+        <FrameTitle key={frame.id} frame={frame} />
+      ))}
+      {boxes.map((box, index) => (
+        <BoxShape key={box.id} sweep={shown} index={index} />
+      ))}
+      <Travellers sweep={shown} />
+    </>
+  );
+}
+
+function FrameTitle({ frame: { id, label, x, y, width } }: { frame: Frame }): JSX.Element {
+  const room = Math.floor((width - 40) / 8.5);
+  return (
+    <g class="frame-title">
+      <GroupToggle id={id} label={label} opens={false} x={x + 17} y={y + 14} />
+      <text x={x + 32} y={y + 19}>
+        {label.length > room ? `${label.slice(0, room - 1)}…` : label}
+      </text>
+    </g>
+  );
+}
+
+function Legend(): JSX.Element {
+  const { mode, notation } = style.value;
+  const view = sweep.value?.view;
+  const key = (kind: "value" | "adjoint", text: string) => (
+    <span class={kind}>
+      <svg viewBox="0 0 12 12" aria-hidden="true">
+        <Marker x={6} y={6} kind={kind} backward={mode === "reverse"} />
+      </svg>
+      {text}
+    </span>
+  );
+  return (
+    <p class="legend">
+      {view?.boxes.some((box) => box.folded) && <span class="size">{counted(view.node_count, "node")}</span>}
+      {key("value", "value")}
+      {key("adjoint", notation === "bar" ? adjointWord(mode) : adjointText("v", style.value))}
+      {style.value.bug && <span class="right">✓ correct adjoint</span>}
+      {scene.locals.value && <span class="local">local derivative</span>}
+      {view?.boxes.some((box) => box.shape.length) && <span class="negative">negative</span>}
+    </p>
+  );
+}

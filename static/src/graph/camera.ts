@@ -1,0 +1,163 @@
+/** Pan and zoom: the user's own, and ours, which keeps the current step readable and in view. */
+import { effect, signal, untracked } from "@preact/signals";
+import { select } from "d3-selection";
+import { type D3ZoomEvent, zoom, zoomIdentity } from "d3-zoom";
+import type { Rectangle, View } from "../api/types";
+import {
+  aim,
+  around,
+  type Camera,
+  contains,
+  grown,
+  overlap,
+  type Size,
+  scaleToFit,
+  seen,
+} from "../model/geometry";
+import type { Sweep } from "../model/sweep";
+import { scene } from "../state/scene";
+import { at, selected, sweep } from "../state/shown";
+
+/** The size of a number in a box, in the drawing's units. */
+export const NUMBER_SIZE = 18;
+
+const SMALLEST_READABLE = 12 / NUMBER_SIZE;
+const FOLLOWING = 15 / NUMBER_SIZE;
+const LARGEST_FIT = 1.3;
+/** Below this, text is a blur, and a large graph leaves it out. */
+const SMALLEST_DETAILED = 0.25;
+const ALWAYS_DETAILED = 120;
+/** Room for the caption under a box. */
+const CAPTION = 30;
+
+/** The part of a large drawing that is worth drawing in full. Undefined means all of it. */
+const detailed = signal<Rectangle | undefined>(undefined);
+
+export function isNear(rectangle: Rectangle): boolean {
+  return !detailed.value || overlap(detailed.value, rectangle);
+}
+
+export interface Controls {
+  zoomBy(factor: number): void;
+  fit(): void;
+  stop(): void;
+}
+
+/** What a step needs on screen: its boxes, or the stubs that stand in for far ones. */
+function subjectOf(shown: Sweep, now: number): Rectangle[] {
+  const { boxes, edges } = shown.view;
+  const move = shown.move(Math.max(1, now));
+  if (!move.length) return [boxes[0]];
+  const followed = move.flatMap((step) => shown.edgesOf(step));
+  return [boxes[move[0].box], ...followed.map((edge) => edges[edge].stub ?? boxes[edges[edge].source])];
+}
+
+/** Presenting, numbers are 24 px or more on a 1920×1080 projector, and in proportion on any other. */
+function magnification(): number {
+  return scene.present.peek() ? Math.max(1, 2 * Math.min(innerWidth / 1920, innerHeight / 1080)) : 1;
+}
+
+const layoutKey = ({ boxes, width, height }: View) => `${boxes.length} ${width} ${height}`;
+
+export function attachCamera(svg: SVGSVGElement, world: SVGGElement): Controls {
+  const canvas = select(svg);
+  const screen = signal<Size>({ width: 0, height: 0 });
+  let camera: Camera = { x: 0, y: 0, k: 1 };
+  /** Whether the user chose the zoom. It is theirs until the layout changes or they ask to fit. */
+  let manual = false;
+  let last: { view?: View; at?: number; selected?: number; screen?: Size } = {};
+
+  const behaviour = zoom<SVGSVGElement, unknown>()
+    .scaleExtent([0.005, 5])
+    .clickDistance(4)
+    .on("zoom", ({ transform, sourceEvent }: D3ZoomEvent<SVGSVGElement, unknown>) => {
+      camera = transform;
+      if (sourceEvent) {
+        manual = true;
+        world.classList.remove("gliding");
+      }
+      world.style.transform = `translate(${camera.x}px, ${camera.y}px) scale(${camera.k})`;
+      untracked(refreshDetail);
+    });
+  canvas.call(behaviour).on("dblclick.zoom", null);
+
+  function refreshDetail(): void {
+    const visible = seen(camera, screen.value);
+    if ((sweep.value?.view.boxes.length ?? 0) <= ALWAYS_DETAILED) detailed.value = undefined;
+    else if (camera.k < SMALLEST_DETAILED) detailed.value = { x: -1, y: -1, width: 0, height: 0 };
+    else if (!detailed.value || !contains(detailed.value, visible))
+      detailed.value = grown(visible, visible.width / 3);
+  }
+
+  function move(to: Camera, glide: boolean): void {
+    const near = Math.hypot(to.x - camera.x, to.y - camera.y) < 1.5 * screen.peek().width;
+    world.classList.toggle("gliding", glide && near);
+    behaviour.transform(canvas, zoomIdentity.translate(to.x, to.y).scale(to.k));
+  }
+
+  const wholeOf = (view: View): Rectangle => ({
+    x: 0,
+    y: 0,
+    width: view.width,
+    height: view.height + CAPTION / 2,
+  });
+
+  function direct(shown: Sweep, now: number, chosen: number | undefined, size: Size): void {
+    const { view } = shown;
+    const relaid = !last.view || layoutKey(last.view) !== layoutKey(view);
+    const reframed = relaid || size !== last.screen;
+    const picked = chosen !== last.selected && chosen !== undefined;
+    // A group that was just opened or folded, or a cell just followed, is what the user wants to see.
+    const known = new Set(relaid ? last.view?.boxes.map((box) => box.id) : []);
+    const fresh = relaid ? view.boxes.filter((box) => !known.has(box.id)) : [];
+    const regrouped = fresh.length > 0 && last.view?.node_count === view.node_count;
+    const moved = now !== last.at;
+    last = { view, at: now, selected: chosen, screen: size };
+    if (relaid) manual = false;
+    if (!reframed && !moved && !picked) return;
+
+    const whole = wholeOf(view);
+    const [fitting, magnify] = [scaleToFit(whole, size), reframed ? magnification() : 1];
+    let k = camera.k;
+    if (reframed && !manual) {
+      k =
+        fitting >= SMALLEST_READABLE * magnify
+          ? Math.min(fitting, LARGEST_FIT * magnify)
+          : FOLLOWING * magnify;
+    }
+    const parts = regrouped ? fresh.toReversed() : picked ? [view.boxes[chosen]] : subjectOf(shown, now);
+    let subject = grown(around(parts), CAPTION / 2);
+    if (scaleToFit(subject, size) < k) subject = grown(parts[0], CAPTION / 2);
+    subject.height += CAPTION / 2;
+    if ((reframed && !manual) || !contains(grown(seen(camera, size), 1), subject))
+      move(aim(subject, whole, size, k), !reframed);
+  }
+
+  const observer = new ResizeObserver(([{ contentRect }]) => {
+    screen.value = { width: contentRect.width, height: contentRect.height };
+  });
+  observer.observe(svg);
+  const stopDirecting = effect(() => {
+    const [shown, now, chosen, size] = [sweep.value, at.value, selected.value, screen.value];
+    if (shown && size.width && size.height) untracked(() => direct(shown, now, chosen, size));
+  });
+
+  return {
+    zoomBy(factor) {
+      manual = true;
+      world.classList.add("gliding");
+      behaviour.scaleBy(canvas, factor);
+    },
+    fit() {
+      if (!sweep.value) return;
+      const whole = wholeOf(sweep.value.view);
+      const k = Math.min(scaleToFit(whole, screen.value), LARGEST_FIT * magnification());
+      manual = k < SMALLEST_READABLE;
+      move(aim(whole, whole, screen.value, k), true);
+    },
+    stop() {
+      observer.disconnect();
+      stopDirecting();
+    },
+  };
+}

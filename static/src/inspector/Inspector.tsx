@@ -1,0 +1,86 @@
+import type { JSX } from "preact";
+import type { Box } from "../api/types";
+import { adjointWord } from "../model/notation";
+import { counted, exact, shapeText } from "../model/numbers";
+import type { Sweep } from "../model/sweep";
+import { scene, setOpen } from "../state/scene";
+import { revealed, selectedId, style } from "../state/shown";
+import { IconButton } from "../widgets/Icon";
+import { Tex } from "../widgets/Tex";
+import { CellTable } from "./CellTable";
+import { Contributions } from "./Contributions";
+import { Paths } from "./Paths";
+
+/** All about one box: its numbers in full, and where its adjoint comes from. */
+export function Inspector({ sweep, index }: { sweep: Sweep; index: number }): JSX.Element {
+  const box = sweep.view.boxes[index];
+  const within = framesAround(sweep, box);
+  const size = counted(box.nodes[1] - box.nodes[0] + 1, "node");
+  return (
+    <section class="panel inspector" aria-label={`Details of ${box.name.text}`}>
+      <header>
+        <h2>
+          <Tex tex={box.formula ? `${box.name.tex} = ${box.formula}` : box.name.tex} />
+        </h2>
+        <IconButton
+          icon="close"
+          label="Close details"
+          class="small"
+          onClick={() => (selectedId.value = undefined)}
+        />
+      </header>
+      <div class="panel-body" tabindex={0}>
+        {within.length > 0 && <p class="aside">In {within.join(" › ")}</p>}
+        {box.folded && (
+          <p class="aside">
+            {box.shape.length ? `Shape ${shapeText(box.shape)}, ` : ""}
+            {size}.{" "}
+            <button type="button" class="link" onClick={() => setOpen(box.id, true)}>
+              Open
+            </button>
+          </p>
+        )}
+        {box.shape.length ? (
+          <CellTable sweep={sweep} index={index} />
+        ) : (
+          <FullNumbers sweep={sweep} index={index} />
+        )}
+        {box.warning && <p class="message warning">{box.warning}</p>}
+        {box.note && <p class="aside">{box.note}</p>}
+        {!scene.ask.value && <Contributions sweep={sweep} index={index} />}
+        {!scene.ask.value && box.paths && <Paths sweep={sweep} box={box} />}
+      </div>
+    </section>
+  );
+}
+
+function FullNumbers({ sweep, index }: { sweep: Sweep; index: number }): JSX.Element {
+  const [adjoint] = sweep.adjoints(index, revealed.value);
+  const partial = sweep.received(index, revealed.value) < sweep.arrivals[index].length;
+  return (
+    <dl class="full-numbers">
+      <div class="value">
+        <dt>value</dt>
+        <dd>
+          {sweep.evaluatedAt[index] <= revealed.value
+            ? exact(sweep.view.boxes[index].values[0])
+            : "not computed yet"}
+        </dd>
+      </div>
+      {(sweep.arrivals[index].length > 0 || adjoint !== undefined) && (
+        <div class="adjoint">
+          <dt>{partial && adjoint !== undefined ? "so far" : adjointWord(style.value.mode)}</dt>
+          <dd>{adjoint === undefined ? "not reached yet" : exact(adjoint)}</dd>
+        </div>
+      )}
+    </dl>
+  );
+}
+
+/** The open calls and loop passes around a box, outermost first. */
+function framesAround({ view: { frames } }: Sweep, box: Box): string[] {
+  const labels: string[] = [];
+  const find = (id: string | undefined) => frames.find((each) => each.id === id);
+  for (let frame = find(box.frame); frame; frame = find(frame.frame)) labels.unshift(frame.label);
+  return labels;
+}

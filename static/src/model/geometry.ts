@@ -1,0 +1,74 @@
+/** Paths and camera positions, as plain arithmetic. */
+import type { Point, Rectangle, View } from "../api/types";
+
+export interface Size {
+  width: number;
+  height: number;
+}
+
+/** A point p of the drawing shows at k·p + (x, y). */
+export interface Camera {
+  x: number;
+  y: number;
+  k: number;
+}
+
+/** S-curves that leave and reach each point along the flow. */
+export function pathThrough(points: Point[], flow: View["flow"]): string {
+  const curves = points.slice(1).map(([x, y], index) => {
+    const [fromX, fromY] = points[index];
+    const [midX, midY] = [(fromX + x) / 2, (fromY + y) / 2];
+    return flow === "right"
+      ? `C${midX} ${fromY} ${midX} ${y} ${x} ${y}`
+      : `C${fromX} ${midY} ${x} ${midY} ${x} ${y}`;
+  });
+  return `M${points[0].join(" ")}${curves.join("")}`;
+}
+
+export function around(rectangles: Rectangle[]): Rectangle {
+  const x = Math.min(...rectangles.map((each) => each.x));
+  const y = Math.min(...rectangles.map((each) => each.y));
+  const right = Math.max(...rectangles.map((each) => each.x + each.width));
+  const bottom = Math.max(...rectangles.map((each) => each.y + each.height));
+  return { x, y, width: right - x, height: bottom - y };
+}
+
+export function grown({ x, y, width, height }: Rectangle, by: number): Rectangle {
+  return { x: x - by, y: y - by, width: width + 2 * by, height: height + 2 * by };
+}
+
+export function overlap(a: Rectangle, b: Rectangle): boolean {
+  return a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
+}
+
+export function contains(outer: Rectangle, inner: Rectangle): boolean {
+  const [right, bottom] = [inner.x + inner.width, inner.y + inner.height];
+  return (
+    outer.x <= inner.x &&
+    outer.y <= inner.y &&
+    right <= outer.x + outer.width &&
+    bottom <= outer.y + outer.height
+  );
+}
+
+export function scaleToFit(subject: Size, screen: Size): number {
+  return Math.min(screen.width / subject.width, screen.height / subject.height);
+}
+
+/** What the camera sees of the drawing. */
+export function seen({ x, y, k }: Camera, screen: Size): Rectangle {
+  return { x: -x / k, y: -y / k, width: screen.width / k, height: screen.height / k };
+}
+
+/** Centre on the subject, but show no more empty space beyond the drawing than there has to be. */
+export function aim(subject: Rectangle, drawing: Size, screen: Size, k: number): Camera {
+  const offset = (centre: number, whole: number, room: number) =>
+    whole * k <= room
+      ? (room - whole * k) / 2
+      : Math.min(0, Math.max(room - whole * k, room / 2 - centre * k));
+  return {
+    x: offset(subject.x + subject.width / 2, drawing.width, screen.width),
+    y: offset(subject.y + subject.height / 2, drawing.height, screen.height),
+    k,
+  };
+}

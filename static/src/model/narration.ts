@@ -1,0 +1,284 @@
+/** What is said about a step: a sentence, the rule in symbols, and the same rule in numbers. */
+import type { Box, Edge, Name, Num, Step } from "../api/types";
+import { BUGS } from "./bugs";
+import { adjointWord, type Style } from "./notation";
+import { counted, format, formatTex, operandTex, roundTex, shapeText } from "./numbers";
+import type { Sweep } from "./sweep";
+
+export type Sentence = (string | Name)[];
+
+export interface Narration {
+  sentence: Sentence;
+  /** A kink, a closed gate or a number gone wrong. */
+  remark?: string;
+  warns?: boolean;
+  symbols?: string;
+  numbers?: string;
+  /** The numbers in words, for a screen reader. */
+  spoken?: string;
+  /** Whether the numbers are arrays, to be shown as heat maps. */
+  arrays?: boolean;
+}
+
+const MOST_LINES = 3;
+const TIMES = ["never", "once", "twice", "three times", "four times"];
+
+/** A tagged template that keeps names apart from text, so that they can be typeset. */
+function say(strings: TemplateStringsArray, ...values: (string | number | Name | Sentence)[]): Sentence {
+  return strings.flatMap((text, index) => {
+    const value = values[index] ?? [];
+    return [text].concat((typeof value === "number" ? String(value) : value) as string[]);
+  });
+}
+
+function listed(names: Name[]): Sentence {
+  if (names.length > 4) return [counted(names.length, "box", "boxes")];
+  return names.flatMap((name, index) =>
+    index ? [index === names.length - 1 ? " and " : ", ", name] : [name],
+  );
+}
+
+export function plain(sentence: Sentence): string {
+  return sentence.map((part) => (typeof part === "string" ? part : part.text)).join("");
+}
+
+/** With `veiled`, the step's number is left as a question. */
+export function narrate(sweep: Sweep, at: number, style: Style, veiled = false): Narration {
+  const step = sweep.step(at);
+  if (!step) return opening(sweep);
+  const box = sweep.view.boxes[step.box];
+  const move = sweep.move(at);
+  let told: Narration;
+  if (step.into === undefined) told = evaluation(sweep, step, box, style, veiled);
+  else if (step.kind === "seed") told = seed(sweep, step, box, style);
+  else if (step.edge === undefined) told = inside(step, box, style);
+  else if (move.length > 1) told = wholeNode(sweep, move, box, style);
+  else told = contribution(sweep, at, step, sweep.view.edges[step.edge], style, veiled);
+  if (style.bug && move.some((each) => each.wrong))
+    return { ...told, remark: BUGS[style.bug].atFault, warns: true };
+  return told;
+}
+
+/** A step's outcome, in TeX and in words. */
+function result(value: Num, digits: number, veiled: boolean): [string, string] {
+  return veiled
+    ? ["\\result{\\;?}", "what?"]
+    : [`\\result{${formatTex(value, digits)}}`, `${format(value, digits)}.`];
+}
+
+function opening({ view: { mode, output } }: Sweep): Narration {
+  const [plan, meaning] =
+    mode === "reverse"
+      ? [
+          say`Values flow forward to ${output.name}, then adjoints flow back.`,
+          `$${output.name.tex}$ changes with $v$`,
+        ]
+      : [say`Values and tangents flow forward together.`, "$v$ changes along the direction"];
+  return {
+    sentence: say`${plan} Press play, or step with the arrow keys.`,
+    symbols: `\\adj{v} = \\text{how fast ${meaning}}`,
+  };
+}
+
+function evaluation(sweep: Sweep, step: Step, box: Box, { digits }: Style, veiled: boolean): Narration {
+  const { boxes, edges } = sweep.view;
+  const sources = [...new Set(sweep.edgesInto[step.box].map((edge) => boxes[edges[edge].source]))];
+  const operands = sources
+    .filter((each) => each.kind !== "constant" || each.shape.length)
+    .map((each) => each.name);
+  const from = operands.length ? say` from ${listed(operands)}` : "";
+  const size = counted(box.nodes[1] - box.nodes[0] + 1, "node");
+  const [value] = box.values;
+  let sentence = say`Compute ${box.name}${from}.`;
+  if (step.kind === "recompute")
+    sentence = say`${box.name} was dropped to save memory, and is needed now: compute it again${from}.`;
+  else if (box.kind === "input") sentence = say`${box.name} is an input, so its value is given.`;
+  else if (box.kind === "constant")
+    sentence = say`${box.name} depends on no input, so there is no gradient to find.`;
+  else if (box.kind === "group") sentence = say`Run ${box.label}, ${size} in all, to get ${box.name}.`;
+  else if (box.folded) sentence = say`Compute ${box.name}${from}: ${size} at once.`;
+  else if (box.decides) sentence = say`Compute ${box.name}${from}. It decides which way the program goes.`;
+  const remarks = { remark: box.warning ?? box.note, warns: Boolean(box.warning) };
+  const symbols = box.formula && `${box.name.tex} = ${box.formula}`;
+  if (box.shape.length) {
+    return {
+      sentence,
+      ...remarks,
+      symbols: symbols ?? box.name.tex,
+      arrays: true,
+      spoken: `Its shape is ${shapeText(box.shape)}.`,
+    };
+  }
+  const worked = box.worked ? `\\value{${roundTex(box.worked, digits)}}` : box.name.tex;
+  const [tex, text] = result(value, digits, veiled);
+  const numbers = `${worked} = \\value{${tex}}`;
+  return { sentence, ...remarks, symbols, numbers, spoken: `Its value is ${text}` };
+}
+
+/** How a step's new adjoint is shown when there is no sum to spell out. */
+function outcome(step: Step, box: Box, { digits, mode }: Style): Partial<Narration> {
+  if (box.shape.length) return { symbols: `\\adj{${box.name.tex}}`, arrays: true };
+  const [after] = step.after ?? [];
+  return {
+    numbers: `\\adj{${box.name.tex}} = \\adjoint{\\result{${formatTex(after, digits)}}}`,
+    spoken: `Its ${adjointWord(mode)} is ${format(after, digits)}.`,
+  };
+}
+
+function seed({ view }: Sweep, step: Step, box: Box, style: Style): Narration {
+  const shown = outcome(step, box, style);
+  if (view.mode === "forward") {
+    return { sentence: say`The direction sets the tangent of ${box.name}: how fast it is moved.`, ...shown };
+  }
+  if (!view.outputs.includes(step.box)) {
+    return {
+      sentence: say`${box.name} still holds its gradient from the last pass: nothing zeroed it.`,
+      ...shown,
+    };
+  }
+  if (box.shape.length || step.after?.[0] !== 1) {
+    return {
+      sentence: say`The backward sweep starts at the output, with the seed as the adjoint of ${box.name}.`,
+      ...shown,
+    };
+  }
+  return {
+    sentence: say`The backward sweep starts at the output: ${box.name} changes exactly as fast as itself.`,
+    symbols: `\\frac{\\partial ${box.name.tex}}{\\partial ${box.name.tex}} = 1`,
+    ...shown,
+  };
+}
+
+function inside(step: Step, box: Box, style: Style): Narration {
+  const sentence =
+    style.mode === "forward"
+      ? say`The tangents pass through the nodes inside ${box.label} and reach ${box.name}.`
+      : say`${box.name} is also used inside this box, which adds the rest of its adjoint.`;
+  return { sentence, ...outcome(step, box, style) };
+}
+
+/** Who gives and who receives along an edge. */
+export function endsOf({ view }: Sweep, edge: Edge): { operand: Name; consumer: Name; from: Name; to: Name } {
+  const [operand, consumer] = edge.ends ?? [view.boxes[edge.source].name, view.boxes[edge.target].name];
+  const [from, to] = view.mode === "reverse" ? [consumer, operand] : [operand, consumer];
+  return { operand, consumer, from, to };
+}
+
+function contribution(
+  sweep: Sweep,
+  at: number,
+  step: Step,
+  edge: Edge,
+  style: Style,
+  veiled: boolean,
+): Narration {
+  const { operand, consumer, from, to } = endsOf(sweep, edge);
+  const into = step.into ?? step.box;
+  const told = {
+    sentence: progress(sweep, at, into, from, to, style),
+    remark: edge.warning ?? edge.note,
+    warns: Boolean(edge.warning),
+  };
+  const local = `\\local{\\frac{\\partial ${consumer.tex}}{\\partial ${operand.tex}}}`;
+  let symbols =
+    step.local === undefined ? edge.rule : `\\adj{${to.tex}} \\adds \\adj{${from.tex}} \\, ${local}`;
+  if (style.bug === "overwrite") symbols = symbols?.replace("\\adds", "=");
+  if (step.local === undefined && sweep.view.boxes[into].shape.length)
+    return { ...told, symbols, arrays: true };
+  return { ...told, symbols, ...arithmetic(step, edge, style, veiled) };
+}
+
+/** Stepping by node: a short line for each of its edges. */
+function wholeNode(sweep: Sweep, move: Step[], box: Box, style: Style): Narration {
+  const { boxes, edges, mode } = sweep.view;
+  const ends = move.map((step) => endsOf(sweep, edges[step.edge ?? 0]));
+  const lines = move.slice(0, MOST_LINES).map((step, index) => {
+    const edge = edges[step.edge ?? 0];
+    if (step.local === undefined && boxes[step.into ?? 0].shape.length) return `&${edge.rule}`;
+    return `\\adj{${ends[index].to.tex}} &= ${arithmetic(step, edge, style, false, false).numbers}`;
+  });
+  const others = listed([...new Set(ends.map(({ operand }) => operand))]);
+  const told = move.flatMap((step, index) =>
+    step.after?.length === 1
+      ? [`${ends[index].to.text} comes to ${format(step.after[0], style.digits)}.`]
+      : [],
+  );
+  return {
+    sentence:
+      mode === "reverse"
+        ? say`${box.name} passes its adjoint back to ${others}: so far + upstream × local.`
+        : say`${box.name} gathers its tangent from ${others}: so far + upstream × local.`,
+    numbers: `\\begin{aligned}${lines.join("\\\\")}${move.length > MOST_LINES ? "\\\\&\\dots" : ""}\\end{aligned}`,
+    spoken: told.slice(0, MOST_LINES).join(" "),
+  };
+}
+
+/** Where the receiving box stands: first, partial or final. */
+function progress(
+  sweep: Sweep,
+  at: number,
+  into: number,
+  from: Name,
+  to: Name,
+  { mode, bug }: Style,
+): Sentence {
+  const [count, total] = [sweep.received(into, at), sweep.arrivals[into].length];
+  const whole = sweep.view.boxes[into].name;
+  const word = adjointWord(mode);
+  const passes =
+    mode === "reverse"
+      ? say`${from} passes its adjoint back to ${to}`
+      : say`${from} passes its tangent on to ${to}`;
+  const scaled = sweep.step(at)?.local === undefined ? "" : ", scaled by the local derivative";
+  if (total === 1 || bug) return say`${passes}${scaled}.`;
+  if (count < total)
+    return say`${passes}: contribution ${count} of ${total}, so the ${word} is still partial.`;
+  if (mode === "forward" || whole.text !== to.text || sweep.view.outputs.includes(into)) {
+    return say`${passes}. With all ${total} contributions added up, the ${word} of ${whole} is final.`;
+  }
+  const times = TIMES[total] ?? `${total} times`;
+  return say`${to} is used ${times}, so its contributions add up. Its adjoint is now final.`;
+}
+
+/** so far + upstream × local = new */
+function arithmetic(
+  step: Step,
+  edge: Edge,
+  { digits, bug }: Style,
+  veiled: boolean,
+  labelled = true,
+): Pick<Narration, "numbers" | "spoken"> {
+  const [before, passed, after] = [step.before, step.passed, step.after].map((cells): Num => cells?.[0] ?? 0);
+  const text = (value: Num) => format(value, digits);
+  const term = (kind: string, tex: string, label: string, rule = "") =>
+    labelled
+      ? `\\underbrace{\\${kind}{\\vphantom{()}${tex}}}_{\\term{\\textsf{${label}}${rule}}}`
+      : `\\${kind}{${tex}}`;
+  let added = term("adjoint", operandTex(passed, digits), "through the box");
+  let spoken = `${text(passed)} through the box`;
+  if (step.blocked) {
+    added = term("adjoint", "0", "gate closed");
+    spoken = "0, as the gate is closed,";
+  } else if (step.upstream !== undefined && step.local !== undefined) {
+    // A sweep that forgets the mask does not use the rule that has one.
+    const rule = edge.gloss ? `\\textsf{${edge.gloss}}` : edge.formula;
+    const named = rule && !/^-?[\d.]+$/.test(rule) && !(bug === "no_mask" && rule.includes("["));
+    const local = term(
+      "local",
+      veiled ? "\\;?\\;" : operandTex(step.local, digits),
+      named ? "local: " : "local",
+      named ? rule : "",
+    );
+    added = `${term("adjoint", operandTex(step.upstream, digits), "upstream")} \\times ${local}`;
+    spoken = `upstream ${text(step.upstream)} × local ${veiled ? "derivative" : text(step.local)}`;
+  }
+  const [afterTex, afterText] = result(after, digits, veiled);
+  const lost = bug === "overwrite";
+  const soFar = lost
+    ? term("adjoint", `\\cancel{${formatTex(before, digits)}}`, "lost")
+    : term("adjoint", formatTex(before, digits), "so far");
+  return {
+    numbers: `${soFar} ${lost ? "\\quad" : "+"} ${added} = \\adjoint{${afterTex}}`,
+    spoken: `${lost ? `The ${text(before)} so far is lost:` : `So far ${text(before)} +`} ${spoken} = ${afterText}`,
+  };
+}

@@ -1,0 +1,73 @@
+/** Numbers as people read and type them. */
+import type { Num } from "../api/types";
+
+/** The digits, and the power of ten where the number is too small or too large to write out. */
+function split(value: number, digits: number): [string, number | undefined] {
+  const rounded = Number(value.toPrecision(digits));
+  const size = Math.abs(rounded);
+  // Rounding the largest floats up would overflow, so they take the other path.
+  if (size === 0 || (size >= 1e-4 && size < 1e6)) return [String(rounded + 0), undefined];
+  const [mantissa, exponent] = value.toExponential(digits - 1).split("e");
+  return [String(Number(mantissa)), Number(exponent)];
+}
+
+/** With a true minus sign: −0.05964, 1.2e−7, ∞. */
+export function format(given: Num, digits: number): string {
+  const value = Number(given);
+  if (!Number.isFinite(value)) return String(value).replace("Infinity", "∞").replace("-", "−");
+  const [mantissa, exponent] = split(value, digits);
+  return (exponent === undefined ? mantissa : `${mantissa}e${exponent}`).replaceAll("-", "−");
+}
+
+/** Every digit that the float has. */
+export function exact(given: Num): string {
+  return String(Number(given)).replace("Infinity", "∞").replaceAll("-", "−");
+}
+
+export function formatTex(given: Num, digits: number): string {
+  const value = Number(given);
+  if (Number.isNaN(value)) return "\\mathrm{NaN}";
+  if (!Number.isFinite(value)) return value > 0 ? "\\infty" : "-\\infty";
+  const [mantissa, exponent] = split(value, digits);
+  return exponent === undefined ? mantissa : `${mantissa}{\\cdot}10^{${exponent}}`;
+}
+
+/** For use after an operator, where a negative number needs brackets. */
+export function operandTex(given: Num, digits: number): string {
+  return Number(given) < 0 ? `(${formatTex(given, digits)})` : formatTex(given, digits);
+}
+
+/** Round every float in a formula that the server wrote at full precision. */
+export function roundTex(tex: string, digits: number): string {
+  return tex.replace(/\d+(\.\d+(e[-+]?\d+)?|e[-+]?\d+)/g, (figure) => formatTex(Number(figure), digits));
+}
+
+/** A typed number: `0,5`, `1e-3`, `−2`. Anything else, such as `pi/4`, gives undefined. */
+export function parse(text: string): number | undefined {
+  const plain = text
+    .trim()
+
+    .replace(/[−–]/g, "-")
+    .replace(",", ".");
+  const value = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(plain) ? Number(plain) : Number.NaN;
+  return Number.isFinite(value) ? value : undefined;
+}
+
+/** Whether a comma could be a decimal mark or could group thousands, as in 1,000. */
+export function isAmbiguous(text: string): boolean {
+  return /^[-+−–]?[1-9]\d{0,2},\d{3}$/.test(text.trim());
+}
+
+/** Whether two results are further apart than rounding explains. */
+export function differ(a: Num, b: Num): boolean {
+  if (typeof a !== "number" || typeof b !== "number") return a !== b;
+  return Math.abs(a - b) > 1e-6 * (Math.abs(a) + Math.abs(b)) + 1e-15;
+}
+
+export function shapeText(shape: number[]): string {
+  return shape.join("×");
+}
+
+export function counted(count: number, noun: string, plural = `${noun}s`): string {
+  return `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
+}

@@ -1,0 +1,140 @@
+/**
+ * A scene is all that a link holds. One table says how each field is written and checked,
+ * and drives both directions. Links outlive releases: add fields, but never change one's meaning.
+ */
+import type { Numbers } from "../api/types";
+import { BUGS, type Bug } from "./bugs";
+import { NOTATIONS } from "./notation";
+import type { Position } from "./sweep";
+
+const VERSION = "1";
+
+interface Field<Value> {
+  initial: Value;
+  write(value: Value): string;
+  /** Undefined where the text is not a value of this field. */
+  read(text: string): Value | undefined;
+}
+
+function text(): Field<string> {
+  return { initial: "", write: (value) => value, read: (given) => given.replace(/\r\n?/g, "\n") };
+}
+
+function oneOf<const Choice extends string>(choices: readonly Choice[]): Field<Choice> {
+  return {
+    initial: choices[0],
+    write: (value) => value,
+    read: (given) => choices.find((each) => each === given),
+  };
+}
+
+function json<Value>(initial: Value, valid: (value: unknown) => boolean): Field<Value> {
+  const read = (given: string): Value | undefined => {
+    try {
+      const value = JSON.parse(given);
+      return valid(value) ? value : undefined;
+    } catch {
+      return undefined;
+    }
+  };
+  return { initial, write: JSON.stringify, read };
+}
+
+const isWhole = (low: number, high: number) => (value: unknown) =>
+  Number.isInteger(value) && low <= Number(value) && Number(value) <= high;
+const isListOf = (valid: (item: unknown) => boolean) => (value: unknown) =>
+  Array.isArray(value) && value.every(valid);
+const isNumbers = (value: unknown): boolean =>
+  typeof value === "number" ||
+  ["NaN", "Infinity", "-Infinity"].includes(value as string) ||
+  isListOf(isNumbers)(value);
+
+const flag = () => json(false, (value) => typeof value === "boolean");
+const names = () =>
+  json<string[]>(
+    [],
+    isListOf((item) => typeof item === "string"),
+  );
+const numbersByName = () =>
+  json<Record<string, Numbers>>(
+    {},
+    (value) => value?.constructor === Object && Object.values(value as object).every(isNumbers),
+  );
+
+const position: Field<Position> = {
+  initial: "start",
+  write: (value) =>
+    typeof value === "string" ? value : [value.kind, value.node, value.operand, value.repeat].join("."),
+  read(given) {
+    if (given === "start" || given === "end") return given;
+    const found = /^(evaluate|seed|push|pull|inside|recompute)\.(\d+)\.(\d+)\.(\d+)$/.exec(given);
+    if (!found) return undefined;
+    const [node, operand, repeat] = found.slice(2).map(Number);
+    return { kind: found[1] as Exclude<Position, string>["kind"], node, operand, repeat };
+  },
+};
+
+export const FIELDS = {
+  source: text(),
+  inputs: numbersByName(),
+  step: position,
+  mode: oneOf(["reverse", "forward"]),
+  direction: numbersByName(),
+  seed: json<Numbers | null>(null, isNumbers),
+  bug: oneOf<Bug>(["", ...(Object.keys(BUGS) as Bug[])]),
+  dtype: oneOf(["float64", "float32"]),
+  open: names(),
+  folded: names(),
+  follow: json<number[]>([], isListOf(isWhole(0, Number.MAX_SAFE_INTEGER))),
+  notation: oneOf(NOTATIONS),
+  digits: json(4, isWhole(2, 12)),
+  locals: flag(),
+  by: oneOf(["edge", "node"]),
+  ask: oneOf(["", "reveal", "practice"]),
+  present: flag(),
+  lesson: text(),
+  caption: json(0, isWhole(0, 999)),
+  panel: text(),
+  /** The open tool's own choices, which that tool checks as it reads them. */
+  options: json<Record<string, unknown>>({}, (value) => value?.constructor === Object),
+};
+
+export type Scene = { [Key in keyof typeof FIELDS]: (typeof FIELDS)[Key]["initial"] };
+
+const TABLE = Object.entries(FIELDS) as [keyof Scene, Field<unknown>][];
+
+export const BLANK = Object.fromEntries(TABLE.map(([key, field]) => [key, field.initial])) as Scene;
+
+/** `v=1&source=…&end`. The last word shows that nothing was cut off on the way. */
+export function writeScene(scene: Scene): string {
+  const query = new URLSearchParams({ v: VERSION });
+  for (const [key, field] of TABLE) {
+    const written = field.write(scene[key]);
+    if (key === "source" || written !== field.write(field.initial)) query.set(key, written);
+  }
+  return `${query}&end`;
+}
+
+/** Whatever can be read, and what is wrong with the rest. A link written by hand needs no version. */
+export function readScene(link: string): { scene: Partial<Scene>; damage?: string } {
+  const query = new URLSearchParams(link);
+  const scene: Record<string, unknown> = {};
+  const unread: string[] = [];
+  for (const [key, field] of TABLE) {
+    const given = query.get(key);
+    if (given === null) continue;
+    const value = field.read(given);
+    if (value === undefined) unread.push(key);
+    else scene[key] = value;
+  }
+  const version = query.get("v");
+  let damage: string | undefined;
+  if (version !== null && version !== VERSION) {
+    damage = "This link is damaged, or from a newer Backsweep. This is as much of it as could be read.";
+  } else if (version !== null && !query.has("end")) {
+    damage = "This link is damaged: its end is cut off, so the program may be incomplete.";
+  } else if (unread.length) {
+    damage = `This link is damaged: its “${unread.join("” and “")}” could not be read.`;
+  }
+  return { scene, damage };
+}

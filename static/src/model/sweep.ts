@@ -1,0 +1,164 @@
+/**
+ * A view's steps, indexed so that the state after any number of them is a quick lookup.
+ * There is no calculus here: every number comes from the server.
+ */
+import type { Hold, Num, Step, View } from "../api/types";
+
+/** Where the player stands, in terms that survive folding and editing. */
+export type Position =
+  "start" | "end" | { kind: Step["kind"]; node: number; operand: number; repeat: number };
+
+/** How many of these ascending numbers are at most the limit. */
+function countUpTo(sorted: number[], limit: number): number {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (sorted[middle] <= limit) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+export class Sweep {
+  readonly length: number;
+  /** How many steps come before the first seed. */
+  readonly forwardLength: number;
+  /** Per box, the steps that change its adjoint. Steps count from 1, as on the scrubber. */
+  readonly arrivals: number[][];
+  /** Per box, the step that gives it its value; 0 for a literal. */
+  readonly evaluatedAt: number[];
+  readonly edgesInto: number[][];
+  /** Where a move ends: after every step, or, going by node, after each box's last. */
+  private readonly stops: number[];
+  /** Per box, the steps after which it looks different. */
+  private readonly changes: number[][];
+  private readonly holds: Hold[][];
+
+  constructor(
+    readonly view: View,
+    byNode = false,
+  ) {
+    const { boxes, edges, steps, holds = [] } = view;
+    this.length = steps.length;
+    this.arrivals = boxes.map(() => []);
+    this.evaluatedAt = boxes.map(() => 0);
+    this.edgesInto = boxes.map(() => []);
+    this.holds = boxes.map(() => []);
+    this.stops = [0];
+    for (const [index, edge] of edges.entries()) this.edgesInto[edge.target].push(index);
+    for (const hold of holds) this.holds[hold.box].push(hold);
+    for (const [index, step] of steps.entries()) {
+      if (step.kind === "evaluate") this.evaluatedAt[step.box] = index + 1;
+      if (step.into !== undefined) this.arrivals[step.into].push(index + 1);
+      const next: Step | undefined = steps[index + 1];
+      if (!byNode || step.box !== next?.box || step.kind !== next.kind) this.stops.push(index + 1);
+    }
+    this.changes = boxes.map((_, box) => {
+      const held = this.holds[box].flatMap(({ first, last }) => [first, last + 1]);
+      return [0, this.evaluatedAt[box], ...this.arrivals[box], ...held, this.length].sort((a, b) => a - b);
+    });
+    const seed = view.mode === "reverse" ? steps.findIndex((step) => step.kind === "seed") : -1;
+    this.forwardLength = seed < 0 ? steps.length : seed;
+  }
+
+  nextStop(at: number): number {
+    return this.stops[countUpTo(this.stops, at)] ?? this.length;
+  }
+
+  previousStop(at: number): number {
+    return this.stops[countUpTo(this.stops, at - 1) - 1] ?? 0;
+  }
+
+  /** The steps of the move that ends here. */
+  move(at: number): Step[] {
+    return this.view.steps.slice(this.previousStop(at), at);
+  }
+
+  lastChange(box: number, at: number): number {
+    return this.changes[box][countUpTo(this.changes[box], at) - 1];
+  }
+
+  /** Whether a memory schedule has let go of a box's value. */
+  isDropped(box: number, at: number): boolean {
+    const holds = this.holds[box].filter((hold) => hold.shown);
+    const held = holds.some(({ first, last }) => first <= at && at <= last);
+    return holds.length > 0 && this.evaluatedAt[box] <= at && !held;
+  }
+
+  /** The step that has just been taken. */
+  step(at: number): Step | undefined {
+    return this.view.steps[at - 1];
+  }
+
+  /** How many contributions a box has received. */
+  received(box: number, at: number): number {
+    return countUpTo(this.arrivals[box], at);
+  }
+
+  /** A box's adjoints (or tangents) so far, per cell. One that nothing has reached is absent. */
+  adjoints(box: number, at: number): (Num | undefined)[] {
+    const { cells, kind, taken } = this.view.boxes[box];
+    // When the sweep is over, an input that it never reached has gradient 0.
+    const settled = kind === "input" && at === this.length && this.forwardLength < this.length;
+    const sums: (Num | undefined)[] = cells.map((_, cell) =>
+      settled && !taken?.includes(cell) ? 0 : undefined,
+    );
+    for (const arrival of this.arrivals[box].slice(0, this.received(box, at))) {
+      const { cells: changed = [], after = [] } = this.view.steps[arrival - 1];
+      for (const [place, cell] of changed.entries()) sums[cell] = after[place];
+    }
+    return sums;
+  }
+
+  /** The edges that a step follows. */
+  edgesOf(step: Step): number[] {
+    if (step.into === undefined) return this.edgesInto[step.box];
+    return step.edge === undefined ? [] : [step.edge];
+  }
+
+  /** The smallest box that holds a node. */
+  boxOf(node: number): number | undefined {
+    const size = (box: number) => this.view.boxes[box].nodes[1] - this.view.boxes[box].nodes[0];
+    let best: number | undefined;
+    for (const [box, { nodes }] of this.view.boxes.entries()) {
+      if (nodes[0] <= node && node <= nodes[1] && (best === undefined || size(box) < size(best))) best = box;
+    }
+    return best;
+  }
+
+  positionAt(at: number): Position {
+    const step = this.step(at);
+    if (!step) return "start";
+    if (at === this.length) return "end";
+    const operand = this.operandOf(step);
+    const repeat = this.matching(step.kind, step.box, operand).indexOf(at);
+    return { kind: step.kind, node: this.view.boxes[step.box].nodes[1], operand, repeat };
+  }
+
+  /** The step that a position names, or the nearest that this view has. */
+  locate(position: Position): number {
+    if (position === "start") return 0;
+    if (position === "end") return this.length;
+    const { kind, node, operand, repeat } = position;
+    const box = this.boxOf(node) ?? this.view.boxes.length - 1;
+    const same = this.matching(kind, box, operand);
+    if (same.length) return same[Math.min(repeat, same.length - 1)];
+    const backward = kind !== "evaluate" && this.view.mode === "reverse";
+    const next = this.view.steps.findIndex((step) =>
+      backward ? step.kind !== "evaluate" && step.box <= box : step.box >= box,
+    );
+    return next < 0 ? this.length : next + 1;
+  }
+
+  private operandOf(step: Step): number {
+    return step.edge === undefined ? 0 : this.view.edges[step.edge].operand;
+  }
+
+  private matching(kind: Step["kind"], box: number, operand: number): number[] {
+    const found: number[] = [];
+    this.view.steps.forEach((step, index) => {
+      if (step.box === box && step.kind === kind && this.operandOf(step) === operand) found.push(index + 1);
+    });
+    return found;
+  }
+}

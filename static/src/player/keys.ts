@@ -1,0 +1,46 @@
+/** The keys that work anywhere on the page, as one table that the help also reads. */
+import { stepBack, stepForward, toEnd, togglePlay, toStart } from "../state/player";
+
+export interface Shortcut {
+  keys: string[];
+  does: string;
+  run(): void;
+}
+
+export const PLAYER_KEYS: Shortcut[] = [
+  { keys: ["ArrowRight", "PageDown"], does: "Step forward", run: stepForward },
+  { keys: ["ArrowLeft", "PageUp"], does: "Step back", run: stepBack },
+  { keys: [" "], does: "Play or pause", run: togglePlay },
+  { keys: ["Home"], does: "Jump to the start", run: toStart },
+  { keys: ["End"], does: "Jump to the end", run: toEnd },
+];
+
+/** Whether the focused control has its own use for the key. */
+function isClaimed({ target, key }: KeyboardEvent): boolean {
+  const within = (selector: string) => target instanceof Element && Boolean(target.closest(selector));
+  if (within(".cm-editor, dialog, .menu") || (key === "Escape" && document.querySelector(":popover-open")))
+    return true;
+  // A clicker sends these, and has to work wherever the focus was left.
+  if (key.startsWith("Page")) return false;
+  if (within("input[type=text], textarea, select")) return true;
+  if (key === " ") return within("button, summary, input:not([type=range])") && !within("[data-clicked]");
+  return /^(Arrow|Home|End)/.test(key) && within("input:not([aria-label=Step]), .scrolls");
+}
+
+export function listenForKeys(shortcuts: Shortcut[]): void {
+  // Space presses a button that was reached by keyboard. After a click on one, it plays and pauses.
+  addEventListener("pointerdown", ({ target }) => {
+    if (target instanceof Element) target.closest("button")?.setAttribute("data-clicked", "");
+  });
+  addEventListener(
+    "focusout",
+    ({ target }) => target instanceof Element && target.removeAttribute("data-clicked"),
+  );
+  addEventListener("keydown", (event) => {
+    if (event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented || isClaimed(event)) return;
+    const shortcut = shortcuts.find(({ keys }) => keys.includes(event.key));
+    if (!shortcut) return;
+    event.preventDefault();
+    shortcut.run();
+  });
+}

@@ -1,0 +1,77 @@
+import type { JSX } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { encode } from "uqr";
+import { dialog } from "../state/dialog";
+import { IconButton } from "../widgets/Icon";
+import { LoopbackWarning, sharedLink } from "./ShareMenu";
+import { SHORTCUTS } from "./shortcuts";
+
+/** Past this, the squares are too fine for a phone to read across a room. */
+const LONGEST_QR_LINK = 1700;
+
+const KEY_NAMES: Record<string, string> = { ArrowRight: "→", ArrowLeft: "←", " ": "Space", Escape: "Esc" };
+
+export function Dialogs(): JSX.Element | null {
+  const element = useRef<HTMLDialogElement>(null);
+  const open = dialog.value;
+  useLayoutEffect(() => element.current?.showModal(), [open]);
+  if (!open) return null;
+  const title = open === "keys" ? "Keys" : "Scan to follow along";
+  const close = () => element.current?.close();
+  // A clicker has no Escape, so its keys close the dialog too.
+  const closeOnKey = ({ key }: KeyboardEvent) => /^(Page|\?$|q$)/.test(key) && close();
+  return (
+    <dialog
+      ref={element}
+      aria-label={title}
+      onClose={() => (dialog.value = undefined)}
+      onKeyDown={closeOnKey}
+    >
+      <header>
+        <h2>{title}</h2>
+        <IconButton icon="close" label="Close" class="small" onClick={close} />
+      </header>
+      {open === "keys" ? <Keys /> : <QrCode link={sharedLink()} />}
+    </dialog>
+  );
+}
+
+function Keys(): JSX.Element {
+  return (
+    <>
+      <dl class="keys">
+        {SHORTCUTS.map(({ keys, does }) => (
+          <div key={does}>
+            <dt>
+              {keys.map((key) => (
+                <kbd key={key}>{KEY_NAMES[key] ?? key}</kbd>
+              ))}
+            </dt>
+            <dd>{does}</dd>
+          </div>
+        ))}
+      </dl>
+      <p class="aside">
+        Drop a .py or .txt file on the page to open it. Programs can call <a href="docs">the API</a>.
+      </p>
+    </>
+  );
+}
+
+function QrCode({ link }: { link: string }): JSX.Element {
+  if (link.length > LONGEST_QR_LINK) {
+    return (
+      <p>This scene is too long for a QR code. Copy its link from the Share menu, or shorten the program.</p>
+    );
+  }
+  const { data, size } = encode(link, { border: 4 });
+  const squares = data.flatMap((row, y) => row.map((filled, x) => (filled ? `M${x} ${y}h1v1h-1z` : "")));
+  return (
+    <>
+      <svg class="qr" viewBox={`0 0 ${size} ${size}`} role="img" aria-label="QR code of the link">
+        <path d={squares.join("")} />
+      </svg>
+      <LoopbackWarning />
+    </>
+  );
+}

@@ -1,0 +1,57 @@
+import type { JSX } from "preact";
+import { Formula } from "../explain/Formula";
+import { dialog } from "../state/dialog";
+import { linkTo } from "../state/history";
+import { setPresenting } from "../state/presenting";
+import { dark, toggleTheme } from "../state/theme";
+import { IconButton } from "../widgets/Icon";
+import { ModeMenu, ViewMenu } from "./SettingMenus";
+import { ShareMenu } from "./ShareMenu";
+
+export function Header(): JSX.Element {
+  return (
+    <header class="top">
+      <h1>Backsweep</h1>
+      <span class="spacer" />
+      <ModeMenu />
+      <ViewMenu />
+      <ShareMenu />
+      <IconButton
+        icon="theme"
+        label={dark.value ? "Light theme" : "Dark theme"}
+        class="quiet wide-only"
+        onClick={toggleTheme}
+      />
+      <IconButton
+        icon="help"
+        label="Keys and help"
+        class="quiet wide-only"
+        onClick={() => (dialog.value = "keys")}
+      />
+      <button type="button" class="primary wide-only" onClick={() => setPresenting(true)}>
+        Present
+      </button>
+    </header>
+  );
+}
+
+export function PresentBar(): JSX.Element {
+  return (
+    <header class="top">
+      <Formula />
+      <IconButton icon="help" label="Keys and help" class="quiet" onClick={() => (dialog.value = "keys")} />
+      <IconButton icon="close" label="Stop presenting" class="quiet" onClick={() => setPresenting(false)} />
+    </header>
+  );
+}
+
+export function EmbedBar(): JSX.Element {
+  return (
+    <header class="top">
+      <Formula />
+      <a class="quiet" href={linkTo("./")} target="_blank" rel="noopener">
+        Open in Backsweep
+      </a>
+    </header>
+  );
+}

@@ -1,0 +1,33 @@
+import { NOTATIONS } from "../model/notation";
+import { PLAYER_KEYS, type Shortcut } from "../player/keys";
+import { dialog } from "../state/dialog";
+import { toBackwardSweep } from "../state/player";
+import { setPresenting } from "../state/presenting";
+import { scene } from "../state/scene";
+import { selectedId } from "../state/shown";
+import { toggleTheme } from "../state/theme";
+
+function cycle<Value>(setting: { value: Value }, values: readonly Value[]): () => void {
+  return () => {
+    setting.value = values[(values.indexOf(setting.value) + 1) % values.length];
+  };
+}
+
+function leave(): void {
+  if (selectedId.value) selectedId.value = undefined;
+  else setPresenting(false);
+}
+
+export const SHORTCUTS: Shortcut[] = [
+  ...PLAYER_KEYS,
+  { keys: ["s"], does: "Skip to the backward sweep", run: toBackwardSweep },
+  { keys: ["e"], does: "Step by edge or by node", run: cycle(scene.by, ["edge", "node"]) },
+  { keys: ["a"], does: "Ask, then reveal", run: cycle(scene.ask, ["reveal", ""]) },
+  { keys: ["n"], does: "Change the notation", run: cycle(scene.notation, NOTATIONS) },
+  { keys: ["l"], does: "Local derivatives on the edges", run: cycle(scene.locals, [false, true]) },
+  { keys: ["t"], does: "Light or dark", run: toggleTheme },
+  { keys: ["q"], does: "QR code for the room", run: cycle(dialog, ["qr", undefined]) },
+  { keys: ["p"], does: "Present", run: () => setPresenting(!scene.present.value) },
+  { keys: ["Escape"], does: "Stop presenting", run: leave },
+  { keys: ["?"], does: "List these keys", run: cycle(dialog, ["keys", undefined]) },
+];

@@ -1,0 +1,156 @@
+import type { JSX } from "preact";
+import { useRef } from "preact/hooks";
+import type { Variable } from "../api/types";
+import { counted, shapeText } from "../model/numbers";
+import { resetInputs, setInput } from "../state/inputs";
+import { scene } from "../state/scene";
+import { selectedId, shown, sweep } from "../state/shown";
+import { IconButton } from "../widgets/Icon";
+import { NumberField } from "../widgets/NumberField";
+import { Tex } from "../widgets/Tex";
+
+export const MOST_ROWS = 100;
+
+export function Inputs(): JSX.Element | null {
+  const inputs = shown.value?.view.inputs ?? [];
+  if (!inputs.length) return null;
+  return (
+    <section class="inputs">
+      <h2>Inputs</h2>
+      <div class="input-rows">
+        {inputs.slice(0, MOST_ROWS).map((input) => (
+          <InputRow key={input.name.text} input={input} />
+        ))}
+      </div>
+      {inputs.length > MOST_ROWS && (
+        <p class="aside">Set the other {inputs.length - MOST_ROWS} in the text.</p>
+      )}
+    </section>
+  );
+}
+
+function InputRow({ input }: { input: Variable }): JSX.Element {
+  const { name, shape, setting, written } = input;
+  const set = Object.hasOwn(scene.inputs.value, name.text) ? scene.inputs.value[name.text] : undefined;
+  const value = set === undefined || Array.isArray(set) ? input.value : set;
+  const change = (next: number) => setInput(name.text, next);
+  const box = sweep.value?.view.boxes.find((each) => each.name.text === name.text);
+  return (
+    <div class="input-row">
+      <span class="input-name">
+        <Tex tex={name.tex} />
+        {set !== undefined && (written || setting) && (
+          <IconButton
+            icon="reset"
+            label={`Reset ${name.text} to its value in the text`}
+            class="small"
+            onClick={() => resetInputs([name.text])}
+          />
+        )}
+      </span>
+      {value === undefined || shape.length ? (
+        <span class="input-array">
+          {shape.length > 1
+            ? `${shapeText(shape)} array`
+            : counted(shape[0], setting ? "whole number" : "cell")}{" "}
+          {box && (
+            <button
+              type="button"
+              class="link"
+              aria-label={`Show the numbers of ${name.text}`}
+              onClick={() => (selectedId.value = box.id)}
+            >
+              numbers
+            </button>
+          )}
+        </span>
+      ) : (
+        <>
+          <Slider label={name.text} value={Number(value)} whole={Boolean(setting)} onChange={change} />
+          <NumberField
+            label={`Value of ${name.text}`}
+            value={value}
+            onChange={change}
+            refuse={(number) =>
+              setting && !Number.isInteger(number)
+                ? `${name.text} counts something, so it must be a whole number.`
+                : undefined
+            }
+          />
+        </>
+      )}
+    </div>
+  );
+}
+
+interface SliderProps {
+  label: string;
+  value: number;
+  whole: boolean;
+  onChange: (value: number) => void;
+}
+
+/** Its range fits the value that came from elsewhere, and keeps still while it is dragged. */
+function Slider({ label, value, whole, onChange }: SliderProps): JSX.Element {
+  const state = useRef({ reach: 0, dragged: Number.NaN }).current;
+  if (value !== state.dragged) {
+    const size = Number.isFinite(value) ? Math.abs(value) * 1.5 : 0;
+    const decade = 10 ** Math.floor(Math.log10(Math.max(size, 1)));
+    state.reach = Math.max(whole ? 10 : 3, Math.min(Math.ceil(size / decade) * decade, Number.MAX_VALUE / 4));
+  }
+  const drag = (next: number) => {
+    state.dragged = next;
+    onChange(next);
+  };
+  return (
+    <input
+      type="range"
+      aria-label={label}
+      min={whole && value >= 0 ? 0 : -state.reach}
+      max={state.reach}
+      step={whole ? 1 : 10 ** (Math.floor(Math.log10(state.reach * 2)) - 2)}
+      value={value}
+      onInput={(event) => drag(event.currentTarget.valueAsNumber)}
+    />
+  );
+}
+
+/** In forward mode: how fast each input moves. */
+export function Direction(): JSX.Element | null {
+  const direction = shown.value?.answer.direction;
+  if (!shown.value || !direction) return null;
+  const change = (name: string, tangent: number) => {
+    const chosen = Object.keys(scene.direction.value).length ? scene.direction.value : direction;
+    scene.direction.value = { ...chosen, [name]: tangent };
+  };
+  const inputs = shown.value.view.inputs.filter((input) => !input.setting).slice(0, MOST_ROWS);
+  return (
+    <section class="direction">
+      <h2>Direction</h2>
+      <div class="input-rows">
+        {inputs.map(({ name, shape }) => {
+          const tangent = scene.direction.value[name.text] ?? direction[name.text] ?? 0;
+          return (
+            <div key={name.text} class="input-row">
+              <Tex tex={`\\adj{${name.tex}}`} />
+              <span class="aside">
+                {Array.isArray(tangent) ? "set cell by cell" : shape.length ? "every cell" : ""}
+              </span>
+              {Array.isArray(tangent) ? (
+                <button type="button" onClick={() => change(name.text, 0)}>
+                  Clear
+                </button>
+              ) : (
+                <NumberField
+                  label={`Tangent of ${name.text}`}
+                  value={tangent}
+                  onChange={(next) => change(name.text, next)}
+                />
+              )}
+            </div>
+          );
+        })}
+      </div>
+    </section>
+  );
+}

@@ -1,0 +1,68 @@
+import type { JSX } from "preact";
+import type { Num, Numbers } from "../api/types";
+import { differ, exact, format } from "../model/numbers";
+import { scene } from "../state/scene";
+import { shown, style } from "../state/shown";
+import { Tex } from "../widgets/Tex";
+import { MOST_ROWS } from "./Inputs";
+
+/** Where the sweep will end, for those who came for the answer. It stays away from a quiz. */
+export function Results(): JSX.Element | null {
+  if (!shown.value || scene.ask.value) return null;
+  const { answer, view } = shown.value;
+  const { name: output, value } = view.output;
+  if (value === undefined) return null;
+  const slope = (of: string) => `\\partial ${output.tex}/\\partial ${of}`;
+  const written = (name: string) => (scene.notation.value === "code" ? `\\adj{${name}}` : slope(name));
+  return (
+    <section class="results">
+      <h2>{style.value.bug ? "Result, with the bug" : "Result"}</h2>
+      <dl>
+        <Row kind="value" tex={output.tex} value={value} />
+        <Row kind="adjoint" tex={`\\adj{${output.tex}}`} value={answer.tangent} />
+        {view.inputs.slice(0, MOST_ROWS).map(({ name }) => (
+          <Row
+            key={name.text}
+            kind="adjoint"
+            tex={written(name.tex)}
+            value={answer.gradients[name.text]}
+            right={answer.right_gradients?.[name.text]}
+          />
+        ))}
+      </dl>
+    </section>
+  );
+}
+
+interface RowProps {
+  kind: string;
+  tex: string;
+  value: Numbers | undefined;
+  right?: Numbers;
+}
+
+function Row({ kind, tex, value, right }: RowProps): JSX.Element | null {
+  if (value === undefined || Array.isArray(value)) return null;
+  return (
+    <div class={kind}>
+      <dt>
+        <Tex tex={tex} />
+      </dt>
+      <dd title={exact(value)}>
+        {fixed(value)}
+        {right !== undefined && !Array.isArray(right) && differ(value, right) && (
+          <span class="right">, not {fixed(right)}</span>
+        )}
+      </dd>
+    </div>
+  );
+}
+
+/** Six decimals, as textbooks print them, unless that shows fewer digits than the boxes do. */
+function fixed(value: Num): string {
+  const digits = scene.digits.value + 1;
+  if (typeof value !== "number" || Math.abs(value) < 10 ** (digits - 7) || Math.abs(value) >= 1e6)
+    return format(value, digits);
+  const rounded = value.toFixed(6);
+  return Math.abs(Number(rounded) - value) < 1e-12 ? exact(Number(rounded)) : rounded.replace("-", "−");
+}

@@ -1,0 +1,27 @@
+import type { JSX } from "preact";
+import { Inspector } from "../inspector/Inspector";
+import { selected, sweep } from "../state/shown";
+import { openTool, ToolButtons, ToolPanel } from "../tools/Tools";
+import { Direction, Inputs } from "./Inputs";
+import { Program, Reading } from "./Program";
+import { Results } from "./Results";
+
+export function Sidebar(): JSX.Element {
+  const tool = openTool();
+  return (
+    <div class="sidebar">
+      <div class="sheet">
+        <Program />
+        <Reading />
+        <Inputs />
+        <Direction />
+        <Results />
+      </div>
+      {tool && <ToolPanel key={tool.title} tool={tool} hidden={selected.value !== undefined} />}
+      {sweep.value && selected.value !== undefined && (
+        <Inspector sweep={sweep.value} index={selected.value} />
+      )}
+      <ToolButtons />
+    </div>
+  );
+}

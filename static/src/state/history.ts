@@ -1,0 +1,66 @@
+/** The address bar always holds the scene, so reloading, Back and sharing need nothing more. */
+import { effect, signal } from "@preact/signals";
+import { BLANK, readScene, type Scene, writeScene } from "../model/scene";
+import { forgetWrittenInputs } from "./inputs";
+import { playing } from "./player";
+import { changeScene, currentScene } from "./scene";
+import { selectedId } from "./shown";
+
+const EXAMPLE: Partial<Scene> = { source: "tanh(x*y + x) * exp(y)", inputs: { x: 0.5, y: -1.2 } };
+
+/** Browsers refuse more than about three changes of address a second. */
+const SAVE_MILLISECONDS = 350;
+
+/** Something that the user should know, shown until it is dismissed. */
+export const notice = signal<string | undefined>(undefined);
+
+/** The scene goes after the #, where no server or proxy limits its length. */
+export function linkTo(page: string, shared: Scene = currentScene()): string {
+  return `${new URL(page, location.href).href.replace(/[?#].*/, "")}#${writeScene(shared)}`;
+}
+
+let saving: ReturnType<typeof setTimeout> | undefined;
+
+function save(): void {
+  const link = linkTo("");
+  if (link !== location.href) history.replaceState(null, "", link);
+}
+
+function show(given: Partial<Scene>): void {
+  playing.value = false;
+  selectedId.value = undefined;
+  forgetWrittenInputs();
+  changeScene({ ...BLANK, ...given });
+}
+
+/** Move to another scene. Back returns to this one, with whatever was typed into it. */
+export function openScene(given: Partial<Scene>): void {
+  save();
+  show(given);
+  history.pushState(null, "", linkTo(""));
+}
+
+function load(): void {
+  const { scene, damage } = readScene(`${location.search.slice(1)}&${location.hash.slice(1)}`);
+  notice.value = damage;
+  show(scene.source === undefined ? { ...EXAMPLE, ...scene } : scene);
+}
+
+export function followAddress(): void {
+  load();
+  addEventListener("popstate", load);
+  addEventListener("beforeunload", save);
+  addEventListener("blur", save);
+  let saved = 0;
+  effect(() => {
+    currentScene();
+    clearTimeout(saving);
+    saving = setTimeout(
+      () => {
+        saved = performance.now();
+        save();
+      },
+      saved + SAVE_MILLISECONDS - performance.now(),
+    );
+  });
+}

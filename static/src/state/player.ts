@@ -1,0 +1,73 @@
+/** Moving through the sweep. */
+import { batch, effect, signal } from "@preact/signals";
+import { isAskable } from "../model/practice";
+import type { Sweep } from "../model/sweep";
+import { holdsForQuestion } from "./practice";
+import { scene } from "./scene";
+import { at, revealed, sweep, veiled, veiledStep } from "./shown";
+
+export const SPEEDS = [0.5, 1, 2, 4, 8];
+const STEP_MILLISECONDS = 1400;
+
+export const playing = signal(false);
+export const speed = signal(1);
+
+/** The step that was reached by going one forward. Only that is animated: a jump just shows. */
+export const animatedStep = signal<number | undefined>(undefined);
+
+function moveTo(step: number): void {
+  if (!sweep.value) return;
+  const target = Math.max(0, Math.min(sweep.value.length, step));
+  const next = target !== at.value && target === sweep.value.nextStop(at.value);
+  const position = sweep.value.positionAt(target);
+  batch(() => {
+    veiledStep.value =
+      next && scene.ask.value && isAskable(sweep.value as Sweep, target) ? target : undefined;
+    animatedStep.value = next ? target : undefined;
+    if (target !== at.value) scene.step.value = position;
+  });
+}
+
+/** Show the number that is being asked for, or else go on to the next. */
+function advance(): void {
+  if (veiled.value) veiledStep.value = undefined;
+  else moveTo(sweep.value?.nextStop(at.value) ?? 0);
+}
+
+export function jumpTo(step: number): void {
+  playing.value = false;
+  moveTo(step);
+}
+
+export function stepForward(): void {
+  playing.value = false;
+  if (!holdsForQuestion()) advance();
+}
+
+export const stepBack = (): void => jumpTo(sweep.value?.previousStop(at.value) ?? 0);
+export const toStart = (): void => jumpTo(0);
+export const toEnd = (): void => jumpTo(Number.POSITIVE_INFINITY);
+export const toBackwardSweep = (): void => jumpTo((sweep.value?.forwardLength ?? 0) + 1);
+
+export function togglePlay(): void {
+  if (playing.value) {
+    playing.value = false;
+    return;
+  }
+  if (at.value === sweep.value?.length) moveTo(0);
+  advance();
+  playing.value = true;
+}
+
+/** Start the clock that takes a step while playing. */
+export function runPlayer(): void {
+  effect(() => {
+    if (!playing.value) return;
+    if (revealed.value === sweep.peek()?.length) {
+      playing.value = false;
+      return;
+    }
+    const timer = setTimeout(advance, STEP_MILLISECONDS / speed.value);
+    return () => clearTimeout(timer);
+  });
+}

@@ -1,0 +1,94 @@
+/** The graph on screen, and where in it the user is looking. Nothing here needs a server. */
+import { computed, signal } from "@preact/signals";
+import type { Answer, Name, Span, View } from "../api/types";
+import type { Style } from "../model/notation";
+import { Sweep } from "../model/sweep";
+import { scene } from "./scene";
+
+/** The last good answer, and the text that it is about. */
+export const shown = signal<{ source: string; answer: Answer; view: View } | undefined>(undefined);
+
+/** Questions are about one number, so asking always goes edge by edge. */
+const byNode = computed(() => scene.by.value === "node" && !scene.ask.value);
+
+export const sweep = computed(() => shown.value && new Sweep(shown.value.view, byNode.value));
+
+/** How many steps have been taken. */
+export const at = computed(() => sweep.value?.locate(scene.step.value) ?? 0);
+
+/** The step whose number is held back as a question. */
+export const veiledStep = signal<number | undefined>(undefined);
+export const veiled = computed(() => Boolean(scene.ask.value) && veiledStep.value === at.value);
+
+/** How many steps have shown their numbers. */
+export const revealed = computed(() => at.value - Number(veiled.value));
+
+/** What each box and edge is doing in the current move. Most do nothing, and are not listed. */
+export const roles = computed(() => {
+  const [boxes, edges] = [new Map<number, string>(), new Map<number, string>()];
+  for (const step of sweep.value?.move(at.value) ?? []) {
+    const role = step.into === undefined ? "computing" : "passing";
+    boxes.set(step.box, role);
+    if (step.into !== undefined) boxes.set(step.into, `${role} receiving`);
+    for (const edge of sweep.value?.edgesOf(step) ?? []) {
+      edges.set(edge, `${role} ${step.kind}${step.blocked ? " blocked" : ""}`);
+      const source = sweep.value?.view.edges[edge].source;
+      if (step.kind === "pull" && source !== undefined) boxes.set(source, role);
+    }
+  }
+  return { boxes, edges };
+});
+
+const symbol = (text: string): Name => ({ text, tex: text, parts: [text, "", ""] });
+
+/** What the derivatives are of (reverse mode) or with respect to (forward mode). */
+function against(): Name {
+  if (!shown.value) return symbol("f");
+  const { answer, view } = shown.value;
+  if (view.mode === "reverse") return view.output.name;
+  const moved = Object.entries(answer.direction ?? {}).filter(([, tangent]) => tangent !== 0);
+  const input = view.inputs.find(({ name }) => moved.length === 1 && name.text === moved[0][0]);
+  return input && !input.shape.length && moved[0][1] === 1 ? input.name : { ...symbol("τ"), tex: "\\tau" };
+}
+
+export const style = computed<Style>(() => ({
+  notation: scene.notation.value,
+  digits: scene.digits.value,
+  mode: shown.value?.view.mode ?? "reverse",
+  against: against(),
+  bug: shown.value?.answer.right_gradients ? scene.bug.value : "",
+}));
+
+/** The id of the box that the inspector shows. */
+export const selectedId = signal<string | undefined>(undefined);
+
+export const selected = computed(() => {
+  const index = shown.value?.view.boxes.findIndex((box) => box.id === selectedId.value) ?? -1;
+  return index < 0 ? undefined : index;
+});
+
+/** The box under the pointer, whether in the graph or in the text. */
+export const pointed = signal<number | undefined>(undefined);
+
+/** Edges to stress, such as a path that the user points at. */
+export const pointedEdges = signal<number[]>([]);
+
+/** The text behind the box that has the user's attention, or else behind the current step. */
+export const focusSpan = computed<Span | undefined>(() => {
+  const box = pointed.value ?? selected.value ?? sweep.value?.step(at.value)?.box;
+  return (box !== undefined && shown.value?.view.boxes[box]?.span) || undefined;
+});
+
+/** The box that a place in the text stands for: a name's own, or else the tightest around it. */
+export function boxAtOffset(offset: number, word: string): number | undefined {
+  const boxes = shown.value?.view.boxes ?? [];
+  const named = boxes.findIndex((box) => box.name.text === word);
+  if (named >= 0) return named;
+  let [best, tightest]: [number | undefined, number] = [undefined, Number.POSITIVE_INFINITY];
+  for (const [index, { span }] of boxes.entries()) {
+    if (span && span[0] <= offset && offset < span[1] && span[1] - span[0] < tightest) {
+      [best, tightest] = [index, span[1] - span[0]];
+    }
+  }
+  return best;
+}

@@ -1,0 +1,79 @@
+/** The tools that open under the program. Each is loaded when it is first asked for. */
+import { useSignal } from "@preact/signals";
+import type { ComponentType, JSX } from "preact";
+import { useEffect } from "preact/hooks";
+import { scene } from "../state/scene";
+import { selectedId } from "../state/shown";
+import { IconButton } from "../widgets/Icon";
+
+interface Tool {
+  button: string;
+  title: string;
+  load(): Promise<{ default: ComponentType }>;
+}
+
+const TOOLS: Record<string, Tool> = {
+  trace: { button: "Trace", title: "Trace table", load: () => import("./trace/TracePanel") },
+  check: { button: "Check", title: "Gradient check", load: () => import("./check/CheckPanel") },
+  train: { button: "Train", title: "Train", load: () => import("./train/TrainPanel") },
+  memory: { button: "Memory", title: "Memory", load: () => import("./memory/MemoryPanel") },
+  derivatives: {
+    button: "Jacobian",
+    title: "Jacobian and Hessian",
+    load: () => import("./derivatives/DerivativesPanel"),
+  },
+};
+
+export function openTool(): Tool | undefined {
+  return Object.hasOwn(TOOLS, scene.panel.value) ? TOOLS[scene.panel.value] : undefined;
+}
+
+export function ToolButtons(): JSX.Element {
+  const toggle = (name: string) => {
+    scene.panel.value = scene.panel.value === name && !selectedId.value ? "" : name;
+    selectedId.value = undefined;
+  };
+  return (
+    <nav class="tools" aria-label="Tools">
+      {Object.entries(TOOLS).map(([name, { button }]) => (
+        <button
+          key={name}
+          type="button"
+          aria-expanded={scene.panel.value === name}
+          onClick={() => toggle(name)}
+        >
+          {button}
+        </button>
+      ))}
+    </nav>
+  );
+}
+
+/** It stays mounted, and only hides, while the inspector takes its place. */
+export function ToolPanel({ tool, hidden }: { tool: Tool; hidden: boolean }): JSX.Element {
+  const loaded = useSignal<{ Body?: ComponentType } | undefined>(undefined);
+  useEffect(() => {
+    tool.load().then(
+      (module) => (loaded.value = { Body: module.default }),
+      () => (loaded.value = {}),
+    );
+  }, [tool]);
+  const Body = loaded.value?.Body;
+  return (
+    <section class="panel tool" aria-label={tool.title} hidden={hidden}>
+      <header>
+        <h2>{tool.title}</h2>
+        <IconButton icon="close" label="Close panel" class="small" onClick={() => (scene.panel.value = "")} />
+      </header>
+      <div class="panel-body" tabindex={0}>
+        {Body ? (
+          <Body />
+        ) : (
+          loaded.value && (
+            <p class="message warning">This tool could not be loaded. Reload when the server is back.</p>
+          )
+        )}
+      </div>
+    </section>
+  );
+}

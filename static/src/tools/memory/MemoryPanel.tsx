@@ -1,0 +1,163 @@
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import uPlot from "uplot";
+import type { Hold, Schemas } from "../../api/types";
+import { endsOf } from "../../model/narration";
+import { counted } from "../../model/numbers";
+import type { Sweep } from "../../model/sweep";
+import { policy, segment } from "../../state/options";
+import { scene } from "../../state/scene";
+import { at, pointed, shown, sweep } from "../../state/shown";
+import { Choice } from "../../widgets/Choice";
+import { NumberField } from "../../widgets/NumberField";
+import { Plot, type PlotOptions, themeColour } from "../../widgets/Plot";
+import { Tex } from "../../widgets/Tex";
+
+type Memory = Schemas["Memory"];
+
+const POLICIES = ["inference", "training", "checkpoint"] as const;
+const TITLES = { inference: "Inference", training: "Training", checkpoint: "Checkpoints" };
+const MOST_LISTED = 12;
+const WHOLE = [0, 1, 2, 3, 4, 5, 6].flatMap((power) => [1, 2, 5].map((each) => each * 10 ** power));
+const STEPPED = uPlot.paths.stepped?.({ align: 1 });
+
+export default function MemoryPanel(): JSX.Element | null {
+  const memory = shown.value?.answer.memory;
+  if (scene.mode.value === "forward") {
+    return (
+      <p>Forward mode keeps nothing for later, so it needs no schedule. Switch to reverse mode to see one.</p>
+    );
+  }
+  if (scene.bug.value) return <p>A schedule is for a correct sweep. Switch the bug off to see one.</p>;
+  if (!memory || !sweep.value) return null;
+  const option = (each: (typeof POLICIES)[number]) => (
+    <span class="policy">
+      {TITLES[each]}
+      <small>peak {memory.usage[each].peak.toLocaleString("en")}</small>
+    </span>
+  );
+  const extra = memory.usage.checkpoint.evaluations - memory.usage.training.evaluations;
+  return (
+    <>
+      <Choice
+        label="What to keep"
+        value={policy}
+        options={{
+          inference: option("inference"),
+          training: option("training"),
+          checkpoint: option("checkpoint"),
+        }}
+      />
+      {policy.value === "checkpoint" && (
+        <div class="segment">
+          <span>
+            Costs {counted(extra, "extra operation")} on top of{" "}
+            {memory.usage.training.evaluations.toLocaleString("en")}. Of {counted(memory.units, "group")},
+            keep one in:
+          </span>
+          <NumberField
+            label="Groups between checkpoints"
+            value={segment.value || memory.segment}
+            onChange={(next) => (segment.value = next)}
+            refuse={(next) =>
+              Number.isInteger(next) && next >= 1 && next <= 1e6
+                ? undefined
+                : "Give a whole number of groups, 1 or more."
+            }
+          />
+        </div>
+      )}
+      <Chart memory={memory} time={sweep.value.step(at.value)?.time ?? 0} />
+      <Alive sweep={sweep.value} />
+    </>
+  );
+}
+
+/** All three policies, the chosen one filled in as far as the scrubber has come. */
+function Chart({ memory: { usage, stride }, time }: { memory: Memory; time: number }): JSX.Element {
+  const chosen = policy.value;
+  const data = useMemo((): uPlot.AlignedData => {
+    const times = [...usage.checkpoint.curve, 0].map((_, index) => index * stride);
+    const stretched = (curve: number[]) =>
+      times.map((_, index) => (index <= curve.length ? (curve[index] ?? curve[index - 1]) : null));
+    const sofar = usage[chosen].curve.slice(0, Math.ceil(time / stride));
+    return [times, ...POLICIES.map((each) => stretched(usage[each].curve)), stretched(sofar)];
+  }, [usage, stride, chosen, time]);
+  const options = (): PlotOptions => {
+    const line = (each: string) =>
+      each === chosen
+        ? { stroke: themeColour("value"), width: 2 }
+        : { stroke: themeColour("outline"), dash: [3, 3] };
+    const series = [...POLICIES.map(line), { fill: `${themeColour("value")}55`, width: 0 }];
+    return {
+      scales: { x: { time: false }, y: { range: (_, __, most) => [0, most * 1.08 + 0.2] } },
+      axes: [
+        { label: "operations and pushes", size: 24, incrs: WHOLE },
+        { label: "values alive", size: 44, incrs: WHOLE },
+      ],
+      series: [{}, ...series.map((each) => ({ ...each, paths: STEPPED, points: { show: false } }))],
+    };
+  };
+  const label = `Values alive over time. The peak is ${POLICIES.map((each) => `${usage[each].peak} for ${TITLES[each]}`).join(", ")}.`;
+  return <Plot label={label} data={data} options={options} revision={chosen} height={150} />;
+}
+
+/** What is in memory at this step, and the step that it is being kept for. */
+function Alive({ sweep }: { sweep: Sweep }): JSX.Element {
+  const { boxes, edges, steps, holds = [] } = sweep.view;
+  const alive = holds.filter(({ first, last }) => first <= at.value && at.value <= last);
+  const reason = ({ box, first, last, result }: Hold) => {
+    const step = steps[last - 1];
+    if (result) return "the result";
+    if (step.edge !== undefined) {
+      const { operand, consumer } = endsOf(sweep, edges[step.edge]);
+      const { formula } = edges[step.edge];
+      return (
+        <Tex
+          tex={`\\local{\\partial ${consumer.tex}/\\partial ${operand.tex}${formula ? ` = ${formula}` : ""}}`}
+        />
+      );
+    }
+    if (first === last && step.box === box) return "this step only";
+    return (
+      <>
+        {step.kind === "recompute" ? "recomputing" : "computing"} <Tex tex={boxes[step.box].name.tex} />
+      </>
+    );
+  };
+  if (!alive.length)
+    return (
+      <p class="aside">Nothing has been computed yet. Inputs are always in memory, and are not counted.</p>
+    );
+  return (
+    <table class="alive">
+      <thead>
+        <tr>
+          <th scope="col">In memory at step {at.value}</th>
+          <th scope="col">Kept for</th>
+        </tr>
+      </thead>
+      <tbody>
+        {alive
+          .slice(-MOST_LISTED)
+          .toReversed()
+          .map((hold, index) => (
+            <tr
+              key={index}
+              onPointerEnter={() => (pointed.value = hold.box)}
+              onPointerLeave={() => (pointed.value = undefined)}
+            >
+              <td>
+                {hold.shown
+                  ? hold.count > 1 && `${hold.count} cells of `
+                  : `${counted(hold.count, "value")} inside `}
+                <Tex tex={boxes[hold.box].name.tex} />
+              </td>
+              <td>{reason(hold)}</td>
+            </tr>
+          ))}
+      </tbody>
+      {alive.length > MOST_LISTED && <caption class="aside">and {alive.length - MOST_LISTED} more</caption>}
+    </table>
+  );
+}

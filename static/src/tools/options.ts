@@ -1,0 +1,1 @@
+export { option, type Setting } from "../state/options";

@@ -1,0 +1,134 @@
+import type { ComponentChildren, JSX } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import type { Num } from "../../api/types";
+import { endsOf } from "../../model/narration";
+import { format, shapeText } from "../../model/numbers";
+import type { Sweep } from "../../model/sweep";
+import { jumpTo } from "../../state/player";
+import { at, pointed, revealed, style, sweep } from "../../state/shown";
+import { classes } from "../../widgets/classes";
+import { Tex } from "../../widgets/Tex";
+
+/** A long trace is shown this many boxes at a time, around the current one. */
+const WINDOW = 60;
+const MOST_LINES = 12;
+
+/** The textbook table: values down the left, and beside each node what it passes back. */
+export default function TracePanel(): JSX.Element | null {
+  const table = useRef<HTMLTableElement>(null);
+  const shown = sweep.value;
+  useLayoutEffect(() => {
+    const [line, body] = [table.current?.querySelector(".current"), table.current?.parentElement];
+    if (!line || !body) return;
+    const [inner, outer] = [line.getBoundingClientRect(), body.getBoundingClientRect()];
+    if (inner.top < outer.top + 30 || inner.bottom > outer.bottom)
+      body.scrollTop += inner.top - outer.top - outer.height / 2;
+  }, [at.value]);
+  if (!shown) return null;
+
+  const { boxes, steps, mode } = shown.view;
+  const swept = boxes.map((): number[] => []);
+  for (const [index, step] of steps.entries()) if (step.into !== undefined) swept[step.box].push(index + 1);
+  const rows = boxes.flatMap((_, box) => (shown.evaluatedAt[box] ? [box] : []));
+  const centre = rows.indexOf(shown.step(at.value)?.box ?? 0);
+  const first = Math.max(
+    0,
+    Math.min(rows.length - WINDOW, (Math.floor(centre / (WINDOW / 2)) - 0.5) * (WINDOW / 2)),
+  );
+  const reverse = mode === "reverse";
+  return (
+    <table class="trace" ref={table}>
+      {rows.length > WINDOW && (
+        <caption class="aside">{`Rows ${first + 1} to ${first + WINDOW} of ${rows.length}`}</caption>
+      )}
+      <thead>
+        <tr>
+          <th scope="col">Forward trace ↓</th>
+          <th scope="col">{reverse ? "Adjoint trace ↑" : "Tangent trace ↓"}</th>
+        </tr>
+      </thead>
+      <tbody>
+        {rows.slice(first, first + WINDOW).map((box) => (
+          <tr
+            key={boxes[box].id}
+            class={classes("", { pointed: pointed.value === box })}
+            onPointerEnter={() => (pointed.value = box)}
+            onPointerLeave={() => (pointed.value = undefined)}
+          >
+            <td>
+              <ValueLine sweep={shown} index={box} />
+            </td>
+            <td>
+              {(reverse ? swept[box].slice(0, MOST_LINES).toReversed() : swept[box].slice(0, MOST_LINES)).map(
+                (number) => (
+                  <SweepLine key={number} sweep={shown} number={number} />
+                ),
+              )}
+              {swept[box].length > MOST_LINES && (
+                <p class="aside">and {swept[box].length - MOST_LINES} more</p>
+              )}
+            </td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+function ValueLine({ sweep, index }: { sweep: Sweep; index: number }): JSX.Element {
+  const { name, formula, values, shape } = sweep.view.boxes[index];
+  return (
+    <Line number={sweep.evaluatedAt[index]} kind="value" value={values[0]} shape={shape}>
+      <Tex tex={formula ? `${name.tex} = ${formula}` : name.tex} />
+    </Line>
+  );
+}
+
+function SweepLine({ sweep, number }: { sweep: Sweep; number: number }): JSX.Element {
+  const step = sweep.view.steps[number - 1];
+  const box = sweep.view.boxes[step.into ?? step.box];
+  let tex = `\\adj{${box.name.tex}}`;
+  if (step.edge !== undefined) {
+    const edge = sweep.view.edges[step.edge];
+    const { from, to, operand, consumer } = endsOf(sweep, edge);
+    const known = step.local !== undefined && edge.formula;
+    const formula = known || `\\frac{\\partial ${consumer.tex}}{\\partial ${operand.tex}}`;
+    const factor = /[-+]/.test(formula.replace(/\{[^{}]*\}/g, "")) ? `(${formula})` : formula;
+    const adds = sweep.received(step.into ?? step.box, number) > 1 && style.value.bug !== "overwrite";
+    tex = `\\adj{${to.tex}} ${adds ? "\\adds" : "="} \\adj{${from.tex}} \\cdot \\local{${factor}}`;
+  }
+  return (
+    <Line
+      number={number}
+      kind="adjoint"
+      value={step.after?.[0] ?? 0}
+      shape={step.local === undefined ? box.shape : []}
+    >
+      <Tex tex={tex} />
+    </Line>
+  );
+}
+
+interface LineProps {
+  number: number;
+  kind: string;
+  value: Num;
+  shape: number[];
+  children: ComponentChildren;
+}
+
+/** One step. Its number fills in when the sweep gets there, and a click goes there. */
+function Line({ number, kind, value, shape, children }: LineProps): JSX.Element {
+  const outcome = shape.length ? shapeText(shape) : format(value, style.value.digits);
+  return (
+    <button
+      type="button"
+      class={classes("line", { current: number === at.value })}
+      title={`Go to step ${number}`}
+      onClick={() => jumpTo(number)}
+    >
+      {children}
+      <span class={kind}>{number <= revealed.value ? outcome : number === at.value ? "?" : ""}</span>
+    </button>
+  );
+}

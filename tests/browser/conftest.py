@@ -1,0 +1,97 @@
+import json
+import shutil
+from pathlib import Path
+from urllib.parse import urlencode
+
+import pytest
+from playwright.sync_api import expect
+
+AXE = Path(__file__).parents[2] / "static" / "node_modules" / "axe-core" / "axe.min.js"
+
+expect.set_options(timeout=15_000)
+
+
+@pytest.fixture(scope="session")
+def browser_type_launch_args(browser_type_launch_args):
+    found = filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"]))
+    quiet = ["--disable-background-networking", "--disable-component-update"]
+    return {**browser_type_launch_args, "executable_path": next(found, None), "args": quiet}
+
+
+@pytest.fixture(scope="session")
+def browser_context_args(browser_context_args):
+    return {**browser_context_args, "viewport": {"width": 1280, "height": 720}, "reduced_motion": "reduce"}
+
+
+class Screen:
+    """The page as a user meets it. It notes every console error and every request to another origin."""
+
+    def __init__(self, page, address):
+        self.page, self.address, self.faults = page, address, []
+        # The browser logs each refused request as an error, and a typo in a program is refused.
+        self.tolerated = ["status of 422"]
+        self.editor = page.get_by_role("textbox", name="Program")
+        self.scrubber = page.get_by_role("slider", name="Step", exact=True)
+        self.status = page.get_by_role("status")
+        self.boxes = page.locator("[data-node]")
+        page.on("console", lambda message: message.type == "error" and self.faults.append(message.text))
+        page.on("pageerror", lambda error: self.faults.append(str(error)))
+        page.on("request", self._check_origin)
+
+    def _check_origin(self, request):
+        if not request.url.startswith((self.address, "data:", "blob:", "file:")):
+            self.faults.append(f"a request to {request.url}")
+
+    def open(self, source=None, path="/", **scene):
+        """Open a program with any other fields of a link, and wait for its graph."""
+        fields = {
+            name: value if isinstance(value, str) else json.dumps(value) for name, value in scene.items()
+        }
+        self.page.goto(f"{self.address}{path}?{urlencode(fields | ({'source': source} if source else {}))}")
+        expect(self.boxes.first).to_be_attached()
+        return self
+
+    def box(self, id_):
+        return self.page.locator(f'[data-node="{id_}"]')
+
+    def value(self, id_):
+        return self.box(id_).locator(".figure.value")
+
+    def adjoint(self, id_):
+        return self.box(id_).locator(".figure.adjoint")
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
+    def press(self, key, times=1):
+        for _ in range(times):
+            self.page.keyboard.press(key)
+
+    def type(self, source):
+        self.editor.fill(source)
+
+    def violations(self):
+        """What axe finds against WCAG 2.2 AA."""
+        self.page.evaluate(AXE.read_text(encoding="utf-8"))
+        tags = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
+        found = self.page.evaluate("tags => axe.run({runOnly: tags, preload: false})", tags)["violations"]
+        return [(each["id"], [node["html"][:160] for node in each["nodes"][:3]]) for each in found]
+
+
+@pytest.fixture
+def new_screen(new_context, address):
+    """Makes a screen in a fresh browser profile."""
+    made = []
+
+    def make(address=address, **options):
+        made.append(Screen(new_context(**options).new_page(), address))
+        return made[-1]
+
+    yield make
+    for screen in made:
+        assert [fault for fault in screen.faults if not any(word in fault for word in screen.tolerated)] == []
+
+
+@pytest.fixture
+def screen(new_screen):
+    return new_screen()
