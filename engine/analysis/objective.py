@@ -62,12 +62,10 @@ class Objective:
     def move_to(self, point: Floats) -> float:
         """The output at a point. Like `gradient`, it leaves `np.errstate` to the caller."""
         recordings = self._recordings
-        # The values that an overwritten name ends with are not in the graph, so only a run finds them.
-        if not (self._bug == "in_place" and recordings[0].program.rebindings):
-            for _ in range(len(recordings)):
-                if recordings[0].replay.move_to(point):
-                    return recordings[0].replay.output
-                recordings.rotate(-1)
+        for _ in range(len(recordings)):
+            if recordings[0].replay.move_to(point):
+                return recordings[0].replay.output
+            recordings.rotate(-1)
         replay = self._record_at(point).replay
         replay.move_to(point)
         return replay.output
@@ -77,9 +75,9 @@ class Objective:
         program, ids, replay = self._recordings[0]
         if self._bug in (None, "no_mask") or (self._bug == "in_place" and not program.rebindings):
             return replay.gradient()
-        # These faults lie in the order of single pushes, which a batch does not have.
+        # The other faults change single edges, or their order, so they take the plain sweep.
         graph = self.graph()
-        slopes = faulty_slopes(program, slopes_of(graph), self._bug)
+        slopes = faulty_slopes(replace(program, graph=graph), slopes_of(graph), self._bug)
         steps = faulty_backward(graph, slopes, [(graph.outputs[0], 1.0)], self._bug)
         adjoints = totals(graph, islice(steps, self._most_steps))
         if next(steps, None):

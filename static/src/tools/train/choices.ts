@@ -1,0 +1,67 @@
+/** What to train, and how. The choices live in the scene, so links and lessons carry them. */
+import { computed } from "@preact/signals";
+import type { Variable } from "../../api/types";
+import { scene } from "../../state/scene";
+import { shown } from "../../state/shown";
+import { option, type Setting } from "../options";
+
+export const OPTIMIZERS = { sgd: "SGD", momentum: "Momentum", adam: "Adam" };
+export const PICTURES = { update: "Update", surface: "Loss surface", fit: "Fit to data" };
+export const MOMENTUM = 0.9;
+export const MOST_STEPS = 100_000;
+
+/** The names that books give to data, and to knobs that are set rather than learned. */
+const DATA = /^([xyt]s?(_?\d+|_.+)?|i_?\d+|(input|target|label|feature|point|sample)s?(_?\d+)?|data.*)$/i;
+const KNOBS =
+  /^(lambda_?|lam|reg|eps|epsilon|delta|tau|eta|lr|rate|decay|noise|temperature|mask|smoothing)$/i;
+
+const isKeyOf = (table: object) => (given: unknown) =>
+  typeof given === "string" && Object.hasOwn(table, given);
+export const isRate = (given: unknown): boolean => Number.isFinite(given) && Number(given) >= 0;
+export const isStepCount = (given: unknown): boolean =>
+  Number.isInteger(given) && Number(given) >= 1 && Number(given) <= MOST_STEPS;
+
+export const rate = option("learning_rate", 0.1, isRate);
+export const steps = option("steps", 100, isStepCount);
+export const optimizer = option<keyof typeof OPTIMIZERS>("optimizer", "sgd", isKeyOf(OPTIMIZERS));
+export const picture = option<keyof typeof PICTURES>("picture", "update", isKeyOf(PICTURES));
+const named = option<string[] | undefined>("parameters", undefined, Array.isArray);
+const forgetful = option("forget_zeroing", false, (given) => typeof given === "boolean");
+
+/** The scene's `no_zeroing` bug is the same fault, so the switch shows it and clears it too. */
+export const forgetsToZero: Setting<boolean> = {
+  get value() {
+    return forgetful.value || scene.bug.value === "no_zeroing";
+  },
+  set value(forgets) {
+    forgetful.value = forgets;
+    if (!forgets && scene.bug.value === "no_zeroing") scene.bug.value = "";
+  },
+};
+
+export const candidates = computed(() => shown.value?.view.inputs.filter((input) => !input.setting) ?? []);
+
+/** The inputs that were chosen, or else those that do not look like data, or else all. */
+export const parameters = computed<Variable[]>(() => {
+  const [all, names] = [candidates.value, named.value];
+  const chosen = all.filter(({ name }) => names?.includes(name.text));
+  if (chosen.length || names?.length === 0) return chosen;
+  const weights = all.filter(({ name }) => ![DATA, KNOBS].some((kind) => kind.test(name.text)));
+  return weights.length ? weights : all;
+});
+
+export function setTrained(name: string, trained: boolean): void {
+  const others = parameters.value.map((each) => each.name.text).filter((each) => each !== name);
+  named.value = trained ? [...others, name] : others;
+}
+
+/** All that decides a run, but for where it starts and how long it goes on. */
+export const recipe = computed(() => ({
+  source: scene.source.value,
+  wrt: parameters.value.map(({ name }) => name.text),
+  learning_rate: rate.value,
+  optimizer: optimizer.value,
+  momentum: MOMENTUM,
+  bug: scene.bug.value || undefined,
+  zero_gradients: !forgetsToZero.value,
+}));

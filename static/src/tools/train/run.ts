@@ -1,0 +1,190 @@
+/**
+ * A training run. The server makes it a stretch at a time and remembers nothing, so the end of each
+ * stretch is kept here as a checkpoint. Any other iteration is found again from the one before it.
+ */
+import { batch, effect, signal } from "@preact/signals";
+import { ask, describe } from "../../api/client";
+import type { Numbers, Schemas } from "../../api/types";
+import { scene } from "../../state/scene";
+import { shown } from "../../state/shown";
+import { recipe, steps } from "./choices";
+
+export type TrainAnswer = Schemas["TrainAnswer"];
+type Inputs = Record<string, Numbers>;
+
+/** A run is cut into stretches, and paced, so that the eye can follow it. */
+const STRETCHES = 25;
+const STRETCH_MILLISECONDS = 60;
+const MOST_STRETCH_SECONDS = 0.4;
+/** A larger graph takes too long to redraw after every stretch, and waits for a pause. */
+const MOST_LIVE_NODES = 2000;
+
+interface Checkpoint {
+  iteration: number;
+  inputs: Inputs;
+  state?: TrainAnswer["state"];
+  upcoming?: TrainAnswer["upcoming"];
+}
+
+export interface Run {
+  recipe: typeof recipe.value;
+  /** The scene's inputs before the run, which Reset puts back. */
+  before: Inputs;
+  /** The loss, and for a few parameters their values, at each iteration from 0. */
+  losses: number[];
+  path: number[][];
+  checkpoints: Checkpoint[];
+  /** The iteration that Run is heading for. */
+  goal: number;
+  obstacle?: string;
+}
+
+export const run = signal<Run | undefined>(undefined);
+/** The iteration that the user asked to see, and the latest that has arrived. */
+export const iteration = signal(0);
+export const current = signal<Checkpoint | undefined>(undefined);
+export const running = signal(false);
+export const failure = signal<string | undefined>(undefined);
+/** The losses of the run before, to compare with. */
+export const earlier = signal<{ source: string; losses: number[] } | undefined>(undefined);
+
+/** The scene's inputs as this run last left them. */
+let written: Inputs | undefined;
+let busy = false;
+
+export const lastIteration = (of: Run | undefined): number => of?.checkpoints.at(-1)?.iteration ?? 0;
+
+export function start(): void {
+  const begun = run.value ?? begin();
+  const end = lastIteration(begun);
+  batch(() => {
+    run.value = { ...begun, goal: begun.goal > end ? begun.goal : end + steps.value };
+    running.value = true;
+  });
+  void work();
+}
+
+export function pause(): void {
+  running.value = false;
+  if (!busy) show();
+}
+
+export function stepOnce(): void {
+  if (!run.value) begin();
+  goTo(iteration.value + 1);
+}
+
+/** Open an iteration in the graph. One past the end is trained first. */
+export function goTo(wanted: number): void {
+  batch(() => {
+    running.value = false;
+    iteration.value = wanted;
+  });
+  void work();
+}
+
+export function reset(): void {
+  const before = run.peek()?.before;
+  batch(() => {
+    forget();
+    if (before) scene.inputs.value = before;
+  });
+}
+
+function begin(): Run {
+  written = scene.inputs.value;
+  const checkpoints = [{ iteration: 0, inputs: {} }];
+  run.value = { recipe: recipe.value, before: written, losses: [], path: [], checkpoints, goal: 0 };
+  // Before its first step the graph shows no numbers, and so no sign of training.
+  if (scene.step.value === "start") scene.step.value = "end";
+  return run.value;
+}
+
+function forget(): void {
+  const ended = run.peek();
+  batch(() => {
+    if (ended && ended.losses.length > 2)
+      earlier.value = { source: ended.recipe.source, losses: ended.losses };
+    run.value = current.value = failure.value = undefined;
+    running.value = false;
+    iteration.value = 0;
+  });
+}
+
+/** One request at a time, each for whatever is wanted by then. */
+async function work(): Promise<void> {
+  if (busy) return;
+  busy = true;
+  failure.value = undefined;
+  while (run.value && (running.value || iteration.value !== current.value?.iteration)) {
+    const asked = run.value;
+    const pace = new Promise((resolve) => setTimeout(resolve, running.value ? STRETCH_MILLISECONDS : 0));
+    try {
+      await advance(asked);
+    } catch (error) {
+      if (run.value?.checkpoints !== asked.checkpoints) continue;
+      failure.value = describe(error);
+      running.value = false;
+      iteration.value = current.value?.iteration ?? 0;
+      break;
+    }
+    if (!running.value || (shown.value?.view.node_count ?? 0) <= MOST_LIVE_NODES) show();
+    await pace;
+  }
+  busy = false;
+  show();
+}
+
+async function advance({ recipe, before, checkpoints, goal }: Run): Promise<void> {
+  const [end, ran, wanted] = [checkpoints[checkpoints.length - 1], running.value, iteration.value];
+  const target = ran ? Math.min(goal, end.iteration + Math.ceil(steps.value / STRETCHES)) : wanted;
+  const from = checkpoints.filter((each) => each.iteration <= target).at(-1) ?? end;
+  const answer = await ask<TrainAnswer>("train", {
+    ...recipe,
+    spare_inputs: before,
+    inputs: from.inputs,
+    state: from.state,
+    steps: target - from.iteration,
+    seconds: from === end ? MOST_STRETCH_SECONDS : undefined,
+  });
+  const now = run.value;
+  if (now?.checkpoints !== checkpoints) return; // It was reset meanwhile.
+  const inputs = Object.fromEntries(recipe.wrt.map((name) => [name, answer.inputs[name]]));
+  const reached = {
+    iteration: answer.state.iteration,
+    inputs,
+    state: answer.state,
+    upcoming: answer.upcoming,
+  };
+  const obstacle = answer.stopped?.code === "diverged" ? answer.stopped.message : undefined;
+  batch(() => {
+    current.value = reached;
+    if (from === end) run.value = { ...extended(now, reached, answer), obstacle: obstacle ?? now.obstacle };
+    if (obstacle || (ran && iteration.value === wanted)) iteration.value = reached.iteration;
+    if (obstacle || (ran && reached.iteration >= now.goal)) running.value = false;
+  });
+}
+
+function extended(now: Run, reached: Checkpoint, { losses, value, path }: TrainAnswer): Run {
+  const kept = lastIteration(now);
+  return {
+    ...now,
+    losses: now.losses.slice(0, kept).concat([...losses, value].map(Number)),
+    path: now.path.slice(0, kept).concat(path?.map((point) => point.map(Number)) ?? []),
+    checkpoints: losses.length ? [...now.checkpoints, reached] : now.checkpoints,
+  };
+}
+
+function show(): void {
+  if (!run.value || !current.value) return;
+  const { before } = run.value;
+  const inputs = current.value.iteration ? { ...before, ...current.value.inputs } : before;
+  if (JSON.stringify(inputs) !== JSON.stringify(written)) scene.inputs.value = written = inputs;
+}
+
+// A run belongs to its recipe and its starting point. Inputs set by hand are a new starting point.
+effect(() => {
+  const [inputs, asked, going] = [scene.inputs.value, JSON.stringify(recipe.value), run.peek()];
+  if (going && inputs !== written) forget();
+  else if (going && asked !== JSON.stringify(going.recipe)) reset();
+});
