@@ -1,0 +1,53 @@
+"""The inputs that a derivative is taken with respect to."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from ..graph import Graph
+from ..groups import Ids
+from ..language import canonical
+from ..problems import ProgramError
+from ..program import Program
+
+
+def chosen_inputs(program: Program, wrt: Iterable[str] | None = None) -> dict[str, Ids]:
+    """The nodes of each named input, in the order given. By default, of every input."""
+    chosen: dict[str, Ids] = {}
+    for written in program.inputs if wrt is None else wrt:
+        name = written if written in program.inputs else canonical(written)
+        if name in chosen:
+            raise ProgramError("request", f"{name} is named twice.")
+        if name in program.settings:
+            raise ProgramError("request", f"{name} is a size, an index or a class, so it has no derivative.")
+        if name not in program.inputs:
+            known = ", ".join(list(program.inputs)[:20])
+            hint = f"Its inputs are {known}." if known else None
+            raise ProgramError("request", f"{name[:100]} is no input of the program.", hint=hint)
+        chosen[name] = program.inputs[name].ids
+    return chosen
+
+
+def flattened(inputs: Mapping[str, Ids]) -> list[int]:
+    """Every cell, input by input and row by row."""
+    return [id_ for ids in inputs.values() for id_ in ids.ravel().tolist()]
+
+
+def cell_label(name: str, index: Iterable[int]) -> str:
+    """`W[0, 2]`, or the name alone for a scalar."""
+    written = ", ".join(map(str, index))
+    return f"{name}[{written}]" if written else name
+
+
+def cell_labels(arrays: Mapping[str, Ids]) -> list[str]:
+    """A label for each cell, in the order of `flattened`."""
+    return [cell_label(name, index) for name, ids in arrays.items() for index in np.ndindex(ids.shape)]
+
+
+def dependents(graph: Graph, sources: Iterable[int]) -> set[int]:
+    """The sources, and every node that is computed from one."""
+    found = set(sources)
+    for id_, node in enumerate(graph.nodes):
+        if not found.isdisjoint(node.operands):
+            found.add(id_)
+    return found

@@ -1,0 +1,259 @@
+"""`/check`: the sweep against central differences, and a gradient derived by hand against the sweep."""
+
+import math
+from typing import Any, Literal, NotRequired
+
+import numpy as np
+from pydantic import ConfigDict, Field, with_config
+from typing_extensions import TypedDict
+
+from ...engine.analysis import check as checking
+from ...engine.analysis.check import Entry, Reason, Row, Verdict
+from ...engine.analysis.check_claims import Finding, check_claim
+from ...engine.analysis.check_curves import STEPS, Curves, error_curves
+from ...engine.analysis.check_wording import explain, summarize
+from ...engine.analysis.differences import Floats, detached_nodes
+from ...engine.analysis.faults import Bug
+from ...engine.analysis.wrt import cell_label
+from ...engine.graph import Graph
+from ...engine.limits import Limits
+from ...engine.program import Program
+from ..wire import DOCUMENTED, Number, Numbers, floats, number, numbers
+from .pooled import Dtype, GivenLimits, ProgramRequest, pooled_router
+from .sweeping import spread
+
+router = pooled_router()
+
+
+class CheckRequest(ProgramRequest):
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [
+                {"source": "tanh(x*y)", "inputs": {"x": 0.5, "y": -1.2}, "claims": {"x": "y*(1 - f^2)"}}
+            ]
+        }
+    )
+
+    step: float = Field(default=checking.STEP, ge=1e-300, le=1e300, allow_inf_nan=False)
+    """How far each input moves to either side."""
+    wrt: list[str] | None = None
+    """The inputs to check. By default, all."""
+    seed: Numbers | None = None
+    """For an array output, each cell's weight in the sum that is checked. By default, fixed random ones."""
+    bug: Bug | None = None
+    """Check the sweep of an engine with this classic fault."""
+    dtype: Dtype = "float64"
+    """`float32` rounds every operation to single precision."""
+    free_detached: bool = False
+    """Let detached values move with the inputs. By default they are held, as the sweep assumes."""
+    samples: int = Field(default=checking.SAMPLES, ge=1, le=2000)
+    """The most cells to check in one input. A large graph gets fewer."""
+    claims: dict[str, str | Numbers] = Field(default_factory=dict[str, Any], max_length=20)
+    """Gradients derived by hand, per input: numbers, or a formula in the program's names."""
+    include: list[Literal["curves"]] = Field(default=[])
+    """`curves` adds the error at steps from 1e-15 to 1e-1."""
+
+
+@with_config(DOCUMENTED)
+class CheckEntry(TypedDict):
+    """One cell of one input."""
+
+    label: str
+    index: list[int]
+    analytic: Number
+    """What the sweep finds."""
+    numerical: Number | None
+    """The central difference; `null` where the step changes the program's path."""
+    error: float | None
+    """|a − n| / (|a| + |n|); `null` unless both are finite."""
+    verdict: Verdict
+    reason: Reason | None
+    """Why the verdict is `inconclusive`."""
+
+
+@with_config(DOCUMENTED)
+class CheckRow(TypedDict):
+    """One input."""
+
+    name: str
+    shape: list[int]
+    verdict: Verdict
+    reason: Reason | None
+    message: str
+    worst: float | None
+    norm_error: float | None
+    """‖a − n‖ / (‖a‖ + ‖n‖) over `entries`."""
+    sampled: bool
+    """Whether `entries` is a seeded sample of the cells."""
+    entries: list[CheckEntry]
+    decisive: int
+    """The position in `entries` of the one that decides the verdict."""
+
+
+@with_config(DOCUMENTED)
+class CurvePair(TypedDict):
+    """Per step, the norm form of the error; `null` where the difference does not exist."""
+
+    one_sided: list[float | None]
+    central: list[float | None]
+
+
+@with_config(DOCUMENTED)
+class ErrorCurves(TypedDict):
+    """Over at most 16 cells, against the float64 sweep."""
+
+    steps: list[float]
+    float64: CurvePair
+    float32: CurvePair
+
+
+@with_config(DOCUMENTED)
+class ClaimFinding(TypedDict):
+    """A claim is compared with a correct float64 sweep, seeded as in `/graph`."""
+
+    verdict: Verdict
+    message: str
+    claimed: Numbers
+    right: Numbers
+    other_points: int
+    """At how many other points a formula held."""
+
+
+@with_config(DOCUMENTED)
+class CheckAnswer(TypedDict):
+    verdict: Verdict
+    """`fail` if any entry fails, else `inconclusive` if any is, else `pass`. Claims do not count."""
+    worst: float | None
+    """The largest error of any entry; `null` if none has one."""
+    message: str
+    step: float
+    sampled: bool
+    detached: bool
+    """Whether the program detaches anything, so that `free_detached` can matter."""
+    seed: NotRequired[Numbers]
+    """For an array output, the weights that were used."""
+    rows: list[CheckRow]
+    curves: NotRequired[ErrorCurves]
+    claims: NotRequired[dict[str, ClaimFinding]]
+
+
+@router.post("/check", summary="Check a gradient against finite differences")
+def check(request: CheckRequest, limits: GivenLimits) -> CheckAnswer:
+    """An entry passes below 1e-7, and fails above 1e-4 if nothing but the sweep can be to blame."""
+    single = request.dtype == "float32"
+    program = request.run(limits, single=single)
+    weights = _weights(request, program)
+    report = checking.check(
+        program,
+        request.wrt,
+        step=request.step,
+        weights=weights,
+        bug=request.bug,
+        single=single,
+        free_detached=request.free_detached,
+        samples=request.samples,
+        limits=limits,
+    )
+    answer: CheckAnswer = {
+        "verdict": report.verdict,
+        "worst": _error(report.worst),
+        "message": summarize(report, program.graph, free_detached=request.free_detached),
+        "step": request.step,
+        "sampled": any(row.sampled for row in report.rows),
+        "detached": bool(detached_nodes(program.graph)),
+        "rows": [_row(row, program.graph) for row in report.rows],
+    }
+    if program.output.ndim:
+        answer["seed"] = numbers(checking.output_weights(program, weights).reshape(program.output.shape))
+    if single and (request.claims or request.include):
+        program = request.run(limits)
+    if "curves" in request.include:
+        answer["curves"] = _curves(request, program, limits)
+    if request.claims:
+        answer["claims"] = _claims(request, program, limits)
+    return answer
+
+
+def _weights(request: CheckRequest, program: Program) -> Floats | None:
+    if request.seed is None:
+        return None
+    return np.reshape(
+        [seed for _, seed in spread(request.seed, program.output, "seed")], program.output.shape
+    )
+
+
+def _error(error: float) -> float | None:
+    return None if math.isnan(error) else error
+
+
+def _row(row: Row, graph: Graph) -> CheckRow:
+    decisive = checking.gravest(row.entries)
+    return {
+        "name": row.name,
+        "shape": list(row.shape),
+        "verdict": decisive.verdict,
+        "reason": decisive.reason,
+        "message": explain(decisive, graph),
+        "worst": _error(row.worst),
+        "norm_error": _error(row.norm_error),
+        "sampled": row.sampled,
+        "entries": [_entry(entry, row.name) for entry in row.entries],
+        "decisive": row.entries.index(decisive),
+    }
+
+
+def _entry(entry: Entry, name: str) -> CheckEntry:
+    return {
+        "label": cell_label(name, entry.place),
+        "index": list(entry.place),
+        "analytic": number(entry.analytic),
+        "numerical": None if entry.reason == "branch" else number(entry.numerical),
+        "error": _error(entry.error),
+        "verdict": entry.verdict,
+        "reason": entry.reason,
+    }
+
+
+def _curves(request: CheckRequest, program: Program, limits: Limits) -> ErrorCurves:
+    def pair(curves: Curves) -> CurvePair:
+        return {
+            "one_sided": list(map(_error, curves.one_sided)),
+            "central": list(map(_error, curves.central)),
+        }
+
+    double, single = error_curves(
+        program,
+        request.wrt,
+        weights=_weights(request, program),
+        bug=request.bug,
+        free_detached=request.free_detached,
+        limits=limits,
+    )
+    return {"steps": STEPS.tolist(), "float64": pair(double), "float32": pair(single)}
+
+
+def _claims(request: CheckRequest, program: Program, limits: Limits) -> dict[str, ClaimFinding]:
+    weights = _weights(request, program)
+
+    def found(name: str, claim: str | Numbers) -> Finding:
+        text = claim if isinstance(claim, str) else _written(claim)
+        return check_claim(program, name, text, weights=1.0 if weights is None else weights, limits=limits)
+
+    return {name: _finding(found(name, claim)) for name, claim in request.claims.items()}
+
+
+def _written(claim: Numbers) -> str:
+    """Numbers as they would be typed. JSON does not say that 3.0 was more than 3."""
+    if isinstance(claim, list):
+        return f"[{', '.join(map(_written, claim))}]"
+    return repr(floats(claim)).removesuffix(".0")
+
+
+def _finding(finding: Finding) -> ClaimFinding:
+    return {
+        "verdict": finding.verdict,
+        "message": finding.message,
+        "claimed": numbers(finding.claimed),
+        "right": numbers(finding.right),
+        "other_points": finding.other_points,
+    }
