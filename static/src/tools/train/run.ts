@@ -13,7 +13,7 @@ export type TrainAnswer = Schemas["TrainAnswer"];
 type Inputs = Record<string, Numbers>;
 
 /** A run is cut into stretches, and paced, so that the eye can follow it. */
-const STRETCHES = 25;
+const RUN_MILLISECONDS = 1500;
 const STRETCH_MILLISECONDS = 60;
 const MOST_STRETCH_SECONDS = 0.4;
 /** A larger graph takes too long to redraw after every stretch, and waits for a pause. */
@@ -116,11 +116,13 @@ async function work(): Promise<void> {
   if (busy) return;
   busy = true;
   failure.value = undefined;
+  let round = STRETCH_MILLISECONDS;
   while (run.value && (running.value || iteration.value !== current.value?.iteration)) {
-    const asked = run.value;
+    const [asked, began] = [run.value, performance.now()];
     const pace = new Promise((resolve) => setTimeout(resolve, running.value ? STRETCH_MILLISECONDS : 0));
     try {
-      await advance(asked);
+      // A slow connection or device gets longer stretches, not a longer run.
+      await advance(asked, Math.ceil((steps.value * round) / RUN_MILLISECONDS));
     } catch (error) {
       if (run.value?.checkpoints !== asked.checkpoints) continue;
       failure.value = describe(error);
@@ -130,14 +132,15 @@ async function work(): Promise<void> {
     }
     if (!running.value || (shown.value?.view.node_count ?? 0) <= MOST_LIVE_NODES) show();
     await pace;
+    round = Math.max(STRETCH_MILLISECONDS, performance.now() - began);
   }
   busy = false;
   show();
 }
 
-async function advance({ recipe, before, checkpoints, goal }: Run): Promise<void> {
+async function advance({ recipe, before, checkpoints, goal }: Run, stretch: number): Promise<void> {
   const [end, ran, wanted] = [checkpoints[checkpoints.length - 1], running.value, iteration.value];
-  const target = ran ? Math.min(goal, end.iteration + Math.ceil(steps.value / STRETCHES)) : wanted;
+  const target = ran ? Math.min(goal, end.iteration + stretch) : wanted;
   const from = checkpoints.filter((each) => each.iteration <= target).at(-1) ?? end;
   const answer = await ask<TrainAnswer>("train", {
     ...recipe,
