@@ -25,6 +25,8 @@ KEEP_WHOLE = frozenset(
 )
 LARGEST_WHOLE = 2**53
 
+_NODES = {Value}
+
 
 @contextmanager
 def located(span: Span) -> Generator[None]:
@@ -58,6 +60,8 @@ class Arithmetic:
     def apply(self, op: Operation, operands: Sequence[Datum], span: Span, spans: Sequence[Span]) -> Datum:
         """A row of the table, on numbers or cell by cell on arrays."""
         kinds = set(map(type, operands))
+        if kinds == _NODES:
+            return self.recorder.node(op, operands, span)
         if kinds <= PLAIN:
             return self._fold(op, operands, span)
         if kinds <= SCALARS:

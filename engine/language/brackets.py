@@ -43,10 +43,20 @@ class Brackets(Operators):
             return comprehension
         if "," in inside or not inside or self.token.kind == "*":
             items = self._separated(closer)
+            if opener.kind == "(" and self.token.kind in ("*", "/", "^"):
+                self._doubt_decimal_comma(items)
             return tree.Items(self.since(opener.start), items, is_list=opener.kind == "[")
         inner = self.expression()
         self.expect(closer, f"an operator or “{closer}”")
         return tree.Bracketed(self.since(opener.start), inner) if opener.kind == "[" else inner
+
+    def _doubt_decimal_comma(self, items: list[Expression]) -> None:
+        match items:
+            case [tree.Literal() as whole, tree.Literal() as part] if whole.span[1] + 1 == part.span[0]:
+                message = "This is read as a pair of numbers. For a decimal, write a point: 0.5."
+                self.warn("comma", message, (whole.span[0], part.span[1]))
+            case _:
+                pass
 
     def _separated(self, closer: str) -> list[Expression]:
         items: list[Expression] = []
@@ -159,4 +169,6 @@ class Brackets(Operators):
 
 def holds_one_value(opener: Token) -> bool:
     """Whether a bracket could be a factor of a product, and not only arguments or indices."""
-    return bool(opener.inside) and not (opener.inside or set()) & {",", ":", "=", "for", "...", "string"}
+    inside = opener.inside or set()
+    is_slice = opener.kind == "[" and ":" in inside
+    return bool(inside) and not is_slice and not inside & {",", "=", "for", "...", "string", "template"}

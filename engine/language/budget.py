@@ -1,5 +1,6 @@
 """What one run may spend. Every limit is checked before the thing it limits is made."""
 
+import gc
 import math
 import sys
 import threading
@@ -87,3 +88,15 @@ class _Stack:
 
 
 deep_stack = _Stack().deepened
+
+
+@contextmanager
+def collector_paused() -> Generator[None]:
+    """A graph has no cycles, yet looking for them while it grows would take a third of the time."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()

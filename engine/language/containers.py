@@ -8,7 +8,6 @@ import numpy as np
 
 from ..groups import Span
 from ..problems import ProgramError
-from ..value import Value
 from .arithmetic import located
 from .data import GRADIENT, SCALARS, SEQUENCES, Cells, Datum, describe, from_numpy, misuse
 from .steering import Steering
@@ -51,6 +50,10 @@ class Containers:
             raise self._not_indexable(owner, span)
         if type(index) in SCALARS:
             return owner[self._position(index, len(owner), span)]
+        if type(owner) is list and _is_one_cell(index):
+            for position in index:  # Sooner than make the whole list an array.
+                owner = self.get(owner, position, span)
+            return owner
         if type(index) is slice and type(owner) is not np.ndarray:
             with located(span):
                 part = owner[self._slice(index, span)]
@@ -75,7 +78,7 @@ class Containers:
             with located(span):
                 owner[self._slice(index, span)] = self.listed(value, span)
             self.budget.allocate([len(owner)], span)
-        elif type(owner) is list and type(index) is tuple and index and set(map(type, index)) <= SCALARS:
+        elif type(owner) is list and _is_one_cell(index):
             for position in index[:-1]:
                 owner = self.get(owner, position, span)
             self.put(owner, index[-1], value, span)
@@ -151,8 +154,12 @@ class Containers:
             return part
         if type(part) is slice:
             return self._slice(part, span)
-        if type(part) is Value or type(part) not in SEQUENCES:
+        if type(part) not in SEQUENCES:
             return self._whole(part, span)
         cells = self.arithmetic.cells(part, span)
         mask = self.steering.mask(cells)
         return self.steering.integers(cells, span) if mask is None else mask
+
+
+def _is_one_cell(index: Datum) -> bool:
+    return type(index) is tuple and bool(index) and set(map(type, index)) <= SCALARS

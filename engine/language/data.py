@@ -82,7 +82,8 @@ class Opaque:
 
 GRADIENT = Opaque(
     "A program cannot compute with .grad: gradients are found after it has run.",
-    "To update parameters from their gradients, use training. For a derivative in a formula, write grad(f, x).",
+    "To update parameters from their gradients, use training. "
+    "For a derivative in a formula, write grad(f, x).",
 )
 
 
@@ -111,7 +112,9 @@ def misuse(value: Datum, wanted: str, span: Span) -> ProgramError:
 
 def is_numeric(value: Datum) -> bool:
     """Whether it looks like a number or an array, going by its first element."""
-    for _ in range(64):
+    if type(value) is Value:
+        return True
+    for _ in range(64):  # A list may contain itself.
         if type(value) not in (list, tuple):
             return type(value) in SCALARS or type(value) in SEQUENCES
         if not value:

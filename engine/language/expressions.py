@@ -168,6 +168,9 @@ class Operators(Cursor):
         """A function's parameters, up to and including `closer`."""
         parameters: dict[str, tree.Parameter] = {}
         while not self.accept(closer):
+            if self.token.kind in ("*", "/") and self.peek().kind == ",":
+                self.advance()  # Python's marks for what may be passed by name. Here, anything may.
+                self.advance()
             if self.token.kind in ("*", "^"):
                 message = "A function cannot take a varying number of arguments."
                 raise ProgramError("unsupported", message, self.token.span, "Pass a list instead.")

@@ -103,10 +103,10 @@ class Inputs:
 
     def check_all_claimed(self) -> None:
         known = self.entries.keys() | self.settings.keys()
-        for name in self.given.keys() - set(map(canonical, known)):
+        if unclaimed := self.given.keys() - set(map(canonical, known)):
             listed = ", ".join(list(self._declared)[:12])
             hint = f"Its inputs are {listed}." if listed else "It has none."
-            raise ProgramError("request", f"The program has no input named {name}.", hint=hint)
+            raise ProgramError("request", f"The program has no input named {min(unclaimed)}.", hint=hint)
 
     def free(self, name: str, span: Span, position: int) -> Datum:
         """A name that the text gives no value. `position` picks a default unlike its neighbours'."""
@@ -152,6 +152,9 @@ class Inputs:
 
     def _make(self, name: str, model: Datum, numbers: Numbers, span: Span, written: Span | None) -> Datum:
         """`model` is the value as written, whose lists, tuples and arrays the result copies."""
+        if self.recorder.single:
+            with np.errstate(over="ignore"):
+                numbers = numbers.astype(np.float32).astype(float)
         if (name in self._sizes or type(model) is bool) and are_whole(numbers):
             cells = numbers.astype(int).astype(object)
             self.settings[name] = cells.tolist()
@@ -168,8 +171,7 @@ class Inputs:
         recorder.reserve(numbers.size, 0, span)
         places = product(*(map(str, range(size)) for size in numbers.shape))
         labels = (f"{name}[{', '.join(place)}]" for place in places) if numbers.ndim else [name]
-        flat: list[float] = numbers.ravel().tolist()
-        nodes = list(map(Value, map(recorder.rounded, flat) if recorder.single else flat, labels))
+        nodes = list(map(Value, numbers.ravel().tolist(), labels))
         recorder.spans.update(dict.fromkeys(nodes, span))
         return np.fromiter(nodes, object, len(nodes)).reshape(numbers.shape)
 

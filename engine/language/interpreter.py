@@ -68,6 +68,11 @@ class Interpreter(Caller):
             self.top.variables[name] = self.inputs.free(name, self.script.appearances[name], position)
         self.execute(self.script.body)
 
+    def close(self) -> None:
+        """Its tables and closures point back at it. Cut loose, a large graph is freed at once."""
+        self.top.variables.clear()
+        vars(self).clear()
+
     def execute(self, body: list[Statement]) -> Exit | None:
         for statement in body:
             self.budget.spend(1, statement.span)
@@ -91,6 +96,7 @@ class Interpreter(Caller):
 
     def _unbound(self, name: str, span: Span) -> Datum:
         """A name that has no value yet, though the text binds it somewhere."""
+        self.budget.spend(len(self.script.body) // 10, span)
         later = self.script.first_assignments.get(name)
         if later and not any(isinstance(each, tree.Name) for each in later.value.walk()):
             # As on a blackboard: the formula first, and “where x = 2” below it.
@@ -150,14 +156,19 @@ class Interpreter(Caller):
             self.last = result
 
     def _assign(self, statement: tree.Assign) -> None:
-        known = len(self.inputs.entries)
+        if isinstance(statement.targets[0], tree.Items):
+            self.refuse_torch_pair(statement.value)
         if statement in self.script.declaring:
-            assigned = self._declared(statement.targets, statement.value, statement)
-        else:
-            assigned = [self.evaluate(statement.value)] * len(statement.targets)
+            self._declare(statement)
+            return
+        value = self.evaluate(statement.value)
+        for target in statement.targets:
+            self._store(target, value, statement.value.span)
+
+    def _declare(self, statement: tree.Assign) -> None:
+        known = len(self.inputs.entries)
+        assigned = self._declared(statement.targets, statement.value, statement)
         for target, value in zip(statement.targets, assigned, strict=True):
-            if isinstance(target, tree.Items):
-                self.refuse_torch_pair(statement.value)
             self._store(target, value, statement.value.span)
         fresh = islice(reversed(self.inputs.entries.values()), len(self.inputs.entries) - known)
         self._unread.update(
@@ -192,9 +203,9 @@ class Interpreter(Caller):
 
     def _data(self, written: Expression) -> tuple[Datum, bool]:
         """The value, and whether it is data: it reads no variable, or it is made from sizes."""
-        reads, made = self._reads, self.data_made
+        reads, made, mark = self._reads, self.data_made, self.recorder.mark()
         value = self.evaluate(written)
-        return value, self._reads == reads or self.data_made > made
+        return value, self._reads == reads or (self.data_made > made and not self.recorder.made_since(mark))
 
     def _is_first(self, name: str, statement: tree.Assign) -> bool:
         return self.scope is not self.top or self.script.first_assignments.get(name) is statement

@@ -13,14 +13,16 @@ from .pasting import INVISIBLE, without_prompts
 from .spelling import FONTS, FRACTIONS, SUPERSCRIPTS, name_at, subscripted
 from .tokens import BRACKETS, COMMANDS, KEYWORDS, SYMBOLS, Token
 
-_DIGITS = r"[0-9]+(?:_[0-9]+)*"
+# An underscore separates thousands and nothing else, so that x^2_1 is not x^21.
+_DIGITS = r"[0-9]+(?:_[0-9]{3}(?![0-9]))*"
 _LINE_END = r"\r\n|[\r\n\u2028\u2029]"
 _REST_OF_LINE = r"[^\r\n\u2028\u2029]*"
 _PATTERNS = {
     # Besides spaces and comments: a continued line, and LaTeX that only delimits or spaces.
     "blank": rf"(?:[^\S\r\n\u2028\u2029]|[{INVISIBLE}$`])+|#{_REST_OF_LINE}|\\[ \t]*(?:{_LINE_END})"
     r"|\\[,;:! ()\[\]]|\\(?:q?quad|displaystyle|textstyle|nonumber|[bB]igg?[lr]?)(?![A-Za-z])"
-    r"|\\(?:begin|end)\{(?:equation|align|aligned|gather|displaymath)\*?\}|\\(?:label|tag)\{[^{}]*\}|&(?= *=)",
+    r"|\\(?:begin|end)\{(?:equation|align|aligned|gather|displaymath)\*?\}"
+    r"|\\(?:label|tag)\{[^{}]*\}|&(?= *=)",
     "newline": rf"{_LINE_END}|\\\\",
     "number": rf"(?:{_DIGITS}(?:\.(?:{_DIGITS})?)?|\.{_DIGITS})(?:[eE][-+−]?[0-9]+)?|[{FRACTIONS}]",
     "string": r"(?P<prefix>[rRfFbu]{0,2})(?P<quote>'''|\"\"\"|'|\")",
@@ -178,8 +180,8 @@ class _Lexer:
         rest = _STRING_ENDS[quote].match(self.text, opening.end())
         if not rest:
             hint = _PRIME if quote == "'" else None
-            self._error("syntax", f"This {quote} starts a text that never ends.", start, opening.end(), hint)
-            return opening.end()
+            span = self.units[opening.start("quote")], self.units[opening.end()]
+            raise ProgramError("syntax", f"This {quote} starts a text that never ends.", span, hint)
         return self._emit(
             "template" if "f" in opening["prefix"].lower() else "string", start, rest.end(), rest[1]
         )
@@ -200,13 +202,18 @@ class _Lexer:
 
     def _name(self, start: int) -> int | None:
         found = name_at(self.text, start)
-        if not found or not found[0].isidentifier():
+        if not found:
             return None
         name, end = found
         if len(name) > self.limits.name:
             message = f"This name is longer than {self.limits.name} characters, which is the limit."
             raise ProgramError("limit", message, (self.units[start], self.units[end]))
-        if self.text[end - 1] == "_" and self.text.startswith("{", end) or self.text.startswith("_{", end):
+        if not name.isidentifier():
+            return self._error("syntax", "This name holds a character that no name can.", start, end)
+        if name.startswith("_") and start and self.text[start - 1] in "})]0123456789":
+            hint = "Put it before the power, as in x_1^2. For an entry of an array, write x[1]."
+            return self._error("syntax", "Only a name can have a subscript.", start, end, hint)
+        if "_{" in self.text[end - 1 : end + 2]:
             hint = "For an entry of an array, write x[t-1]."
             return self._error("syntax", "A subscript holds only letters and digits.", start, end, hint)
         return self._emit(name if name in KEYWORDS else "name", start, end, name)

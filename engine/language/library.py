@@ -74,12 +74,13 @@ _RENAMED = {
 }
 _WITHOUT_EFFECT = frozenset({"requires_grad", "label", "device", "dtype", "inplace", "create_graph"})
 _INSTEAD = {
-    "MLP": "Write the layers with arrays: h = tanh(x @ W1 + b1).",
+    **dict.fromkeys(
+        ("MLP", "Neuron", "Layer", "Sequential"), "Write layers with arrays: h = tanh(x @ W + b)."
+    ),
     "Linear": "Write x @ W + b, with W and b as arrays.",
     "optim": "Write the loss alone. Training takes the steps.",
     "autograd": "Write grad(y, x), or end with y.backward().",
 }
-_INSTEAD |= dict.fromkeys(("Neuron", "Layer", "Sequential"), _INSTEAD["MLP"])
 
 
 def find(name: str) -> Definition | None:

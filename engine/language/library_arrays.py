@@ -12,11 +12,8 @@ from .steering import SIZE
 
 
 def _array(site: Site, data: Datum) -> Datum:
-    return from_numpy(site.cells(data).copy())
-
-
-def _value(site: Site, data: Datum) -> Datum:
-    return float(data) if type(data) in (int, bool) else _array(site, data)
+    # No longer an integer, so that torch.max(x, torch.tensor(0)) does not take it for an axis.
+    return float(data) if type(data) is int else from_numpy(site.cells(data).copy())
 
 
 def _filled(number: float) -> Callable[..., Datum]:
@@ -166,7 +163,7 @@ def _size(site: Site, x: Datum, axis: Datum = None) -> Datum:
 MAKERS = (
     Definition("array", "An array of these numbers", _array, ("asarray",)),
     Definition("tensor", "The same as array", _array, ("as_tensor", "from_numpy", "Parameter", "Variable")),
-    Definition("Value", "A number, as micrograd writes it", _value),
+    Definition("Value", "A number, as micrograd writes it", _array),
     Definition("zeros", "An array of zeros", _filled(0.0), ("empty",)),
     Definition("ones", "An array of ones", _filled(1.0)),
     Definition("zeros_like", "Zeros in the shape of x", _filled_like(0.0), ("empty_like",)),

@@ -40,11 +40,8 @@ def _row(op: Operation) -> Callable[..., Datum]:
 
 
 def _reduction(name: str) -> Callable[..., Datum]:
-    def action(site: Site, x: Datum, *more: Datum, axis: Datum = None, keepdims: Datum = False) -> Datum:
-        if more and site.module not in ("", "math") and _is_axis(site, name, x, more[0]):
-            if axis is not None or len(more) > 2:
-                raise site.error(f"{name} takes one array, one axis and keepdims.")
-            return site.reduce(name, x, more[0], more[1] if len(more) > 1 else keepdims)
+    def action(site: Site, x: Datum, *rest: Datum, axis: Datum = None, keepdims: Datum = False) -> Datum:
+        more = list(rest)
         if not more:
             if (
                 name == "sum"
@@ -57,11 +54,15 @@ def _reduction(name: str) -> Callable[..., Datum]:
                     "sum", "sum adds up every cell of these arrays. To add array to array, pass axis=0."
                 )
             return site.reduce(name, x, axis, keepdims)
+        if site.module not in ("", "math") and _is_axis(site, name, x, more[0]):
+            if axis is not None or len(more) > 2:
+                raise site.error(f"{name} takes one array, one axis and keepdims.")
+            return site.reduce(name, x, more[0], more[-1] if more[1:] else keepdims)
         if axis is not None:
             raise site.error(f"With an axis, {name} takes one array.", f"Write {name}([a, b], axis=0).")
-        if type(x) in SEQUENCES and type(more[0]) is int and name not in ("max", "min"):
-            if name != "sum" or site.cells(x).ndim > 1:
-                site.warn("axis", f"{more[0]} is read as a number here. For an axis, write axis={more[0]}.")
+        looks_like_an_axis = type(x) in SEQUENCES and type(more[0]) is int and name not in ("max", "min")
+        if looks_like_an_axis and (name != "sum" or site.cells(x).ndim > 1):
+            site.warn("axis", f"{more[0]} is read as a number here. For an axis, write axis={more[0]}.")
         if name == "sum" and len(more) == 1 and type(x) in SEQUENCES and type(more[0]) in SCALARS:
             return site.apply("add", site.reduce(name, x), more[0])  # Python's sum(items, start).
         if name == "sum" and type(x) is list and len(more) == 1 and np.ndarray in map(type, x):

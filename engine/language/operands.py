@@ -70,7 +70,8 @@ class Operands(Brackets):
                 hint = "Programs here are arithmetic: they cannot look inside Python's objects."
                 raise ProgramError("unsupported", f".{name.value} is not supported.", name.span, hint)
             return tree.Attribute(self.since(start), as_list(value), name.value, name.span)
-        if last.kind not in ("name", ")", "]") or isinstance(value, tree.Literal):
+        takes_brackets = last.kind in ("name", ")", "]") or isinstance(value, tree.Dictionary)
+        if not takes_brackets or isinstance(value, tree.Literal):
             return None
         if token.kind == "(":
             return self._call_or_factor(value, start)
@@ -114,9 +115,9 @@ class Operands(Brackets):
             return self._from_module(path, token.start)
         if name in CONSTANTS:
             return tree.Literal(token.span, CONSTANTS[name], name)
-        if based := re.fullmatch(r"log_(\d+|[a-z])", name):
-            if self.starts_factor() or self.token.kind == "^":
-                return self._logarithm(based[1], token, before)
+        based = re.fullmatch(r"log_(\d+|[a-z])", name)
+        if based and (self.starts_factor() or self.token.kind == "^"):
+            return self._logarithm(based[1], token, before)
         if builtin := find(name):
             return self._applied(tree.Reference(token.span, builtin.name), token, before)
         return self._unknown(token)

@@ -13,9 +13,9 @@ _PROMPT = re.compile(r"[ \t\ufeff]*(>>>|In \[[\d ]*\]:|\.\.\.:?(?=\s|$)) ?")
 _ANSWER = re.compile(
     r"\s*(Out\[\d+\]:|\(?(tensor|array|Value|np\.\w+|torch\.Size)\(|(True|False|nan|inf)\s*$)"
 )
-_NUMBERS = re.compile(r"[-\s\[\](),]*\d(?:[eE][-+]|, *-|[\[ ]-(?=\d)|[\s\d.\[\](),])*(grad_fn=.*)?\s*$")
+_NUMBERS = re.compile(r"[-\s\[(]*\d(?:[\s\d.e\[\](),]|(?<=[e\[( ,])[-+](?=\d))*(grad_fn=.*)?$")
 
-_DISPLAYS = frozenset({"print", "pprint", "display", "draw_dot", "make_dot"})
+_DISPLAYS = frozenset({"pprint", "display", "draw_dot", "make_dot"})
 _DISPLAY_MODULES = frozenset({"plt", "warnings"})
 _HOUSEKEEPING = frozenset(
     {"retain_grad", "requires_grad_", "zero_grad", "set_printoptions", "set_default_dtype", "seterr"}
@@ -61,7 +61,7 @@ def sift(tokens: list[Token]) -> tuple[list[Token], dict[str, str]]:
     """The tokens with `pass` for each statement that computes nothing, and what was imported as what."""
     kept: list[Token] = []
     imports: dict[str, str] = {}
-    for statement in statements(tokens):
+    for statement in _without_drawing(list(statements(tokens))):
         if statement[0].kind in ("import", "from"):
             imports.update(_imported(statement[:-1]))
         elif not _is_idle(statement):
@@ -69,6 +69,20 @@ def sift(tokens: list[Token]) -> tuple[list[Token], dict[str, str]]:
             continue
         kept += [replace(statement[0], kind="pass", end=statement[-2].end), statement[-1]]
     return kept, imports
+
+
+def _without_drawing(program: list[list[Token]]) -> Iterator[list[Token]]:
+    """micrograd's notebooks define `draw_dot` and its `trace`. Drawing is done for them here."""
+    draws = any(first.kind == "def" and rest[0].value == "draw_dot" for first, *rest in program)
+    skipping = None
+    for statement in program:
+        first = statement[0]
+        if skipping is not None and first.kind != "newline" and first.indent <= skipping:
+            skipping = None
+        if draws and skipping is None and first.kind == "def" and statement[1].value in ("draw_dot", "trace"):
+            skipping = first.indent
+        if skipping is None:
+            yield statement
 
 
 def _is_idle(statement: list[Token]) -> bool:
@@ -80,7 +94,9 @@ def _is_idle(statement: list[Token]) -> bool:
         return True
     if first.kind != "name":
         return False
-    if first.value in _DISPLAYS or (first.value in _DISPLAY_MODULES and kinds[1:2] == ["."]):
+    if first.value == "print" or (first.value in _DISPLAYS and kinds[1:2] == ["("]):
+        return True
+    if first.value in _DISPLAY_MODULES and kinds[1:2] == ["."]:
         return True
     return kinds[1:] == [".", "name", "(", ")"] and outer[2].value in _HOUSEKEEPING
 

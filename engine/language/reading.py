@@ -99,6 +99,8 @@ class _Reader:
                 )
             case tree.Define(function=function) if function.formula:
                 return f"{setter.signature(function)} = {setter.text(function.formula)}"
+            case tree.Evaluate(value=tree.Call(callee=tree.Attribute(name="backward", owner=output))):
+                return self._output(output)
             case tree.Evaluate(value=value):
                 if (
                     statement is not self.script.body[-1]
@@ -106,13 +108,16 @@ class _Reader:
                     or _has_no_value(value)
                 ):
                     return setter.text(value)
-                return f"{setter.name(default_output_name(self.script.names))} = {setter.text(value)}"
+                return self._output(value)
             case tree.Return(value=value):
                 return word("return ") + (setter.whole(value) if value else "")
             case tree.Share():
                 return word(f"{statement.keyword} ") + ", ".join(map(setter.name, statement.names))
             case _:
                 return word(statement.keyword if isinstance(statement, tree.Jump) else "raise")
+
+    def _output(self, value: tree.Expression) -> str:
+        return f"{self.setter.name(default_output_name(self.script.names))} = {self.setter.text(value)}"
 
 
 def _is_silent(statement: Statement) -> bool:
@@ -122,8 +127,8 @@ def _is_silent(statement: Statement) -> bool:
             call
         ):
             return True
-        case tree.Evaluate(value=tree.Attribute(name="grad")):
-            return True
+        case tree.Evaluate(value=value):
+            return any(isinstance(each, tree.Attribute) and each.name == "grad" for each in value.walk())
         case tree.Assign(targets=[tree.Attribute(name="label" | "grad" | "requires_grad")]):
             return True
         case _:
@@ -133,7 +138,7 @@ def _is_silent(statement: Statement) -> bool:
 def _has_no_value(expression: tree.Expression) -> bool:
     """Whether a last line is a name, which needs no other, or is there for its effect."""
     match expression:
-        case tree.Name() | tree.Call(callee=tree.Attribute(name="append" | "extend" | "insert" | "backward")):
+        case tree.Name() | tree.Call(callee=tree.Attribute(name="append" | "extend" | "insert")):
             return True
         case _:
             return False

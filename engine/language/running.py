@@ -1,6 +1,7 @@
 """Text to `Program`: parse, interpret, choose the output, and number the nodes."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import closing
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from ..problems import Notice, ProgramError
 from ..program import Branch, Input, Program
 from ..value import Value
 from . import tree
-from .budget import UNLIMITED, Budget, deep_stack
+from .budget import UNLIMITED, Budget, collector_paused, deep_stack
 from .data import Cells, Datum, as_cells, is_numeric
 from .inputs import Inputs, entry_name, requested
 from .interpreter import Interpreter, Result
@@ -54,7 +55,7 @@ class Attempts:
         self.reread: frozenset[int] = frozenset()
 
     def run(self, output: str | None = None, single: bool = False) -> Program:
-        with deep_stack():
+        with deep_stack(), collector_paused():
             while True:
                 try:
                     return self._attempt(output, single)
@@ -65,6 +66,11 @@ class Attempts:
         script = parse(self.source, frozenset(self.given), self.budget.limits, self.reread)
         sizes = dict.fromkeys(script.sizes, SIZE) | self.settings
         interpreter = Interpreter(script, Inputs(Recorder(self.budget, single=single), self.given, sizes))
+        with closing(interpreter):
+            return self._record(interpreter, output)
+
+    def _record(self, interpreter: Interpreter, output: str | None) -> Program:
+        script = interpreter.script
         interpreter.run()
         letter = default_output_name(script.names)
         result = _result(interpreter)
@@ -149,7 +155,9 @@ def _warn_of_unused(interpreter: Interpreter, result: Result, *, chosen: bool) -
             recorder.warn("discarded", message, unkept.span)
     is_input = result.name in interpreter.inputs.entries and result is interpreter.last
     entry = interpreter.inputs.entries[result.name] if result.name and is_input else None
-    if entry and entry.written == result.span and recorder.made and not chosen:
+    ends_it = script.body[-1].span[0] <= result.span[0]
+    has_more = recorder.made or len(interpreter.inputs.entries) > 1 or not ends_it
+    if entry and entry.written == result.span and has_more and not chosen:
         message = (
             f"The output is the last assignment, which is only the input {entry.name}. End with the result."
         )

@@ -127,8 +127,9 @@ class _Scopes:
                 shared = {name for each in part.body if isinstance(each, tree.Share) for name in each.names}
                 own = {parameter.name for parameter in part.parameters} | set(_bound_in(part.body)) - shared
                 self.script.bindings.update(shared & set(_bound_in(part.body)) - local)
+                local |= own
                 for statement in part.body:
-                    self._visit(statement, local | own)
+                    self._visit(statement, local)
                 return
             case tree.Comprehension():
                 for clause in part.clauses:
@@ -151,7 +152,7 @@ class _Scopes:
             case tree.Factor() | tree.Index():
                 self.script.in_doubt = True
             case tree.While():
-                self.counting += Counter(name for name in _counter_uses(part) if name not in local)
+                self.counting.update(name for name in _counter_uses(part) if name not in local)
             case _:
                 pass
         for child in part.children():

@@ -55,7 +55,7 @@ def name_at(text: str, start: int) -> tuple[str, int] | None:
     """The name that starts here, with its accent and subscript, and where it ends."""
     if word := WORD.match(text, start):
         name, end = spell(word[0]), word.end()
-        if name.endswith("_") and text.startswith(("{", "\\"), end):
+        if name[1:].endswith("_") and text.startswith(("{", "\\"), end):
             name, end = name[:-1], end - 1
         return subscripted(name, text, end)
     found = _command_name(text, start)

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from ..notation import GREEK
-from .library import CONSTANTS, MODULES, TEXTBOOK, find
+from .library import CONSTANTS, MODULES, TEXTBOOK, find, is_passed_around
 from .pasting import statements
 from .spelling import WORD_FONTS, spell
 from .tokens import UPDATES, Token
@@ -50,7 +50,7 @@ class Vocabulary:
             if after.kind != "(" and self._may_be_variable(token.value, after)
         }
         self._products: dict[str, list[str]] = {}
-        self._find_products({token.value for token, _ in _uses(tokens) if not _is_one_word(token)})
+        self._find_products({token.value for token in self._splittable(tokens)})
 
     def module(self, name: str) -> str | None:
         """The dotted path that a name stands for before a dot."""
@@ -60,12 +60,19 @@ class Vocabulary:
         """The tokens, with each name that is a product replaced by its factors."""
         if not self._products:
             return tokens
-        products = {token for token, _ in _uses(tokens) if token.value in self._products}
+        products = {token for token in self._splittable(tokens) if token.value in self._products}
         result: list[Token] = []
         for token in tokens:
-            splits = token in products and not _is_one_word(token)
-            result += _factors(token, self._products[token.value]) if splits else [token]
+            result += _factors(token, self._products[token.value]) if token in products else [token]
         return result
+
+    def _splittable(self, tokens: list[Token]) -> Iterator[Token]:
+        """`mv` may be a product in `mv²`, but not in `mv(A, x)` or `\\mathit{mv}`."""
+        for token, after in _uses(tokens):
+            name = token.value
+            is_ours = (after.kind == "(" and find(name)) or (after.kind == "." and self.module(name))
+            if not (is_ours or name in self.imports or _is_one_word(token)):
+                yield token
 
     def _survey(self, statement: list[Token]) -> None:
         for position, token in enumerate(statement):
@@ -100,10 +107,10 @@ class Vocabulary:
 
     def _bind_parameters(self, tokens: list[Token]) -> None:
         """The tokens start with the bracket or the `lambda` before the parameters."""
-        for before, token in zip(tokens, tokens[1:], strict=False):
-            if token.kind == "name" and token.depth == tokens[1].depth:
-                if before is tokens[0] or before.kind == ",":
-                    self.bound.add(token.value)
+        for before, token in pairwise(tokens):
+            is_next = before is tokens[0] or before.kind == ","
+            if is_next and token.kind == "name" and token.depth == tokens[1].depth:
+                self.bound.add(token.value)
 
     def _may_be_variable(self, name: str, after: Token) -> bool:
         if name in self.functions or name in CONSTANTS or name.lower() in TEXTBOOK:
@@ -114,7 +121,7 @@ class Vocabulary:
         unbound = [
             name
             for name in names - self.bound - self.functions
-            if not (name in CONSTANTS or name in GREEK or find(name) or self.module(name) or name == "lambda")
+            if name not in CONSTANTS and name not in GREEK and not is_passed_around(name)
         ]
         for name in unbound:
             factors = _SUBSCRIPTED.findall(name)

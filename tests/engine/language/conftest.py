@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
-
 from backsweep.engine import sweeps
 from backsweep.engine.language import run
 from backsweep.engine.problems import ProgramError
@@ -26,7 +25,9 @@ def _solve(source, inputs=None, **options):
     steps = sweeps.backward(graph, sweeps.slopes_of(graph), [(output, 1.0) for output in graph.outputs])
     adjoints = sweeps.totals(graph, steps)
     gradients = {
-        name: np.reshape([adjoints.get(id_, 0.0) for id_ in each.ids.ravel().tolist()], each.ids.shape).tolist()
+        name: np.reshape(
+            [adjoints.get(id_, 0.0) for id_ in each.ids.ravel().tolist()], each.ids.shape
+        ).tolist()
         for name, each in program.inputs.items()
     }
     return Outcome(

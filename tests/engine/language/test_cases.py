@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-
 from backsweep.engine.language import read
 
 FILES = sorted((Path(__file__).parents[2] / "cases").glob("*.json"))
