@@ -1,0 +1,73 @@
+/** The gradient check: the verdict first, then the entries, the step sizes or the user's own gradient. */
+import type { JSX } from "preact";
+import type { Schemas } from "../../api/types";
+import { scene } from "../../state/scene";
+import { Choice, Switch } from "../../widgets/Choice";
+import { NumberField } from "../../widgets/NumberField";
+import { useAnswer } from "../useAnswer";
+import { Curves } from "./Curves";
+import { Entries, errorText } from "./Entries";
+import { MyGradient } from "./MyGradient";
+import { checkedBug, checkRequest, freeDetached, isStep, step, VIEWS, view } from "./settings";
+import { Verdict } from "./Verdict";
+
+type Answer = Schemas["CheckAnswer"];
+
+export default function CheckPanel(): JSX.Element {
+  const include = view.value === "curves" ? ["curves"] : [];
+  const { answer, error, stale } = useAnswer<Answer>("check", { ...checkRequest(), include });
+  const mine = view.value === "mine";
+  return (
+    <div class="check" aria-busy={stale}>
+      <div aria-live="polite">
+        {answer && !mine && <Summary answer={answer} brief={view.value !== "table"} />}
+        {error && <p class="message error">{error}</p>}
+        {!answer && !error && <p class="aside">Checking…</p>}
+      </div>
+      <Choice label="Show" value={view} options={VIEWS} />
+      {!mine && <Settings detached={Boolean(answer?.detached)} />}
+      {answer && answer.rows.length > 0 && (
+        <>
+          {view.value === "table" && <Entries rows={answer.rows} />}
+          {view.value === "curves" && answer.curves && <Curves curves={answer.curves} step={answer.step} />}
+          {mine && <MyGradient names={answer.rows.map((row) => row.name)} />}
+        </>
+      )}
+    </div>
+  );
+}
+
+function Summary({ answer, brief }: { answer: Answer; brief: boolean }): JSX.Element {
+  const sentences = [
+    answer.message,
+    checkedBug() && answer.verdict === "pass" && "The bug does no harm here.",
+    answer.sampled && "Large arrays were sampled.",
+    answer.seed !== undefined &&
+      scene.seed.value === null &&
+      "The output is an array, so this checks a sum of its cells with fixed random weights.",
+  ];
+  return (
+    <Verdict
+      verdict={answer.verdict}
+      figure={answer.worst === null ? undefined : `worst error ${errorText(answer.worst)}`}
+    >
+      {!brief && sentences.filter(Boolean).join(" ")}
+    </Verdict>
+  );
+}
+
+function Settings({ detached }: { detached: boolean }): JSX.Element {
+  return (
+    <div class="check-settings">
+      <span aria-hidden="true">Step h</span>
+      <NumberField
+        label="Step size h"
+        value={step.value}
+        onChange={(next) => (step.value = next)}
+        refuse={(next) => (isStep(next) ? undefined : "Choose a step between 1e−15 and 1.")}
+      />
+      <Choice label="Precision" value={scene.dtype} options={{ float64: "float64", float32: "float32" }} />
+      {detached && <Switch value={freeDetached}>Let detached values move too</Switch>}
+    </div>
+  );
+}

@@ -1,0 +1,74 @@
+import { useSignal } from "@preact/signals";
+import type { JSX } from "preact";
+import { useEffect } from "preact/hooks";
+import type { Schemas } from "../../api/types";
+import { shown } from "../../state/shown";
+import { useAnswer } from "../useAnswer";
+import { claim, claimedInput, seededRequest } from "./settings";
+import { Verdict } from "./Verdict";
+
+const WORDS = { pass: "Right", fail: "Not right", inconclusive: "Not sure" };
+
+/** A gradient derived by hand. It is judged on Enter, since a verdict gives the answer away. */
+export function MyGradient({ names }: { names: string[] }): JSX.Element {
+  const name = names.includes(claimedInput.value) ? claimedInput.value : names[0];
+  const draft = useSignal(claim.value);
+  useEffect(() => {
+    draft.value = claim.value;
+  }, [claim.value]);
+  const submitted = claim.value.trim() !== "" && claim.value === draft.value;
+  const body = submitted ? { ...seededRequest(), wrt: [], claims: { [name]: claim.value } } : undefined;
+  const { answer, error, stale } = useAnswer<Schemas["CheckAnswer"]>("check", body);
+  const finding = stale ? undefined : answer?.claims?.[name];
+  const output = shown.value?.view.output;
+
+  const submit = (event: Event) => {
+    event.preventDefault();
+    claim.value = draft.value;
+  };
+  const choose = (next: string) => {
+    claimedInput.value = next;
+    claim.value = draft.value = "";
+  };
+  return (
+    <>
+      <form class="my-gradient" onSubmit={submit}>
+        <label>
+          Your derivative of {output?.name.text} with respect to
+          <select value={name} onChange={(event) => choose(event.currentTarget.value)}>
+            {names.map((each) => (
+              <option key={each}>{each}</option>
+            ))}
+          </select>
+        </label>
+        <input
+          type="text"
+          aria-label="Your gradient"
+          placeholder="a number or a formula"
+          autocomplete="off"
+          autocapitalize="off"
+          spellcheck={false}
+          aria-invalid={Boolean(error) && !stale}
+          value={draft.value}
+          onInput={(event) => (draft.value = event.currentTarget.value)}
+        />
+        <button type="submit" class="primary">
+          Check mine
+        </button>
+      </form>
+      <div aria-live="polite">
+        {finding && (
+          <Verdict verdict={finding.verdict} words={WORDS}>
+            {finding.message}
+          </Verdict>
+        )}
+        {error && !stale && <p class="message error">{error}</p>}
+      </div>
+      <p class="aside">
+        A number may be rounded to two digits or more. A formula may use any name that the program has, and is
+        tried at other points too.
+        {Boolean(output?.shape.length) && " The output's cells are summed, as in the graph."}
+      </p>
+    </>
+  );
+}

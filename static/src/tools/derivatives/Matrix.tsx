@@ -1,0 +1,70 @@
+import { batch } from "@preact/signals";
+import type { JSX } from "preact";
+import type { Schemas } from "../../api/types";
+import { counted } from "../../model/numbers";
+import { at, sweep } from "../../state/shown";
+import { Choice } from "../../widgets/Choice";
+import { CellName } from "../CellName";
+import { useAnswer } from "../useAnswer";
+import { Awaited } from "./Awaited";
+import { Grid } from "./Grid";
+import { showForward, shownColumn, shownRow, showReverse } from "./passes";
+import { by, FILLINGS, filling, type Subject } from "./settings";
+import { cellAt, cellCount, unit } from "./vectors";
+
+/** The Jacobian, whole or filling one pass at a time. The current pass is the one in the player. */
+export function Matrix({ subject }: { subject: Subject }): JSX.Element {
+  // Both ways give the same numbers, so the server takes the cheaper.
+  const asked = useAnswer<Schemas["JacobianAnswer"]>("jacobian", { ...subject.request, include: ["matrix"] });
+  const forward = by.value === "columns";
+  const [noun, lines] = forward ? ["column", subject.inputs] : ["row", [subject.output]];
+  const count = cellCount(lines);
+  const current = filling.value ? (forward ? shownColumn : shownRow)(subject) : undefined;
+  const done = current === undefined ? count : current + Number(at.value === sweep.value?.length);
+  const last = current === count - 1;
+
+  const choose = (line: number) =>
+    batch(() => {
+      filling.value = true;
+      (forward ? showForward : showReverse)(subject, unit(count, line));
+    });
+  const next = () => {
+    if (last) filling.value = false;
+    else choose(current === undefined ? 0 : current + 1);
+  };
+
+  return (
+    <>
+      <Choice label="Fill the matrix" value={by} options={FILLINGS} />
+      <Awaited asked={asked}>
+        {({ matrix = [], output, wrt }) => (
+          <>
+            <Grid
+              label="Jacobian"
+              matrix={matrix}
+              rows={[output]}
+              columns={wrt}
+              passes={{ by: by.value, current, done, choose }}
+            />
+            <div class="passes">
+              <p aria-live="polite">
+                {current === undefined ? (
+                  `${counted(count, "pass", "passes")}, one for each ${noun}. Choose a ${noun} to see its pass.`
+                ) : (
+                  <>
+                    Pass {current + 1} of {count.toLocaleString("en")} gives{" "}
+                    <CellName {...cellAt(lines, current)} /> the {forward ? "tangent" : "adjoint"} 1, and
+                    finds this {noun}.
+                  </>
+                )}
+              </p>
+              <button type="button" onClick={next}>
+                {current === undefined ? "First pass" : last ? "Done" : "Next pass"}
+              </button>
+            </div>
+          </>
+        )}
+      </Awaited>
+    </>
+  );
+}

@@ -1,0 +1,49 @@
+/** The Jacobian panel's choices, and what they mean for the program on screen. */
+import { programRequest } from "../../state/requests";
+import { shown } from "../../state/shown";
+import { option } from "../options";
+import type { Shaped } from "./vectors";
+
+export const VIEWS = { modes: "Modes", matrix: "Matrix", products: "Products", hessian: "Hessian" };
+export const FILLINGS = { columns: "By columns: forward", rows: "By rows: reverse" };
+
+const isText = (given: unknown) => typeof given === "string";
+const isKeyOf = (table: object) => (given: unknown) => Object.keys(table).includes(given as string);
+
+export const view = option<keyof typeof VIEWS>("jacobian.view", "modes", isKeyOf(VIEWS));
+export const wrt = option<string[]>(
+  "jacobian.wrt",
+  [],
+  (given) => Array.isArray(given) && given.every(isText),
+);
+export const by = option<keyof typeof FILLINGS>("jacobian.by", "columns", isKeyOf(FILLINGS));
+/** Whether the matrix shows only what the passes so far have found. */
+export const filling = option("jacobian.filling", false, (given) => typeof given === "boolean");
+export const inputVector = option("jacobian.v", "", isText);
+export const outputVector = option("jacobian.u", "", isText);
+
+/** What the derivatives are of and by, and the request that says so. */
+export interface Subject {
+  /** Every input of the program. */
+  all: Shaped[];
+  inputs: Shaped[];
+  output: Shaped;
+  request: object;
+}
+
+/** It follows the text that is drawn, so that the names in a request are always that text's. */
+export function subject(): Subject | undefined {
+  if (!shown.value) return undefined;
+  const { source, view: drawn } = shown.value;
+  const all = drawn.inputs
+    .filter((each) => !each.setting)
+    .map(({ name, shape }) => ({ name: name.text, shape }));
+  const chosen = all.filter(({ name }) => wrt.value.includes(name));
+  const inputs = chosen.length ? chosen : all;
+  return {
+    all,
+    inputs,
+    output: { name: drawn.output.name.text, shape: drawn.output.shape },
+    request: { ...programRequest.value, source, wrt: inputs.map(({ name }) => name) },
+  };
+}

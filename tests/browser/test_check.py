@@ -1,0 +1,59 @@
+import re
+
+from playwright.sync_api import expect
+
+
+def open_check(screen, source=None, **scene):
+    screen.open(source, panel="check", **scene)
+    return screen.page.get_by_role("region", name="Gradient check")
+
+
+def test_the_verdict_and_the_table_follow_the_program(screen):
+    screen.open("x = 2\ny = 3\nx*y").button("Check").click()
+    panel = screen.page.get_by_role("region", name="Gradient check")
+    expect(panel.locator(".verdict")).to_contain_text("Pass")
+    expect(panel.locator("td.adjoint")).to_have_text(["3", "2"])
+    screen.type("x = 0\nrelu(x)")
+    expect(panel.locator(".verdict")).to_contain_text(re.compile("Inconclusive.*kink or a jump of relu"))
+    assert screen.violations() == []
+
+
+def test_a_bug_fails_the_inputs_that_it_harms(screen, cases):
+    panel = open_check(screen, cases["relu-regression"]["source"], bug="no_mask")
+    expect(panel.locator(".verdict")).to_contain_text("Fail")
+    expect(panel.get_by_role("img", name="Fail")).to_have_count(3)
+    expect(panel.get_by_role("img", name="Pass")).to_have_count(3)
+
+
+def test_freeing_detached_values_shows_3_against_6_and_survives_a_reload(screen):
+    panel = open_check(screen, "x = 3\nx*detach(x)")
+    panel.get_by_role("checkbox", name="Let detached values move too").check()
+    expect(screen.page).to_have_url(re.compile("check.free"))
+    screen.page.reload()
+    expect(panel.locator(".verdict")).to_contain_text("finds 3 and central differences 6")
+
+
+def test_float32_and_a_large_step_each_spoil_the_check(screen):
+    panel = open_check(screen)
+    panel.get_by_role("radio", name="float32").check()
+    expect(panel.locator(".verdict")).to_contain_text("Rounding")
+    panel.get_by_role("textbox", name="Step size h").fill("0.1")
+    expect(panel.locator(".verdict")).to_contain_text("A smaller step")
+
+
+def test_the_plot_comes_with_each_curves_lowest_point(new_screen):
+    screen = new_screen(color_scheme="dark")
+    panel = open_check(screen, options={"check.view": "curves"})
+    expect(panel.get_by_role("img", name="Error against step size").locator("canvas")).to_be_visible()
+    expect(panel.get_by_role("row", name="float64")).to_contain_text(re.compile(r"e−1[12] at \de−[56]"))
+    assert screen.violations() == []
+
+
+def test_my_gradient_is_judged_on_enter(screen):
+    panel = open_check(screen, "x = 2\nf = x^2", options={"check.view": "mine"})
+    field = panel.get_by_role("textbox", name="Your gradient")
+    for claim, words in [("x^2", "only by luck"), ("2z", "has no z"), ("2x", "at 3 other points")]:
+        field.fill(claim)
+        field.press("Enter")
+        expect(panel).to_contain_text(words)
+    assert screen.violations() == []
