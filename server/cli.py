@@ -1,47 +1,48 @@
-"""The `backsweep` command."""
+"""The `backsweep` command. Each subcommand imports what it needs only when it runs."""
 
 import argparse
+import io
+import os
+import re
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
+from typing import Any
 
-from pydantic import ValidationError
+from .commands import check, export, serve, trace
+from .commands.console import Exit
 
-from .serve import CannotServeError, serve
-from .settings import Settings
+
+class _Parser(argparse.ArgumentParser):
+    """Takes `-x^2` and `-1e-3` for values, where argparse would see unknown options."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings, allow_abbrev=False)
+
+    def _parse_optional(self, arg_string: str) -> Any:
+        is_option = re.fullmatch(r"--[a-z][-a-z]+(=.*)?", arg_string, re.DOTALL)
+        if is_option or arg_string in self._option_string_actions:
+            return super()._parse_optional(arg_string)
+        return None
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(
-        prog="backsweep", description="Watch backpropagation, one edge at a time."
-    )
+    parser = _Parser(prog="backsweep", description="Watch backpropagation, one edge at a time.")
     parser.add_argument("--version", action="version", version=version("backsweep"))
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    serving = commands.add_parser("serve", help="start the server and open the page")
-    serving.add_argument("--host", help="the address to listen on (default: 127.0.0.1)")
-    serving.add_argument("--port", type=int, help="default: 8000")
-    serving.add_argument("--no-browser", action="store_true", help="do not open the page")
-    serving.set_defaults(command=_serve)
+    for command in (serve, trace, check, export):
+        command.add_to(commands)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
     options = parser.parse_args(arguments)
     try:
-        return options.command(options)
+        status = options.command(options)
+        sys.stdout.flush()
     except KeyboardInterrupt:
-        return 130
-
-
-def _serve(options: argparse.Namespace) -> int:
-    given = {
-        name: value
-        for name, value in vars(options).items()
-        if name in Settings.model_fields and value is not None
-    }
-    try:
-        serve(Settings(**given), open_browser=not options.no_browser)
-    except ValidationError as error:
-        first = error.errors()[0]
-        print(f"backsweep: {'.'.join(map(str, first['loc']))}: {first['msg']}", file=sys.stderr)
-        return 2
-    except CannotServeError as error:
-        print(f"backsweep: {error}", file=sys.stderr)
-        return 1
-    return 0
+        return Exit.INTERRUPTED
+    except BrokenPipeError:
+        # The reader has left, as `head` does. Python would fail again as it flushes on the way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return Exit.PIPE_CLOSED
+    return status

@@ -3,34 +3,47 @@ import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { basename } from "node:path";
 import { build } from "esbuild";
 
-/** Every browser that runs the page reads WOFF2, so the fonts' older formats stay out. */
-const onlyWoff2 = {
-  name: "only-woff2",
+/** Keeps the font faces that match. Every browser that runs the page reads WOFF2, so older formats stay out. */
+const fonts = (wanted = /./) => ({
+  name: "fonts",
   setup(bundler) {
     bundler.onLoad({ filter: /node_modules.*\.css$/ }, async ({ path }) => ({
-      contents: (await readFile(path, "utf8")).replace(/,\s*url\([^)]*\.(woff|ttf)\) format\([^)]*\)/g, ""),
+      contents: (await readFile(path, "utf8"))
+        .replace(/,\s*url\([^)]*\.(woff|ttf)\) format\([^)]*\)/g, "")
+        .replace(/@font-face\s*\{[^}]*\}/g, (face) => (wanted.test(face) ? face : "")),
       loader: "css",
     }));
   },
-};
+});
+
+/** What the stage and the explanation are set in. An exported file carries each of these. */
+const PLAYER_FONTS =
+  /inter-latin-wght|KaTeX_(Main-(Regular|Bold|Italic)|Math-Italic|SansSerif-Regular|Size\d-Regular|Typewriter-Regular)\./;
+
+const common = { outdir: "dist", bundle: true, minify: true, target: "es2022", logLevel: "warning" };
 
 const entries = { page: "src/page.tsx", docs: "src/docs.ts", icon: "src/icon.svg" };
 
 await rm("dist", { recursive: true, force: true });
 await mkdir("dist");
 const { metafile } = await build({
+  ...common,
   entryPoints: entries,
-  outdir: "dist",
   entryNames: "[name]-[hash]",
-  bundle: true,
   splitting: true,
-  minify: true,
   metafile: true,
   format: "esm",
-  target: "es2022",
   loader: { ".woff2": "file", ".svg": "copy" },
-  plugins: [onlyWoff2],
-  logLevel: "warning",
+  plugins: [fonts()],
+});
+
+// The server pastes these two files into each HTML export, so they have fixed names and refer to nothing.
+await build({
+  ...common,
+  entryPoints: ["src/offline.tsx"],
+  format: "iife",
+  loader: { ".woff2": "dataurl" },
+  plugins: [fonts(PLAYER_FONTS)],
 });
 
 const outputs = Object.entries(metafile.outputs);

@@ -1,6 +1,6 @@
 """`/graph`: a program's values, adjoints, steps and drawing."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, Literal, NotRequired
 
 import numpy as np
@@ -112,9 +112,12 @@ class GraphAnswer(TypedDict):
 @router.post("/graph", summary="Differentiate a program")
 def graph(request: GraphRequest, limits: GivenLimits) -> GraphAnswer:
     """Run the program, sweep backward through its graph, and tell each step."""
-    swept = Swept(request, limits)
-    program, trace = swept.program, swept.trace
-    if {"nodes", "steps"} & set(request.include):
+    return graph_answer(Swept(request, limits), request.include)
+
+
+def graph_answer(swept: Swept, include: Collection[str]) -> GraphAnswer:
+    request, limits, program, trace = swept.request, swept.limits, swept.program, swept.trace
+    if {"nodes", "steps"} & set(include):
         _require(len(program.graph.nodes), limits.listed_nodes, "nodes")
     answer: GraphAnswer = {
         "format": FORMAT,
@@ -132,17 +135,17 @@ def graph(request: GraphRequest, limits: GivenLimits) -> GraphAnswer:
         answer["right_gradients"] = _by_input(trace.right, program)
         wrong = trace.first_wrong
         answer["first_wrong_step"] = None if wrong is None else len(program.graph.nodes) + wrong
-    if "nodes" in request.include:
+    if "nodes" in include:
         answer["order"] = list(range(len(program.graph.nodes)))
         answer["nodes"] = _nodes(trace)
-    if "steps" in request.include:
+    if "steps" in include:
         _require(len(program.graph.nodes) + len(trace.steps), limits.listed_steps, "steps")
         answer["steps"] = _steps(trace)
     if request.memory:
         answer["memory"] = summary(trace, swept.schedules, request.segment)
-        if "steps" in request.include:
+        if "steps" in include:
             answer["memory"]["schedule"] = listed(swept.schedules[request.memory], program.graph.outputs)
-    if "view" in request.include:
+    if "view" in include:
         answer["view"] = swept.view()
     return answer
 

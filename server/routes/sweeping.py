@@ -116,9 +116,13 @@ class Swept:
 
     def view(self) -> View:
         request, program = self.request, self.program
+        # A graph that the library built comes with no text.
+        lines = request.source and language.read(
+            request.source, request.inputs, program=program, limits=self.limits
+        )
         reading: list[ReadingLine] = [
             {"tex": line.tex, "span": line.span, "indent": line.indent, "is_data": line.is_data}
-            for line in language.read(request.source, request.inputs, program=program, limits=self.limits)
+            for line in lines or ()
         ]
         return draw(
             program,

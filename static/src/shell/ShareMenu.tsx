@@ -1,5 +1,6 @@
 import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
+import { PhoneExports } from "../exporting/ExportMenu";
 import { dialog } from "../state/dialog";
 import { linkTo } from "../state/history";
 import { currentScene } from "../state/scene";
@@ -61,6 +62,7 @@ export function ShareMenu(): JSX.Element {
           )}
         </div>
         <LoopbackWarning />
+        <PhoneExports />
       </div>
     </Menu>
   );

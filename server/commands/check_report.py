@@ -1,0 +1,47 @@
+"""What `backsweep check` prints: a line for each input, and the verdict."""
+
+import orjson
+
+from ..exports.wording import figure
+from ..routes.check import CheckAnswer, CheckRequest, CheckRow, check
+from .console import Exit, say, table
+from .job import Job, emit
+
+_DIGITS = 10
+
+
+def report(job: Job) -> int:
+    request = job.request(CheckRequest)
+    answer = check(request, job.limits)
+    if job.options.json:
+        emit(orjson.dumps(answer) + b"\n")
+    else:
+        _print(answer)
+        # The answer has no warnings, and a guess about the program is worth knowing of.
+        job.warn(request.run(job.limits).warnings)
+    verdicts = {answer["verdict"], *(each["verdict"] for each in answer.get("claims", {}).values())}
+    return Exit.FAILED if "fail" in verdicts else Exit.INCONCLUSIVE if "inconclusive" in verdicts else Exit.OK
+
+
+def _print(answer: CheckAnswer) -> None:
+    heading = ["input", "sweep", "difference", "error", "verdict", "cells"]
+    say(*table(heading, map(_row, answer["rows"]), "<>>><<"), "")
+    doubted = [row for row in answer["rows"] if row["verdict"] != "pass"]
+    if len(doubted) > 1:  # The verdict's own message tells of one.
+        say(*(f"{row['name']}: {row['message']}" for row in doubted))
+    say(f"{answer['verdict']}: {answer['message']}")
+    for name, claim in answer.get("claims", {}).items():
+        say(f"claim for {name}, {claim['verdict']}: {claim['message']}")
+
+
+def _row(row: CheckRow) -> list[str]:
+    """An array is shown by the cell that decides its verdict."""
+    entry = row["entries"][row["decisive"]]
+    return [
+        entry["label"],
+        figure(entry["analytic"], _DIGITS),
+        "none" if entry["numerical"] is None else figure(entry["numerical"], _DIGITS),
+        "" if entry["error"] is None else f"{entry['error']:.1e}".replace("-", "−"),
+        row["verdict"],
+        f"worst of {len(row['entries'])}{' sampled' * row['sampled']}" if row["shape"] else "",
+    ]

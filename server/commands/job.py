@@ -1,0 +1,95 @@
+"""From a command line to an API request, and from its errors and warnings back to the terminal."""
+
+import argparse
+import json
+import re
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from ...engine.language import decode
+from ...engine.limits import Limits
+from ...engine.problems import Notice, ProgramError
+from .. import bodies
+from ..settings import Settings
+from .console import Exit, complain, say
+
+_BY_NAME = ("inputs", "direction", "claims")
+_FILE_NAME = re.compile(r"[^\n()*+^=]*\.(py|txt|tex|md)", re.IGNORECASE)
+
+
+class Job:
+    """One run of a command on one program."""
+
+    def __init__(self, options: argparse.Namespace) -> None:
+        self.options = options
+        self.limits = Limits()
+        self.path: Path | None = None
+        """The program's file, if it has one."""
+        self._origin, self._source = "<formula>", ""
+
+    def run(self, work: Callable[["Job"], int]) -> int:
+        try:
+            self.limits = Settings().limits
+            self._read()
+            return work(self)
+        except ProgramError as error:
+            complain("error", error.message, origin=self._origin, source=self._source, span=error.span)
+            if error.hint:
+                say(f"  {error.hint}", stream=sys.stderr)
+        except ValidationError as error:
+            first = error.errors()[0]
+            complain("error", f"BACKSWEEP_{'__'.join(map(str, first['loc'])).upper()}: {first['msg']}")
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            complain("error", f"{error.filename}: {error.strerror}")
+        return Exit.BAD_INPUT
+
+    def _read(self) -> None:
+        program, file = self.options.program, self.options.file
+        if program is not None and file is not None:
+            raise ProgramError("request", "Give a program or --file, not both.")
+        if program is None and file is None and sys.stdin.isatty():
+            raise ProgramError("request", "Give a formula or a file, or pipe a program in.")
+        name = program if file is None else file
+        if name in (None, "-"):
+            self._origin, self._source = "<stdin>", decode(sys.stdin.buffer.read())
+        elif file is not None or _names_a_file(name):
+            self.path = Path(name)
+            self._origin, self._source = name, decode(self.path.read_bytes())
+        else:
+            # Bytes that the locale cannot read arrive as surrogates, and are read as a file's are.
+            self._source = decode(name.encode("utf-8", "surrogateescape"))
+
+    def request(self, model: type[bodies.Model]) -> bodies.Model:
+        """Checked as the server checks it, so that both say the same."""
+        fields = {
+            name: dict(value) if name in _BY_NAME else value
+            for name, value in vars(self.options).items()
+            if name in model.model_fields and value is not None
+        }
+        return bodies.parse(
+            model, json.dumps(fields | {"source": self._source}).encode(), self.limits.nesting
+        )
+
+    def warn(self, notices: Iterable[Notice]) -> None:
+        for notice in notices:
+            complain("warning", notice.message, origin=self._origin, source=self._source, span=notice.span)
+
+
+def emit(data: bytes) -> None:
+    """A file's bytes go out as they are, whatever the console's encoding."""
+    sys.stdout.flush()
+    sys.stdout.buffer.write(data)
+
+
+def _names_a_file(program: str) -> bool:
+    """A mistyped `model.py` is a missing file, not a formula."""
+    try:
+        path = Path(program)
+        return (path.exists() and not path.is_dir()) or bool(_FILE_NAME.fullmatch(program))
+    except OSError:  # Too long for a path, or with characters that none has.
+        return False

@@ -1,0 +1,85 @@
+"""What `backsweep trace` prints: the nodes, the sweep and the results."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import orjson
+
+from ..drawing.schema import View, ViewStep
+from ..exports.ledger import entries, summary
+from ..exports.wording import adjoint_word, bug_caption, figure, output_name
+from ..routes.graph import GraphRequest, graph_answer
+from ..routes.sweeping import Swept
+from ..wire import Numbers, floats
+from .console import Exit, say, table
+from .job import Job, emit
+
+_MOST_CELLS = 100
+"""Of an array that is printed whole."""
+
+
+def report(job: Job) -> int:
+    request = job.request(GraphRequest)
+    swept = Swept(request, job.limits)
+    if job.options.json:
+        emit(orjson.dumps(graph_answer(swept, request.include)) + b"\n")
+        return Exit.OK
+    view, word = swept.view(), adjoint_word(swept)
+    nodes = table(["node", "definition", "value", word, "correct"], entries(swept, view), "<<>>>")
+    heading = ["step", word, "so far", "upstream", "local", "new", "note"]
+    steps = [
+        (str(index), *_step(view, step, request.digits))
+        for index, step in enumerate(view["steps"], 1)
+        if "into" in step
+    ]
+    parts = [[bug_caption(swept)], nodes, table(heading, steps, "><>>>><"), list(_results(swept))]
+    say(*[line for part in parts if any(part) for line in ("", *part)][1:])
+    job.warn(swept.warnings)
+    return Exit.OK
+
+
+def _step(view: View, step: ViewStep, digits: int) -> list[str]:
+    into = view["boxes"][step.get("into", step["box"])]
+    name, origin = into["name"]["text"], "seed" if step["kind"] == "seed" else "inside"
+    if "edge" in step:
+        edge = view["edges"][step["edge"]]
+        ends = edge.get("ends") or (
+            view["boxes"][edge["source"]]["name"],
+            view["boxes"][edge["target"]]["name"],
+        )
+        name, origin = (end["text"] for end in (ends if step["kind"] == "push" else ends[::-1]))
+    before, after = step.get("before", []), step.get("after", [])
+    if "local" in step and "upstream" in step:
+        figures = [figure(each, digits) for each in (before[0], step["upstream"], step["local"], after[0])]
+    else:
+        figures = ["", "", "", summary(into, after, digits)]
+    notes = ["closed gate"] * ("blocked" in step) + ["first wrong step"] * ("wrong" in step)
+    return [f"{name} ← {origin}", *figures, ", ".join(notes)]
+
+
+def _results(swept: Swept) -> Iterator[str]:
+    answer, output = graph_answer(swept, []), output_name(swept)
+    results: dict[str, Numbers] = {output: answer["value"]}
+    results |= {f"∂{output}/∂{name}": gradient for name, gradient in answer["gradients"].items()}
+    results |= {
+        f"correct ∂{output}/∂{name}": each for name, each in answer.get("right_gradients", {}).items()
+    }
+    if "tangent" in answer:
+        results[f"tangent of {output}"] = answer["tangent"]
+    for label, numbers in results.items():
+        first, *rest = _written(numbers, swept.request.digits).splitlines()
+        yield f"{label} = {first}"
+        yield from (" " * (len(label) + 3) + line for line in rest)
+
+
+def _written(numbers: Numbers, digits: int) -> str:
+    values = np.asarray(floats(numbers))
+    if not values.ndim:
+        return figure(values.item(), digits)
+    widest = max((len(figure(each, digits)) for each in values.flat[:_MOST_CELLS]), default=0)
+    return np.array2string(
+        values,
+        max_line_width=100,
+        threshold=_MOST_CELLS,
+        formatter={"float_kind": lambda each: figure(float(each), digits).rjust(widest)},
+    )

@@ -1,0 +1,9 @@
+"""A sweep as a file.
+
+    view ──picture──▶ marks ──▶ svg, tikz, worksheet
+      ├──▶ dot
+      └──▶ player
+    graph ──▶ spreadsheet, pytorch
+
+User text reaches every one of these through names, so each format has one function that escapes it.
+"""

@@ -1,0 +1,81 @@
+"""A view as Graphviz source, for Graphviz to lay out again. Arrays show their shapes."""
+
+import html
+from collections import defaultdict
+
+from graphviz import Digraph  # pyright: ignore[reportMissingTypeStubs]
+
+from ..drawing.schema import Box, View
+from ..routes.sweeping import Swept
+from .ledger import Cells, count_wrong, final_adjoints, is_literal, summary, verdict
+from .marks import PALETTE
+from .wording import Notation, adjoint_word, bug_caption, figure, printable
+
+_FONT = {"fontname": "Helvetica", "fontsize": "13", "fontcolor": PALETTE["ink"]}
+
+
+def dot(swept: Swept, view: View, notation: Notation) -> str:
+    digits, marker = swept.request.digits, "◀" if view["mode"] == "reverse" else "◆"
+    legend = _coloured("▶ value", "value") + _coloured(
+        f"   {marker} {adjoint_word(swept, notation)}", "adjoint"
+    )
+    if bug := bug_caption(swept):
+        legend += "<BR/>" + _coloured(f"{bug} The third row is the correct adjoint.", "error")
+    graph = Digraph(
+        "backsweep",
+        graph_attr={"rankdir": "LR" if view["flow"] == "right" else "TB", "label": f"<{legend}>", **_FONT},
+        node_attr={"shape": "box", "style": "rounded", "color": PALETTE["outline"], **_FONT},
+        edge_attr={"color": PALETTE["outline"], "arrowsize": "0.7", **_FONT, "fontcolor": PALETTE["local"]},
+    )
+    holders = defaultdict[str | None, Digraph](Digraph, {None: graph})
+    for index, (box, adjoints) in enumerate(zip(view["boxes"], final_adjoints(view), strict=True)):
+        if is_literal(box):
+            label = _coloured(figure(box["values"][0], digits), "value")
+            look = {"style": "rounded,filled", "fillcolor": PALETTE["wash"], "height": "0.3"}
+        else:
+            label, look = (
+                _table(box, adjoints, marker, digits),
+                {"peripheries": "2"} if "folded" in box else {},
+            )
+        holders[box.get("frame")].node(f"n{index}", f"<{label}>", **look)
+    # A subgraph is copied as it is added, so the innermost go first.
+    for index, frame in reversed(list(enumerate(view["frames"]))):
+        cluster = holders[frame["id"]]
+        cluster.name = f"cluster{index}"
+        title = _coloured(frame["label"] or " ", "muted")
+        cluster.attr(label=f"<{title}>", labelloc="t", style="rounded,dashed", color=PALETTE["outline"])
+        holders[frame.get("frame")].subgraph(cluster)
+    for edge in view["edges"]:
+        labelled = swept.request.edge_labels and view["boxes"][edge["source"]]["kind"] != "constant"
+        slope = figure(edge["local"], digits) if labelled and "local" in edge else None
+        graph.edge(f"n{edge['source']}", f"n{edge['target']}", slope)
+    return graph.source
+
+
+def _escaped(text: str) -> str:
+    """Even in an HTML label, Graphviz reads \\N as the node's id."""
+    return html.escape(printable(text)).replace("\\", "\\\\").replace("]", "&#93;")
+
+
+def _coloured(text: str, colour: str) -> str:
+    return f'<FONT COLOR="{PALETTE[colour]}">{_escaped(text)}</FONT>'
+
+
+def _table(box: Box, adjoints: Cells, marker: str, digits: int) -> str:
+    stem, subscript, superscript = map(_escaped, box["name"]["parts"])
+    runs = (("I", stem), ("SUB", subscript), ("SUP", superscript))
+    title = "".join(f"<{tag}>{run}</{tag}>" for tag, run in runs if run)
+    if box["label"]:
+        title += f"<B>  {_escaped(box['label'])}</B>"
+    wrong = count_wrong(box, adjoints)
+    rows = (
+        ("▶", summary(box, box["values"], digits), "value"),
+        (marker, summary(box, adjoints, digits), "adjoint"),
+        ("≠" if wrong else "=", verdict(box, adjoints, digits), "error" if wrong else "muted"),
+    )
+    lines = "".join(
+        f'<TR><TD>{_coloured(sign, colour)}</TD><TD ALIGN="RIGHT">{_coloured(text, colour)}</TD></TR>'
+        for sign, text, colour in rows
+        if text
+    )
+    return f'<TABLE BORDER="0" CELLSPACING="0"><TR><TD COLSPAN="2">{title}</TD></TR>{lines}</TABLE>'

@@ -1,0 +1,24 @@
+"""What a sweep can be exported as. It imports nothing heavy, so the command line can list them."""
+
+from typing import Literal, NamedTuple
+
+Format = Literal["svg", "dot", "tikz", "csv", "json", "html", "worksheet", "pytorch"]
+
+
+class FileType(NamedTuple):
+    name: str
+    """The name that a browser saves it under."""
+    media_type: str
+    summary: str
+
+
+FILE_TYPES: dict[Format, FileType] = {
+    "svg": FileType("backsweep.svg", "image/svg+xml", "the finished sweep as a picture"),
+    "dot": FileType("backsweep.dot", "text/vnd.graphviz", "the same for Graphviz"),
+    "tikz": FileType("backsweep.tex", "text/x-tex", "the same as a LaTeX document"),
+    "csv": FileType("backsweep.csv", "text/csv", "every step, at full precision"),
+    "json": FileType("backsweep.json", "application/json", "the answer of `/graph`"),
+    "html": FileType("backsweep.html", "text/html", "a player that needs no server"),
+    "worksheet": FileType("backsweep-worksheet.html", "text/html", "a page to fill in, and its answer key"),
+    "pytorch": FileType("backsweep_torch.py", "text/x-python", "a script that prints the same gradients"),
+}

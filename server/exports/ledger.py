@@ -1,0 +1,111 @@
+"""A view at the end of its sweep: what each box holds, and how it came about."""
+
+import math
+import textwrap
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ...engine.operations import CONSTANT
+from ..drawing.naming import Names
+from ..drawing.schema import Box, View
+from ..routes.sweeping import Swept
+from ..wire import Number
+from .wording import figure, output_name, printable, size_text, spanned
+
+Cells = Sequence[Number | None]
+"""A number for each of a box's `cells`, or `None` where there is none."""
+
+GIVEN_DIGITS = 12
+"""For the numbers that a reader computes from, which rounding would lead astray."""
+
+_MOST_OPERANDS = 6
+_LONGEST_QUOTE = 48
+
+
+class Entry(NamedTuple):
+    """One line of the textbook's table."""
+
+    name: str
+    definition: str
+    value: str
+    adjoint: str
+    right: str
+    """In a faulty sweep, the correct adjoint."""
+
+
+def is_literal(box: Box) -> bool:
+    return box["kind"] == "constant" and not box["shape"]
+
+
+def final_adjoints(view: View) -> list[Cells]:
+    """Per box, its adjoints or tangents. An input that the backward sweep never reaches has 0."""
+    sums: list[list[Number | None]] = []
+    for box in view["boxes"]:
+        settled, taken = box["kind"] == "input" and view["mode"] == "reverse", box.get("taken", ())
+        sums.append([0.0 if settled and at not in taken else None for at in range(len(box["cells"]))])
+    for step in view["steps"]:
+        if "into" in step:
+            for cell, after in zip(step.get("cells", ()), step.get("after", ()), strict=True):
+                sums[step["into"]][cell] = after
+    return list(sums)
+
+
+def count_wrong(box: Box, adjoints: Cells) -> int:
+    """How many adjoints of a faulty sweep are further from the correct ones than rounding explains."""
+    taken = box.get("taken", ())
+    return sum(
+        at not in taken and right != found and not math.isclose(float(right), float(found or 0), rel_tol=2e-6)
+        for at, (right, found) in enumerate(zip(box.get("right", ()), adjoints, strict=False))
+    )
+
+
+def summary(box: Box, numbers: Cells, digits: int) -> str:
+    """A scalar's number, or an array's size."""
+    known: list[Number] = [each for each in numbers if each is not None]
+    if not known:
+        return ""
+    return size_text(box["shape"]) if box["shape"] else figure(known[0], digits)
+
+
+def entries(swept: Swept, view: View, input_digits: int | None = None) -> list[Entry]:
+    names, digits = Names(swept.program, output_name(swept)), swept.request.digits
+    return [
+        Entry(
+            printable(box["name"]["text"]),
+            printable(_definition(swept, names, box)),
+            summary(box, box["values"], input_digits if input_digits and box["kind"] == "input" else digits),
+            summary(box, adjoints, digits),
+            verdict(box, adjoints, digits),
+        )
+        for box, adjoints in zip(view["boxes"], final_adjoints(view), strict=True)
+        if not is_literal(box)
+    ]
+
+
+def verdict(box: Box, adjoints: Cells, digits: int) -> str:
+    """Beside a faulty sweep's adjoint: the correct one, or how much of an array is wrong."""
+    if "right" not in box:
+        return ""
+    if not box["shape"]:
+        return figure(box["right"][0], digits)
+    wrong = count_wrong(box, adjoints)
+    return f"{wrong} wrong" if wrong else "all right"
+
+
+def _definition(swept: Swept, names: Names, box: Box) -> str:
+    if box["kind"] in ("input", "constant"):
+        return box["kind"]
+    nodes = swept.program.graph.nodes
+    node = nodes[box["nodes"][1]]
+    if box.get("folded") or len(node.operands) > _MOST_OPERANDS:
+        typed = spanned(swept.request.source, box["span"]) if box["span"] else ""
+        fits = 0 < len(typed) <= _LONGEST_QUOTE and "\n" not in typed
+        return typed if fits else textwrap.shorten(box["label"], _LONGEST_QUOTE, placeholder="…")
+    operands = [
+        figure(nodes[id_].value, GIVEN_DIGITS) if nodes[id_].op is CONSTANT else names.of_node(id_)["text"]
+        for id_ in node.operands
+    ]
+    if not node.op.sign:
+        return f"{node.op.name}({', '.join(operands)})"
+    first, *rest = [f"({each})" if each.startswith("−") else each for each in operands]
+    return f"{first} {node.op.sign} {rest[0]}" if rest else node.op.sign + first

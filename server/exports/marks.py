@@ -1,0 +1,80 @@
+"""The few kinds of mark that a picture is made of. Lengths are the view's: pixels, with y down."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from ..drawing.schema import Name, Rectangle
+
+Point = tuple[float, float]
+
+PALETTE = {
+    "paper": "#ffffff",
+    "wash": "#f1f2f4",
+    "ink": "#1b1f27",
+    "muted": "#59616d",
+    "line": "#dcdfe4",
+    "outline": "#7f8894",
+    "value": "#0b5cad",
+    "adjoint": "#ad4400",
+    "local": "#7137b0",
+    "negative": "#3d434d",
+    "error": "#b3134f",
+    "error-wash": "#fdecf2",
+}
+"""The page's light theme. Marks name their colours."""
+
+
+class Panel(NamedTuple):
+    place: Rectangle
+    radius: float = 0
+    fill: str | None = None
+    stroke: str | None = None
+    dashed: bool = False
+    opacity: float = 1
+    """Of the fill."""
+
+
+class Stroke(NamedTuple):
+    start: Point
+    pieces: Sequence[Sequence[Point]]
+    """Each is an end point, or two control points and an end point."""
+    colour: str
+    width: float = 1.6
+
+
+class Polygon(NamedTuple):
+    corners: Sequence[Point]
+    colour: str
+
+
+class Label(NamedTuple):
+    """A name in italics, then upright text. `y` is the baseline."""
+
+    x: float
+    y: float
+    text: str = ""
+    name: Name | None = None
+    colour: str = "ink"
+    size: float = 18
+    anchor: Literal["start", "middle", "end"] = "middle"
+    bold: bool = False
+    room: float | None = None
+    """The width that it has to fit."""
+
+
+Mark = Panel | Stroke | Polygon | Label
+
+
+class Picture(NamedTuple):
+    extent: Rectangle
+    marks: list[Mark]
+    """From back to front."""
+
+
+def rectangle(x: float, y: float, width: float, height: float) -> Rectangle:
+    return {"x": x, "y": y, "width": width, "height": height}
+
+
+def text_width(text: str, size: float) -> float:
+    """An estimate, since the reader's fonts are not known."""
+    return size * sum(0.3 if each in " .,'il" else 0.6 if each < "\u2e80" else 1 for each in text)

@@ -1,0 +1,158 @@
+"""The finished sweep as marks, where the page would put them. SVG and TikZ only spell them out."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from ..drawing.schema import Box, Edge, Frame, View
+from ..routes.sweeping import Swept
+from .heat import heat_map
+from .ledger import Cells, count_wrong, final_adjoints, is_literal, verdict
+from .marks import Label, Mark, Panel, Picture, Point, Polygon, Stroke, rectangle, text_width
+from .wording import Notation, adjoint_word, bug_caption, figure, shape_text
+
+_MARGIN = 16
+_LINE = 26
+_TITLE_HEIGHT = 33
+_MOST_CELLS = 10_000
+"""With more cells than this, arrays show only their shapes: TeX would run out of memory."""
+
+_RIGHT = ((-4, -5), (6, 0), (-4, 5))
+_LEFT = ((5, -5), (-5, 0), (5, 5))
+_DIAMOND = ((0, -5.5), (5.5, 0), (0, 5.5), (-5.5, 0))
+
+
+def picture(swept: Swept, view: View, notation: Notation, *, blank: bool = False) -> Picture:
+    """With `blank`, only the inputs and the constants have their numbers."""
+    return _Painter(swept, view, notation, blank).paint()
+
+
+def _polygon(x: float, y: float, corners: tuple[Point, ...], colour: str) -> Polygon:
+    return Polygon([(x + across, y + down) for across, down in corners], colour)
+
+
+class _Painter:
+    def __init__(self, swept: Swept, view: View, notation: Notation, blank: bool) -> None:
+        self._view, self._blank, self._request = view, blank, swept.request
+        self._word, self._bug = adjoint_word(swept, notation), bug_caption(swept)
+        self._markers = {"value": _RIGHT, "adjoint": _LEFT if view["mode"] == "reverse" else _DIAMOND}
+        self._sloped = swept.request.edge_labels and not blank
+        self._heated = sum(len(box["cells"]) for box in view["boxes"]) <= _MOST_CELLS
+
+    def paint(self) -> Picture:
+        view = self._view
+        marks: list[Mark] = [Panel(frame, 12, "outline", "outline", True, 0.06) for frame in view["frames"]]
+        for edge in view["edges"]:
+            marks += self._edge(edge)
+        if self._sloped:
+            marks += (mark for edge in view["edges"] for mark in self._slope(edge))
+        marks += map(_frame_title, view["frames"])
+        for box, adjoints in zip(view["boxes"], final_adjoints(view), strict=True):
+            marks += self._box(box, adjoints)
+        legend = list(self._legend(view["height"] + _LINE))
+        labels = [each for each in legend if isinstance(each, Label)]
+        width = max(view["width"], *(each.x + text_width(each.text, each.size) for each in labels))
+        extent = rectangle(-_MARGIN, -_MARGIN, width + 2 * _MARGIN, labels[-1].y + 2 * _MARGIN)
+        return Picture(extent, marks + legend)
+
+    def _legend(self, y: float) -> Iterator[Mark]:
+        keys = {"value": "value", "adjoint": self._word}
+        if self._bug:
+            keys["muted"] = "third row: the correct adjoint"
+        if self._sloped:
+            keys["local"] = "local derivative"
+        if self._heated and any(box["shape"] for box in self._view["boxes"]):
+            keys["negative"] = "grey cells are negative"
+        x = 8.0
+        for colour, text in keys.items():
+            if colour in self._markers:
+                yield _polygon(x + 4, y - 5, self._markers[colour], colour)
+                x += 15
+            yield Label(x, y, text, colour=colour, size=15, anchor="start")
+            x += text_width(text, 15) + 20
+        if self._bug:
+            yield Label(8, y + _LINE, self._bug, colour="error", size=15, anchor="start", bold=True)
+
+    def _edge(self, edge: Edge) -> Iterator[Mark]:
+        across, source = self._view["flow"] == "right", self._view["boxes"][edge["source"]]
+        curves: list[list[Point]] = []
+        for (x0, y0), (x1, y1) in pairwise(edge["points"]):
+            x, y = (x0 + x1) / 2, (y0 + y1) / 2
+            curves.append([(x, y0), (x, y1), (x1, y1)] if across else [(x0, y), (x1, y), (x1, y1)])
+        yield Stroke(edge["points"][0], curves, "outline")
+        x, y = edge["points"][-1]
+        head = ((0, 0), (-9, -4.5), (-9, 4.5)) if across else ((0, 0), (-4.5, -9), (4.5, -9))
+        yield _polygon(x, y, head, "outline")
+        if stub := edge.get("stub"):
+            yield Panel(stub, stub["height"] / 2, "paper", "outline", dashed=True)
+            middle = stub["x"] + stub["width"] / 2
+            yield Label(middle, stub["y"] + 19, name=source["name"], size=17, room=stub["width"] - 8)
+
+    def _slope(self, edge: Edge) -> Iterator[Mark]:
+        """On a patch of paper, since a line through the number could pass for a minus sign, or hide one."""
+        if "local" not in edge or self._view["boxes"][edge["source"]]["kind"] == "constant":
+            return
+        text, (x, y) = figure(edge["local"], self._request.digits), edge["points"][-1]
+        width = text_width(text, 15)
+        x, y = (x - 12 - width, y - 6) if self._view["flow"] == "right" else (x + 6, y - 12)
+        yield Panel(rectangle(x - 2, y - 13, width + 4, 16), 4, "paper")
+        yield Label(x + width / 2, y, text, colour="local", size=15)
+
+    def _box(self, box: Box, adjoints: Cells) -> Iterator[Mark]:
+        x, y, width, height = box["x"], box["y"], box["width"], box["height"]
+        if is_literal(box):
+            yield Panel(box, height / 2, "wash", "line")
+            text = figure(box["values"][0], self._request.digits)
+            yield Label(x + width / 2, y + 24, text, colour="value", room=width - 16)
+            return
+        radius = 22 if box["kind"] == "input" else 9
+        if box.get("folded"):
+            yield Panel(rectangle(x + 4, y - 4, width, height), radius, "paper", "outline")
+        warned = "warning" in box and not self._blank
+        fill = "error-wash" if warned else "wash" if box["kind"] == "constant" else "paper"
+        yield Panel(box, radius, fill, "outline")
+        yield Label(x + width / 2, y + 23, box["label"], box["name"], size=17, bold=True, room=width - 14)
+        yield Stroke((x + 1, y + _TITLE_HEIGHT), [[(x + width - 1, y + _TITLE_HEIGHT)]], "line", 1)
+        yield from self._array_rows(box, adjoints) if box["shape"] else self._scalar_rows(box, adjoints)
+        if "right" in box:
+            yield from self._right_row(box, adjoints)
+
+    def _scalar_rows(self, box: Box, adjoints: Cells) -> Iterator[Mark]:
+        for kind, numbers, down in (("value", box["values"], 56), ("adjoint", adjoints, 80)):
+            if not numbers or numbers[0] is None:
+                continue
+            y = box["y"] + down
+            yield _polygon(box["x"] + 14, y - 6, self._markers[kind], kind)
+            if not self._blank or (kind == "value" and box["kind"] == "input"):
+                yield _in_row(box, y, figure(numbers[0], self._request.digits), kind, kind == "adjoint")
+
+    def _array_rows(self, box: Box, adjoints: Cells) -> Iterator[Mark]:
+        x, width, top = box["x"], box["width"], box["y"] + _TITLE_HEIGHT + 6
+        if not self._heated or not box["cells"]:
+            yield Label(x + width / 2, top + 44, shape_text(box["shape"]), colour="muted", room=width - 16)
+            return
+        sides = (("value", box["values"], 8, 15), ("adjoint", adjoints, width / 2 + 3, width - 16))
+        for kind, numbers, left, marker in sides:
+            yield from heat_map(box, numbers, kind, rectangle(x + left, top, width / 2 - 11, 60))
+            if any(each is not None for each in numbers):
+                yield _polygon(x + marker, top + 71, self._markers[kind], kind)
+        shape = shape_text(box["shape"])
+        yield Label(x + width / 2, top + 77, shape, colour="muted", size=16, room=width - 46)
+
+    def _right_row(self, box: Box, adjoints: Cells) -> Iterator[Mark]:
+        wrong, y = count_wrong(box, adjoints) > 0, box["y"] + box["height"] - 11
+        colour, text = "error" if wrong else "muted", verdict(box, adjoints, self._request.digits)
+        if box["shape"]:
+            yield Label(box["x"] + box["width"] / 2, y, text, colour=colour, size=16, bold=wrong)
+        else:
+            yield Label(box["x"] + 15, y, "≠" if wrong else "=", colour=colour)
+            yield _in_row(box, y, text, colour, wrong)
+
+
+def _in_row(box: Box, y: float, text: str, colour: str, bold: bool) -> Label:
+    right = box["x"] + box["width"] - 11
+    return Label(right, y, text, colour=colour, anchor="end", bold=bold, room=box["width"] - 35)
+
+
+def _frame_title(frame: Frame) -> Label:
+    x, y, room = frame["x"] + 12, frame["y"] + 19, frame["width"] - 24
+    return Label(x, y, frame["label"], colour="muted", size=15, anchor="start", bold=True, room=room)

@@ -1,0 +1,138 @@
+"""A script's variables: which tensor holds each node, and how to write any arrangement of nodes."""
+
+import keyword
+import math
+import re
+import unicodedata
+from collections.abc import Iterator
+from itertools import combinations, count
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...engine.graph import Graph
+from ...engine.groups import Ids
+from ...engine.operations import CONSTANT
+from .torch_spelling import DEFINITIONS
+
+_RESERVED = {"torch", "F", "forward_ad", "print", "sum", *keyword.kwlist, *DEFINITIONS}
+_LONGEST_LINE = 80
+_MOST_AXES = 6
+"""Of a tensor whose every choice of axes is tried."""
+
+
+class Tensor(NamedTuple):
+    name: str
+    ids: Ids
+
+
+def literal(numbers: Any, indent: str = "") -> str:
+    """A number or nested lists, exactly. Long lists have a row on each line."""
+    if not isinstance(numbers, list):
+        if math.isfinite(numbers):
+            return repr(numbers)
+        return "torch.nan" if math.isnan(numbers) else "torch.inf" if numbers > 0 else "-torch.inf"
+    inner = indent + "    "
+    items = [literal(each, inner) for each in numbers]
+    if sum(map(len, items)) <= _LONGEST_LINE or not isinstance(numbers[0], list):
+        return f"[{', '.join(items)}]"
+    return "[\n" + "".join(f"{inner}{item},\n" for item in items) + f"{indent}]"
+
+
+class Tensors:
+    def __init__(self, graph: Graph) -> None:
+        self._nodes = graph.nodes
+        self._homes: dict[int, tuple[Tensor, int]] = {}
+        """Per node, its tensor and its place in it, row by row."""
+        self._taken = set(_RESERVED)
+        self._suffixes: dict[str, Iterator[int]] = {}
+
+    def identifier(self, wish: str) -> str:
+        """A new name of letters, digits and underscores, as near the wish as can be."""
+        # Python compares names in this normal form.
+        plain = "_".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", wish)))
+        name = stem = plain if plain.isidentifier() else "v"
+        while name in self._taken:
+            name = f"{stem}_{next(self._suffixes.setdefault(stem, count(2)))}"
+        self._taken.add(name)
+        return name
+
+    def declare(self, wish: str, ids: Ids) -> str:
+        tensor = Tensor(self.identifier(wish), ids)
+        self._homes.update({id_: (tensor, at) for at, id_ in enumerate(ids.ravel().tolist())})
+        return tensor.name
+
+    def is_literal(self, id_: int) -> bool:
+        return id_ not in self._homes and self._nodes[id_].op is CONSTANT
+
+    def plain(self, id_: int) -> str:
+        """A literal as Python's own number."""
+        written = literal(self._nodes[id_].value)
+        return f"({written})" if written.startswith("-") else written
+
+    def unbroadcast(self, ids: Ids) -> Ids:
+        """Without the repeats that broadcasting puts back."""
+        flat = ids.ravel().tolist()
+        if all(map(self.is_literal, flat)) and len({self.plain(id_) for id_ in flat}) == 1:
+            return np.array(flat[0])
+        for axis in range(ids.ndim):
+            if (ids == (first := ids.take([0], axis))).all():
+                ids = first
+        return ids
+
+    def write(self, ids: Ids, *, broadcasts: bool = False) -> str:
+        """An expression for these nodes in this shape; or, where it broadcasts, with fewer leading ones."""
+        flat = ids.ravel().tolist()
+        if all(map(self.is_literal, flat)):
+            values = np.reshape([self._nodes[id_].value for id_ in flat], ids.shape)
+            return f"torch.tensor({literal(values.tolist())})"
+        tensor = self._home(flat)
+        if tensor is None:
+            return f"torch.stack([{', '.join(self.write(np.asarray(row)) for row in ids)}])"
+        if np.array_equal(tensor.ids, ids):
+            return tensor.name
+        if broadcasts and ids.shape[:1] == (1,):
+            return self.write(np.asarray(ids[0]), broadcasts=True)
+        if tensor.ids.ndim == 2 and np.array_equal(tensor.ids.T, ids):
+            return f"{tensor.name}.T"
+        places = np.reshape([self._homes[id_][1] for id_ in flat], ids.shape)
+        return tensor.name + _selection(tensor.ids.shape, places)
+
+    def along(self, rows: Ids) -> tuple[str, tuple[int, ...], tuple[int, ...]] | None:
+        """If the rows are one whole tensor along some axes: its name, those axes, and the shape left."""
+        tensor = self._home(rows.ravel().tolist())
+        if tensor is None or tensor.ids.size != rows.size or tensor.ids.ndim > _MOST_AXES:
+            return None
+        ids = tensor.ids
+        for many in range(ids.ndim, 0, -1):
+            for axes in combinations(range(ids.ndim), many):
+                moved = np.moveaxis(ids, axes, range(-many, 0))
+                if math.prod(moved.shape[-many:]) == rows.shape[-1] and (moved.ravel() == rows.ravel()).all():
+                    return tensor.name, axes, moved.shape[:-many]
+        return None
+
+    def _home(self, flat: list[int]) -> Tensor | None:
+        """The one tensor that holds all these nodes."""
+        homes = [self._homes[id_][0] if id_ in self._homes else None for id_ in flat]
+        return homes[0] if all(each is homes[0] for each in homes) else None
+
+
+def _selection(shape: tuple[int, ...], places: Ids) -> str:
+    """What follows a tensor's name to pick these places: slices where they do, and else a list."""
+    if not shape:
+        return f".expand({places.shape})"
+    index: list[int | slice] = []
+    for coordinates in np.unravel_index(places.ravel(), shape):
+        low, high = int(coordinates.min()), int(coordinates.max())
+        index.append(low if low == high else slice(low, high + 1))
+    block = np.arange(math.prod(shape)).reshape(shape)[tuple(index)] if places.ndim else places
+    if not np.array_equal(block.ravel(), places.ravel()):
+        return f".flatten()[torch.tensor({literal(places.tolist())})]"
+    if places.ndim and places.size == math.prod(shape):
+        return f".reshape({', '.join(map(str, places.shape))})"
+    written = [
+        str(each) if isinstance(each, int) else ":" if each == slice(0, size) else f"{each.start}:{each.stop}"
+        for each, size in zip(index, shape, strict=True)
+    ]
+    reshaped = "" if block.shape == places.shape else f".reshape({', '.join(map(str, places.shape))})"
+    return f"[{', '.join(written)}]{reshaped}"

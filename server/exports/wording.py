@@ -1,0 +1,61 @@
+"""Numbers, names and captions as plain text, written as the page writes them."""
+
+import math
+from decimal import ROUND_HALF_UP, Context
+from typing import Literal
+
+from ...engine.groups import Span
+from ..routes.sweeping import Swept
+from ..wire import Number
+
+Notation = Literal["bar", "leibniz", "code"]
+
+
+def figure(given: Number, digits: int) -> str:
+    """With a true minus sign: −0.05964, 1.2e−7, ∞."""
+    value = float(given)
+    if not math.isfinite(value):
+        return "NaN" if math.isnan(value) else "∞" if value > 0 else "−∞"
+    # Python's own formatting rounds a tie to even, where the page rounds it up.
+    rounded = Context(digits, ROUND_HALF_UP).create_decimal_from_float(value + 0.0).normalize()
+    written = f"{rounded:f}" if -4 <= rounded.adjusted() < 6 else f"{rounded:e}"
+    return written.replace("+", "").replace("-", "−")
+
+
+def shape_text(shape: list[int]) -> str:
+    return "×".join(map(str, shape))
+
+
+def size_text(shape: list[int]) -> str:
+    """For where a vector's bare length would be taken for a value."""
+    return f"{shape_text(shape)} array" if len(shape) > 1 else f"{shape[0]} cell{'s' * (shape[0] != 1)}"
+
+
+def printable(text: str) -> str:
+    """A dict's key can put anything in a name: line breaks, terminal escapes, what XML forbids."""
+    return "".join(each if each.isprintable() else "\ufffd" for each in text)
+
+
+def spanned(source: str, span: Span) -> str:
+    units = source.encode("utf-16-le", "surrogatepass")
+    return units[2 * span[0] : 2 * span[1]].decode("utf-16-le", "replace")
+
+
+def output_name(swept: Swept) -> str:
+    return swept.program.output_name or swept.program.output_letter
+
+
+def adjoint_word(swept: Swept, notation: Notation = "bar") -> str:
+    """What a legend or a column calls the second number of each node."""
+    if swept.trace.mode == "forward":
+        return "v.tangent" if notation == "code" else "tangent"
+    return {"bar": "adjoint", "leibniz": f"∂{output_name(swept)}/∂v", "code": "v.grad"}[notation]
+
+
+def bug_caption(swept: Swept) -> str:
+    """What keeps a faulty sweep's numbers from being taken for the gradient."""
+    bug = swept.request.bug
+    if bug is None:
+        return ""
+    harm = "It does no harm here." if swept.trace.first_wrong is None else "Some adjoints may be wrong."
+    return f"Swept with the bug '{bug}'. {harm}"

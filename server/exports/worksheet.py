@@ -1,0 +1,41 @@
+"""A page to print and fill in, and its answer key."""
+
+from ...engine.problems import ProgramError
+from ..pages import TEMPLATES
+from ..routes.sweeping import Swept
+from .ledger import GIVEN_DIGITS, entries
+from .picture import picture
+from .svg import svg
+from .wording import Notation, adjoint_word, figure, output_name, printable
+
+MOST_NODES = 80
+
+
+def worksheet(swept: Swept, notation: Notation) -> str:
+    if swept.request.bug:
+        hint = "Export it without the bug."
+        raise ProgramError("unsupported", "A faulty sweep would give a wrong answer key.", hint=hint)
+    if (count := len(swept.program.graph.nodes)) > MOST_NODES:
+        message = f"A worksheet has room for {MOST_NODES} nodes, and this graph has {count:,}."
+        raise ProgramError("limit", message, hint="Use smaller arrays or fewer passes.")
+    # Nobody can write in a heat map, so every node gets a box of its own.
+    opened = swept.request.model_copy(update={"open": ["*"], "folded": [], "follow": [], "memory": None})
+    swept = Swept(opened, swept.limits, swept.program)
+    view = swept.view()
+    seeds = [
+        (printable(view["boxes"][step["box"]]["name"]["text"]), figure(after, GIVEN_DIGITS))
+        for step in view["steps"]
+        if step["kind"] == "seed"
+        for after in step.get("after", ())
+    ]
+    return TEMPLATES.get_template("worksheet.html").render(
+        source="\n".join(printable(line.expandtabs(4)) for line in swept.request.source.strip().splitlines()),
+        output=output_name(swept),
+        reverse=view["mode"] == "reverse",
+        word=adjoint_word(swept, notation),
+        seeds=seeds,
+        digits=opened.digits,
+        entries=entries(swept, view, GIVEN_DIGITS),
+        blank=svg(picture(swept, view, notation, blank=True), "The graph, with its inputs filled in"),
+        filled=svg(picture(swept, view, notation), "The graph, filled in"),
+    )

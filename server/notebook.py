@@ -1,0 +1,122 @@
+"""The player in a notebook, for a program's text or for a graph that the library built."""
+
+import html
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import orjson
+
+from ..engine import Array, Graph, Value
+from ..engine.analysis.wrt import cell_label
+from ..engine.arrays import cells
+from ..engine.graph import number
+from ..engine.groups import Group, Ids
+from ..engine.limits import Limits
+from ..engine.operations import INPUT
+from ..engine.program import Input, Program
+from . import bodies
+from .routes.export import ExportRequest, exported
+from .routes.sweeping import Swept
+from .wire import numbers
+
+
+@dataclass(frozen=True)
+class Player:
+    """A notebook displays it. It needs no server, so it goes on working in a saved notebook."""
+
+    html: str = field(repr=False)
+    height: int
+
+    def _repr_html_(self) -> str:
+        # The sandbox keeps the notebook's styles, keys and cookies apart from the player's.
+        return (
+            f'<iframe title="Backsweep" sandbox="allow-scripts" width="100%" height="{self.height:d}" '
+            f'style="border: 1px solid #8884; border-radius: 8px" srcdoc="{html.escape(self.html)}"></iframe>'
+        )
+
+    def save(self, path: str | Path) -> None:
+        """Write it as one HTML file."""
+        Path(path).write_bytes(self.html.encode())
+
+
+def show(
+    subject: str | Value | Array,
+    inputs: Mapping[str, Any] | None = None,
+    *,
+    height: int = 560,
+    **options: Any,
+) -> Player:
+    """Play the sweep through a program, or back from a `Value` or an `Array`.
+
+    For a program, `inputs` gives values by name. For a `Value` or an `Array`, it names the nodes
+    and arrays behind it; no label or `grad` is changed. `options` are fields of `/api/v1/export`,
+    such as `mode`, `notation` and `open`.
+
+    >>> show("x*y", {"x": 2, "y": 3})
+    Player(height=560)
+    """
+    limits, program = Limits(), None
+    if isinstance(subject, str):
+        given = {name: numbers(value) for name, value in (inputs or {}).items()}
+        fields = {"source": subject, "inputs": given}
+    else:
+        fields, program = {"source": ""}, program_of(subject, inputs or {})
+    body = orjson.dumps(options | fields | {"format": "html"}, option=orjson.OPT_SERIALIZE_NUMPY)
+    request = bodies.parse(ExportRequest, body, limits.nesting)
+    return Player(exported(request, Swept(request, limits, program)), height)
+
+
+def program_of(output: object, named: Mapping[str, object]) -> Program:
+    """The graph behind an output, as if a program had made it. Inputs without a name are x1, x2, …"""
+    results = _nodes(output, "show takes a program, or")
+    arrays = {name: _nodes(each, f"{name} has to name") for name, each in named.items()}
+    ids = number([node for each in (results, *arrays.values()) for node in each.flat])
+    graph = Graph.numbered(ids, results.flat)
+
+    def ids_of(nodes: np.ndarray) -> Ids:
+        return np.reshape([ids[node] for node in nodes.flat], nodes.shape)
+
+    inputs: dict[str, Input] = {}
+    for name, nodes in arrays.items():
+        _name(graph, name, ids_of(nodes))
+        if all(node.op is INPUT for node in nodes.flat):
+            inputs[name] = Input(ids_of(nodes))
+    graph.groups.sort(key=lambda group: group.start)
+    claimed = {id_ for each in inputs.values() for id_ in each.ids.ravel().tolist()}
+    taken = {node.name for node in graph.nodes} | set(named)
+    spare = _free(taken, "x")
+    for id_, node in enumerate(graph.nodes):
+        if node.op is INPUT and id_ not in claimed:
+            name = node.name if node.name and node.name not in inputs else next(spare)
+            graph.nodes[id_], inputs[name] = node._replace(name=name), Input(np.array(id_))
+    result = ids_of(results.reshape(()) if results.size == 1 else results)
+    name = None if result.ndim else graph.nodes[result.item()].name
+    return Program(
+        graph, inputs, result, name, output_letter=next(_free(taken, "f")) if "f" in taken else "f"
+    )
+
+
+def _nodes(given: object, lead: str) -> np.ndarray:
+    nodes = cells(given) if isinstance(given, (Value, Array, list, tuple)) else np.zeros(0)
+    if nodes.dtype != object or not nodes.size:
+        raise TypeError(f"{lead} a Value or an Array that has cells, not {type(given).__name__}.")
+    return nodes
+
+
+def _free(taken: set[str | None], letter: str) -> Iterator[str]:
+    return (name for serial in count(1) if (name := f"{letter}{serial}") not in taken)
+
+
+def _name(graph: Graph, name: str, ids: Ids) -> None:
+    """An array of inputs that were made together is one box. Any other names its cells one by one."""
+    start, stop = int(ids.min()), int(ids.max()) + 1
+    together = stop - start == ids.size == np.unique(ids).size and graph.nodes[stop - 1].op is INPUT
+    if ids.ndim and together and all(stop <= each.start or each.stop <= start for each in graph.groups):
+        graph.groups.append(Group("input", name, start, stop, name=name, cells=ids))
+        return
+    for index, id_ in np.ndenumerate(ids):
+        graph.nodes[id_] = graph.nodes[id_]._replace(name=cell_label(name, index))

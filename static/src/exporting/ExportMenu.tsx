@@ -1,0 +1,70 @@
+import { useSignal } from "@preact/signals";
+import type { JSX } from "preact";
+import type { Schemas } from "../api/types";
+import { Menu } from "../widgets/Menu";
+
+export type Format = Schemas["ExportRequest"]["format"] | "png";
+
+const FORMATS: Record<Format, [title: string, purpose: string]> = {
+  png: ["PNG", "This step, as on screen"],
+  svg: ["SVG", "The finished sweep, for slides"],
+  tikz: ["TikZ", "The same, for LaTeX"],
+  dot: ["DOT", "The same, for Graphviz"],
+  html: ["HTML", "This player, with no server"],
+  worksheet: ["Worksheet", "To print, with an answer key"],
+  pytorch: ["PyTorch", "A script for the same gradients"],
+  csv: ["CSV", "Every step, at full precision"],
+  json: ["JSON", "Nodes and steps, as in the API"],
+};
+
+export function ExportMenu(): JSX.Element {
+  const opened = useSignal(0);
+  return (
+    <div class="export-menu">
+      <Menu label="Export" onOpen={() => opened.value++}>
+        <Exports key={opened.value} />
+      </Menu>
+    </div>
+  );
+}
+
+export function PhoneExports(): JSX.Element {
+  return (
+    <div class="settings narrow-exports">
+      <h2>Export</h2>
+      <Exports />
+    </div>
+  );
+}
+
+function Exports(): JSX.Element {
+  const outcome = useSignal<{ text: string; failed?: boolean } | undefined>(undefined);
+  const save = async (format: Format) => {
+    outcome.value = { text: "Working…" };
+    const saving = await import("./saving").catch(() => undefined);
+    outcome.value = (await saving?.save(format)) ?? { text: "The server cannot be reached.", failed: true };
+  };
+  return (
+    <div class="exports">
+      <ul>
+        {Object.entries(FORMATS).map(([format, [title, purpose]]) => (
+          <li key={format}>
+            <button type="button" class="quiet" onClick={() => save(format as Format)}>
+              <b>{title}</b> <span>{purpose}</span>
+            </button>
+          </li>
+        ))}
+      </ul>
+      <div aria-live="polite">
+        {outcome.value && (
+          <p
+            class={outcome.value.failed ? "message error" : "aside"}
+            ref={(note) => note?.scrollIntoView({ block: "nearest" })}
+          >
+            {outcome.value.text}
+          </p>
+        )}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,43 @@
+/** Making a file of the scene, and handing it to the browser. */
+import { describe, send } from "../api/client";
+import { sweepRequest, trouble } from "../state/requests";
+import { scene } from "../state/scene";
+import { at, shown } from "../state/shown";
+import type { Format } from "./ExportMenu";
+import { snapshot } from "./snapshot";
+
+/** Long enough for any browser to have started the download. */
+const KEEP_MILLISECONDS = 60_000;
+
+/** What happened, as a sentence. */
+export async function save(format: Format): Promise<{ text: string; failed?: boolean }> {
+  if (trouble.value) return { text: `Mend the program first. ${trouble.value.problem.detail}`, failed: true };
+  if (!shown.value) return { text: "There is no graph to export yet.", failed: true };
+  try {
+    const file = format === "png" ? await picture() : await fetched(format);
+    const link = Object.assign(document.createElement("a"), {
+      href: URL.createObjectURL(file),
+      download: file.name,
+    });
+    link.click();
+    setTimeout(() => URL.revokeObjectURL(link.href), KEEP_MILLISECONDS);
+    return { text: `Saved as ${file.name}.` };
+  } catch (error) {
+    const text =
+      format === "png" ? "This browser cannot draw the page as a picture. Try SVG." : describe(error);
+    return { text, failed: true };
+  }
+}
+
+async function picture(): Promise<File> {
+  const parts = [...document.querySelectorAll<HTMLElement>(".stage, .explanation")];
+  return new File([await snapshot(parts)], `backsweep-step-${at.value}.png`, { type: "image/png" });
+}
+
+async function fetched(format: Format): Promise<File> {
+  const request = { ...sweepRequest.value, format, notation: scene.notation.value, step: at.value };
+  const response = await send("export", request);
+  const name = /filename="(.+)"/.exec(response.headers.get("Content-Disposition") ?? "")?.[1];
+  const blob = await response.blob();
+  return new File([blob], name ?? `backsweep.${format}`, { type: blob.type });
+}

@@ -1,0 +1,65 @@
+/** The HTML export: the page's own stage and player, on one recorded sweep, with no server. */
+import "./exporting/offline.css";
+import { type JSX, render } from "preact";
+import type { Answer, View } from "./api/types";
+import { Explanation } from "./explain/Explanation";
+import { Formula } from "./explain/Formula";
+import { Stage } from "./graph/Stage";
+import { BUGS } from "./model/bugs";
+import type { Scene } from "./model/scene";
+import { listenForKeys, PLAYER_KEYS } from "./player/keys";
+import { Transport } from "./player/Transport";
+import { runPlayer } from "./state/player";
+import { changeScene, scene } from "./state/scene";
+import { shown, sweep } from "./state/shown";
+import { dark, followTheme, toggleTheme } from "./state/theme";
+import { IconButton } from "./widgets/Icon";
+
+/** As `server/exports/player.py` writes it. */
+interface Recording {
+  answer: Answer & { view: View };
+  step: number;
+  scene: Partial<Scene>;
+}
+
+function Player(): JSX.Element {
+  const bug = scene.bug.value;
+  return (
+    <div class="app bare offline">
+      <header class="top">
+        <Formula />
+        <IconButton
+          icon="theme"
+          label={dark.value ? "Light theme" : "Dark theme"}
+          class="quiet"
+          onClick={toggleTheme}
+        />
+      </header>
+      <main>
+        <Stage>
+          {bug && (
+            <div class="banners">
+              <p class="banner bug">
+                <b>Bug: {BUGS[bug].title}.</b>
+              </p>
+            </div>
+          )}
+        </Stage>
+        <div class="console">
+          <Explanation />
+          <Transport />
+        </div>
+      </main>
+    </div>
+  );
+}
+
+const recording: Recording = JSON.parse(document.getElementById("recording")?.textContent ?? "");
+changeScene(recording.scene);
+shown.value = { source: scene.source.value, answer: recording.answer, view: recording.answer.view };
+if (sweep.value) scene.step.value = sweep.value.positionAt(Math.min(recording.step, sweep.value.length));
+
+followTheme();
+runPlayer();
+listenForKeys(PLAYER_KEYS);
+render(<Player />, document.getElementById("app") as HTMLElement);

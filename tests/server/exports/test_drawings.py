@@ -1,0 +1,162 @@
+import re
+import shutil
+import subprocess
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pygraphviz
+import pytest
+from backsweep.engine.problems import ProgramError
+from backsweep.server.exports import latex
+from backsweep.server.exports.marks import PALETTE
+from backsweep.server.exports.wording import figure
+
+ARRAYS = "W = tensor([[1, -2], [0, 4]])\nsum(W * W)"
+
+
+def texts(svg):
+    return ["".join(each.itertext()) for each in ElementTree.fromstring(svg).findall(".//{*}text")]
+
+
+def rendered(dot):
+    return pygraphviz.AGraph(string=dot).draw(format="svg", prog="dot")
+
+
+@pytest.mark.parametrize(
+    ("value", "digits", "written"),
+    [
+        (-0.059643, 4, "−0.05964"),
+        (0.125, 2, "0.13"),
+        (1200.0, 4, "1200"),
+        (999_999.0, 4, "1e6"),
+        (1.2e-7, 4, "1.2e−7"),
+        (-0.0, 4, "0"),
+        (1.7976931348623157e308, 2, "1.8e308"),
+        ("-Infinity", 4, "−∞"),
+        ("NaN", 4, "NaN"),
+    ],
+)
+def test_numbers_are_written_as_on_the_page(value, digits, written):
+    assert figure(value, digits) == written
+
+
+def test_the_palette_is_the_pages_light_theme():
+    theme = (Path(__file__).parents[3] / "static/src/styles/theme.css").read_text(encoding="utf-8")
+    light = dict(re.findall(r"--([-\w]+): (#\w+);", theme.partition("}")[0]))
+    assert PALETTE.items() <= light.items()
+
+
+def test_svg_gives_each_box_its_value_and_its_final_adjoint(exported):
+    boxes = ["x", "2", "−2", "y", "−3", "2", "v1×", "−6", "1", "f+", "−4", "1"]
+    assert texts(exported("svg")) == [*boxes, "value", "adjoint"]
+
+
+def test_svg_in_forward_mode_has_tangents_only_where_the_direction_reaches(exported):
+    found = texts(exported("svg", mode="forward", direction={"y": 1}))
+    assert found == ["x", "2", "y", "−3", "1", "v1×", "−6", "2", "f+", "−4", "2", "value", "tangent"]
+
+
+def test_svg_labels_edges_and_follows_the_notation(exported):
+    found = texts(exported("svg", "x*y", edge_labels=True, notation="leibniz"))
+    assert found[:2] == ["−3", "2"]
+    assert "∂f/∂v" in found
+
+
+def test_a_heat_map_has_a_shade_for_each_cell_that_is_not_zero(exported):
+    svg = exported("svg", ARRAYS)
+    cells = [each.attrib for each in ElementTree.fromstring(svg).findall("{*}rect") if not each.get("stroke")]
+    assert [(each["fill"], each.get("fill-opacity")) for each in cells[1:4]] == [
+        (PALETTE["value"], "0.25"),
+        (PALETTE["negative"], "0.5"),
+        (PALETTE["value"], None),
+    ]
+    assert "2×2" in texts(svg)
+
+
+def test_an_open_group_is_drawn_cell_by_cell(exported):
+    assert "16" not in texts(exported("svg", ARRAYS))
+    assert "16" in texts(exported("svg", ARRAYS, open=["*"]))
+    assert "subgraph cluster" in exported("dot", ARRAYS, open=["*"])
+
+
+@pytest.mark.parametrize("format_", ["svg", "dot", "tikz"])
+def test_a_faulty_sweep_says_so_and_shows_the_correct_adjoint(exported, format_):
+    file = exported(format_, "x*x*x", bug="overwrite")
+    assert "Swept with the bug" in file
+    assert re.search(r"[> ]12[<}]", file)
+
+
+def test_names_stay_text_in_svg(exported, hostile):
+    svg = exported("svg", hostile)
+    tags = {each.tag.partition("}")[2] for each in ElementTree.fromstring(svg).iter()}
+    assert tags == {"svg", "title", "rect", "path", "polygon", "text", "tspan"}
+    assert any(each.startswith("p.</script><b>&") for each in texts(svg))
+
+
+def test_dot_has_an_edge_for_each_operand(exported):
+    assert pygraphviz.AGraph(string=exported("dot", "x*x")).edges() == [("n0", "n1")] * 2
+
+
+def test_names_stay_text_when_graphviz_draws_the_dot(exported, hostile):
+    found = texts(rendered(exported("dot", hostile)))
+    assert any(re.match(r"p\.</script><b>&\\+N", each) for each in found)
+    assert {"β", "größe", "中"} <= set(found)
+
+
+@pytest.mark.parametrize(
+    ("text", "written"),
+    [
+        ("a_b 5%", r"a\_b 5\%"),
+        (r"\x{", r"\ensuremath{{\backslash}}x\ensuremath{{\{}}"),
+        ("β", r"\ensuremath{{\beta}}"),
+        ("ŷé", r"\^{y}\'{e}"),
+        ("x\u0302", r"\^{x}"),
+        ("≠", r"\ensuremath{{\ne}}"),
+        ("中", r"{\upshape\scriptsize[U+4E2D]}"),
+    ],
+)
+def test_text_becomes_latex_that_only_shows_it(text, written):
+    assert latex.text(text) == written
+
+
+def test_tikz_is_a_whole_document_in_ascii_without_the_users_commands(exported, hostile):
+    tex = exported("tikz", hostile)
+    assert tex.isascii()
+    assert r"\documentclass[tikz]{standalone}" in tex
+    assert tex.rstrip().endswith(r"\end{document}")
+    assert r"\input" not in tex
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_tikz_compiles(exported, hostile, tmp_path):
+    source = f"{hostile}\ntheta_hat = tensor([1, -2])\nloss * theta_hat / 0"
+    (tmp_path / "graph.tex").write_text(exported("tikz", source, edge_labels=True), encoding="ascii")
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", "graph.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
+    assert done.returncode == 0, done.stdout[-600:]
+    assert "Missing character" not in (tmp_path / "graph.log").read_text(errors="replace")
+
+
+def test_a_worksheet_gives_the_inputs_and_keeps_the_rest_for_the_key(exported):
+    blank, key = exported("worksheet", "x*y", inputs={"x": 1.234567, "y": 7}).split("Answer key")
+    assert "1.234567" in blank
+    assert "x × y" in blank
+    assert ">8.642<" not in blank
+    assert key.count(">8.642<") == 2
+
+
+def test_a_worksheet_opens_arrays_so_that_each_cell_can_be_written_in(exported):
+    assert "W[1, 1] × W[1, 1]" in exported("worksheet", ARRAYS)
+
+
+def test_names_stay_text_in_a_worksheet(exported, hostile):
+    assert not re.search("</script>|<b>", exported("worksheet", hostile))
+
+
+@pytest.mark.parametrize(
+    ("fields", "code"), [({"source": "v = ones(100)\nsum(v)"}, "limit"), ({"bug": "order"}, "unsupported")]
+)
+def test_a_worksheet_that_would_be_of_no_use_is_refused(exported, fields, code):
+    with pytest.raises(ProgramError) as refusal:
+        exported("worksheet", **fields)
+    assert refusal.value.code == code
