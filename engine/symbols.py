@@ -66,9 +66,7 @@ def _apply(op: Operation, *given: Symbol | float) -> Symbol:
         return Symbol.of(value)
     if simpler := _simplified(op.name, operands):
         return simpler
-    tex = formula(op, operands)
-    # Iverson's brackets: 1 where the comparison holds, and 0 where it does not.
-    return Symbol(Tex(f"[{tex.text}]") if tex.level == COMPARISON else tex, value)
+    return Symbol(formula(op, operands), value)
 
 
 def _simplified(name: str, operands: Sequence[Symbol]) -> Symbol | None:
@@ -102,7 +100,9 @@ def formula(op: Operation, operands: Sequence[Symbol]) -> Tex:
     if len(terms) > _MOST_OPERANDS:
         terms = [*terms[:2], Tex(r"\dots"), terms[-1]]
     if op.name not in ("sum", "dot"):
-        return typeset(op, terms)
+        tex = typeset(op, terms)
+        # Iverson's brackets: 1 where the comparison holds, and 0 where it does not.
+        return Tex(f"[{tex.text}]") if tex.level == COMPARISON else tex
     total = terms[0]
     for term in terms[1:]:
         total = typeset(OPERATIONS["add"], [total, term])

@@ -48,8 +48,8 @@ def _explained(model: type[BaseModel], error: ValidationError) -> ProgramError:
         )
     if first["type"] == "missing" and len(place) == 1:
         return ProgramError("request", f"The field '{field}' is required.")
-    if "float" in place:  # The first arm of the `Numbers` union, which is no part of the path.
-        entry = ".".join(map(str, place[: place.index("float")]))[:200]
+    if arms := [at for at, part in enumerate(place) if str(part).startswith("union[float")]:
+        entry = ".".join(map(str, place[: arms[0]]))[:200]  # The arms of `Numbers` are no part of the path.
         return ProgramError("request", f"'{entry}' must be a number or nested lists of numbers.")
     return ProgramError("request", f"In '{'.'.join(map(str, place))[:200]}': {message}.")
 

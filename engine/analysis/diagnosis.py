@@ -20,7 +20,7 @@ def shown(number: float) -> str:
 
 def diagnose(graph: Graph, steps: Iterable[Step], *, single: bool = False) -> Iterator[Notice]:
     """A warning for each node or edge where numbers get worse: finite to infinite, or either to NaN."""
-    explained: set[int] = set()
+    explained, told = set[int](), set[int]()
     for id_, node in enumerate(graph.nodes):
         if math.isfinite(node.value):
             continue
@@ -35,7 +35,12 @@ def diagnose(graph: Graph, steps: Iterable[Step], *, single: bool = False) -> It
         if math.isfinite(step.after) or not _is_born(step.after, (step.before, step.upstream)):
             continue
         # The slope of a value that is not finite is no news, but turning a harmless 0 into NaN is.
-        if step.kind != "seed" and (step.node not in explained or step.upstream == 0):
+        if (
+            step.kind != "seed"
+            and step.node not in told
+            and (step.node not in explained or step.upstream == 0)
+        ):
+            told.add(step.node)
             node = graph.nodes[step.node]
             message = _edge_message(node, graph.operand_values(step.node), step)
             yield Notice("non_finite_derivative", message, step.node, node.span)
@@ -69,8 +74,7 @@ def _edge_message(node: Node, operands: Sequence[float], step: Step) -> str:
     if step.upstream == 0:
         return (
             f"The slope of {at} is {shown(step.local)}, and 0 × {shown(step.local)} is NaN. "
-            "A node whose result is not used, as behind a closed gate or the other branch of a where, "
-            "still multiplies its 0 by its slope. Keep its operand in a safe range too."
+            "Even behind a closed gate or an unused branch, a node multiplies its 0 by its slope."
         )
     if not math.isfinite(step.local):
         return f"The slope of {at} is {shown(step.local)}. {node.op.domain}".strip()

@@ -7,7 +7,7 @@ import numpy as np
 from ...engine.groups import Group, Ids
 from ...engine.notation import ATOM, POWER, PRODUCT, Tex, call, escape
 from ...engine.operations import CONSTANT, OPERATIONS
-from ...engine.symbols import Symbol, local_formulas, typeset
+from ...engine.symbols import Symbol, formula, local_formulas
 from ...engine.trace import Mode
 from .formulas import Formulas, as_tex
 from .schema import Name
@@ -40,11 +40,13 @@ class ArrayRules:
         op = self._nodes[group.stop - 1].op
         if op.name == "mul" and all(ids is not None and ids.ndim for ids in group.operands):
             return rf"{operands[0].text} \odot {operands[1].text}"
-        return typeset(op, operands).text
+        return formula(op, self._operands(group)).text
 
     def rule(self, bundle: Bundle) -> tuple[str, str]:
         """The equation for one bundle, and a sentence about it where there is one to say."""
         group, result = self._operation(bundle.target), self._names[bundle.target]["tex"]
+        if group and group.kind in ("matmul", "elementwise") and self._is_part(group, bundle):
+            group = None
         if group and group.kind == "matmul":
             return self._product(group, bundle)
         if group and group.kind == "elementwise":
@@ -62,6 +64,12 @@ class ArrayRules:
         if self._reverse:
             return rf"\adj{{{operand}}} \adds \adj{{{result}}} \cdot \local{{{local}}}", note
         return rf"\adj{{{result}}} \adds \local{{{local}}} \cdot \adj{{{operand}}}", note
+
+    def _is_part(self, group: Group, bundle: Bundle) -> bool:
+        """Whether the bundle comes from a piece of its operand, of which the whole's rule is not true."""
+        part, operand = self._wiring.parts[bundle.source], group.operands[bundle.slot]
+        whole = part.fold is not None and not part.fold.is_range
+        return not whole and operand is not None and not set(operand.ravel().tolist()) <= set(part.nodes)
 
     def _product(self, group: Group, bundle: Bundle) -> tuple[str, str]:
         assert group.cells is not None

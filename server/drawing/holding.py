@@ -1,15 +1,18 @@
 """A memory schedule at the level shown: steps that recompute, and how long each box holds its values."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from itertools import accumulate
 
 from ...engine.analysis.memory import Action, Schedule
+from ...engine.graph import Graph
+from .formulas import Formulas
+from .naming import Names
 from .schema import Hold, ViewStep
 from .wiring import Wiring
 
 
 def with_schedule(
-    steps: list[ViewStep], wiring: Wiring, schedule: Schedule
+    steps: list[ViewStep], wiring: Wiring, schedule: Schedule, names: Names, formulas: Formulas
 ) -> tuple[list[ViewStep], list[Hold]]:
     """The steps with recomputing put in and each given its `time`, and the holds."""
     if not schedule.count("push"):
@@ -21,16 +24,30 @@ def with_schedule(
     for step, time in zip(steps, accumulate(times, max), strict=True):
         step["time"] = time
 
-    outputs = set(wiring.graph.outputs)
-    counts = Counter[tuple[int, int, int, bool, bool]]()
+    graph, outputs = wiring.graph, set(wiring.graph.outputs)
+    holds: dict[tuple[int, int, int, bool], Hold] = {}
     for id_, first, last in schedule.lifetimes:
-        box, result = wiring.owner[id_], id_ in outputs
-        until = len(steps) - 1 if result else max(step_of[first], step_of[last])
-        counts[box, step_of[first], until, id_ in wiring.faces[box].place, result] += 1
-    return steps, [
-        {"box": box, "first": first + 1, "last": last + 1, "count": count, "shown": shown, "result": result}
-        for (box, first, last, shown, result), count in counts.items()
-    ]
+        box, since = wiring.owner[id_], step_of[first] + 1
+        until = len(steps) if id_ in outputs else max(since, step_of[last] + 1)
+        shown = id_ in wiring.faces[box].place
+        if hold := holds.get(key := (box, since, until, shown)):
+            hold["count"] += 1
+            continue
+        reader = schedule.actions[last]
+        reason = r"\text{the result}" if id_ in outputs else _reason(reader, graph, names, formulas)
+        reason = r"\text{nothing}" if first == last and id_ not in outputs else reason
+        holds[key] = {"box": box, "first": since, "last": until, "count": 1, "shown": shown, "reason": reason}
+    return steps, list(holds.values())
+
+
+def _reason(reader: Action, graph: Graph, names: Names, formulas: Formulas) -> str:
+    """The operation or the local derivative that reads a value. A cell's speaks for its whole array."""
+    consumer = names.of_whole(reader.node)
+    if reader.operand is None:
+        return rf"\text{{{'computing' if reader.kind == 'evaluate' else 'recomputing'} }}{consumer['tex']}"
+    operand = names.of_whole(graph.nodes[reader.node].operands[reader.operand])
+    rule = formulas.local(reader.node, reader.operand) if consumer == names.of_node(reader.node) else None
+    return rf"\local{{\partial {consumer['tex']}/\partial {operand['tex']}{f' = {rule}' if rule else ''}}}"
 
 
 def _woven(steps: list[ViewStep], wiring: Wiring, actions: list[Action]) -> tuple[list[ViewStep], list[int]]:

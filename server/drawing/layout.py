@@ -5,11 +5,12 @@ neighbouring columns, because long edges are what makes it slow: an edge that pa
 gets an empty lane in each, and a longer one starts at a stub of its source.
 """
 
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import pygraphviz  # pyright: ignore[reportMissingTypeStubs]
@@ -19,13 +20,13 @@ from .schema import Flow, Rectangle
 Point = tuple[float, float]
 
 STUB_HEIGHT = 28
-_MARGIN = 16
+_MARGIN = 24
 _FRAME_MARGIN = 26
 _LANE = 4
 _PORT_SPACING = 28
 _LONGEST_EDGE = 4
-_SMALL = 16
-"""In a drawing of up to this many boxes, every edge is drawn whole."""
+_STEEPEST = 6
+"""An edge may cross this many times its gap sideways before the gap is widened."""
 
 
 class Plan(NamedTuple):
@@ -73,21 +74,11 @@ def lay_out(plan: Plan) -> Layout:
         return _Spot(width, height, frame) if plan.flow == "right" else _Spot(height, width, frame)
 
     boxes = [spot(width, height, frame) for width, height, _, frame in plan.boxes]
-    columns = _columns(len(boxes), plan.edges)
-    nearest = defaultdict[int, int](lambda: len(boxes))
-    for source, target in plan.edges:
-        nearest[source] = min(nearest[source], columns[target])
-    chains: list[list[_Spot]] = []
-    for source, target in plan.edges:
-        passed, frame = columns[target] - columns[source] - 1, boxes[target].frame
-        far = passed >= _LONGEST_EDGE and (columns[target] > nearest[source] or passed > 3 * _LONGEST_EDGE)
-        if far and len(boxes) > _SMALL:
-            chains.append([spot(plan.boxes[source][2], STUB_HEIGHT, frame), boxes[target]])
-        else:
-            shared = _common_frame(plan.frames, boxes[source].frame, frame)
-            chains.append([boxes[source], *(_Spot(1, _LANE, shared) for _ in range(passed)), boxes[target]])
+    chains = _chains(plan, boxes, lambda box: spot(plan.boxes[box][2], STUB_HEIGHT, None))
     spots = list(dict.fromkeys([*boxes, *(each for chain in chains for each in chain)]))
     length, breadth, frames = _place(plan, spots, chains)
+    _sort_twins(boxes, chains)
+    length += _widen_steep_gaps(spots, frames, chains, plan.gap)
     _assign_ports(chains)
 
     def point(along: float, across: float) -> Point:
@@ -111,6 +102,39 @@ def lay_out(plan: Plan) -> Layout:
     ]
     width, height = point(length + _MARGIN, breadth + _MARGIN)
     return Layout(width, height, list(map(rectangle, boxes)), routes, list(map(rectangle, frames)))
+
+
+def _chains(plan: Plan, boxes: list[_Spot], stub_of: Callable[[int], _Spot]) -> list[list[_Spot]]:
+    """Per edge, the spot in each column that it touches."""
+    columns = _columns(len(boxes), plan.edges)
+    computed = {target for _, target in plan.edges}
+    nearest = defaultdict[int, int](lambda: len(boxes))
+    entry: dict[int | None, int] = {}
+    for source, target in plan.edges:
+        nearest[source] = min(nearest[source], columns[target])
+        frame = boxes[target].frame
+        while frame is not None:
+            entry[frame], frame = min(entry.get(frame, len(boxes)), columns[target]), plan.frames[frame]
+
+    def outside(frame: int | None, column: int) -> int | None:
+        """A literal or a stub ahead of its frame's first operation stays out, so frames line up."""
+        while frame is not None and column < entry.get(frame, 0):
+            frame = plan.frames[frame]
+        return frame
+
+    for index, box in enumerate(boxes):
+        box.frame = box.frame if index in computed else outside(box.frame, columns[index])
+    chains: list[list[_Spot]] = []
+    for source, target in plan.edges:
+        passed, frame = columns[target] - columns[source] - 1, boxes[target].frame
+        if passed >= _LONGEST_EDGE and (columns[target] > nearest[source] or passed > 3 * _LONGEST_EDGE):
+            stub = stub_of(source)
+            stub.frame = outside(frame, columns[target] - 1)
+            chains.append([stub, boxes[target]])
+        else:
+            shared = _common_frame(plan.frames, boxes[source].frame, frame)
+            chains.append([boxes[source], *(_Spot(1, _LANE, shared) for _ in range(passed)), boxes[target]])
+    return chains
 
 
 def _columns(count: int, edges: Sequence[tuple[int, int]]) -> list[int]:
@@ -178,6 +202,38 @@ def _place(plan: Plan, spots: list[_Spot], chains: list[list[_Spot]]) -> tuple[f
     finally:
         graph.close()
     return length, breadth, frames
+
+
+def _sort_twins(boxes: list[_Spot], chains: list[list[_Spot]]) -> None:
+    """Boxes that could swap places without moving an edge, such as an array's cells, stand in order."""
+    neighbours = defaultdict[_Spot, set[_Spot]](set)
+    for a, b in (pair for chain in chains for pair in pairwise(chain)):
+        neighbours[a].add(b)
+        neighbours[b].add(a)
+    twins = defaultdict[object, list[_Spot]](list)
+    for box in boxes:
+        twins[box.frame, box.along, box.breadth, frozenset(neighbours[box])].append(box)
+    for group in twins.values():
+        for box, across in zip(group, sorted(each.across for each in group), strict=True):
+            box.across = across
+
+
+def _widen_steep_gaps(
+    spots: list[_Spot], frames: list[_Spot], chains: list[list[_Spot]], gap: float
+) -> float:
+    """Give edges that fan out over a tall column room to be told apart. Returns the length added."""
+    extra = defaultdict[float, float](float)
+    for a, b in (pair for chain in chains for pair in pairwise(chain)):
+        extra[b.along] = max(extra[b.along], min(abs(a.across - b.across) / _STEEPEST, 4 * gap) - gap)
+    columns = sorted({spot.along for spot in spots})
+    shifts = [0.0, *accumulate(round(extra[column]) for column in columns)]
+    for spot in spots:
+        spot.along += shifts[bisect_left(columns, spot.along) + 1]
+    for frame in frames:
+        first, after = (bisect_left(columns, frame.along + side * frame.length / 2) for side in (-1, 1))
+        frame.along += (shifts[first + 1] + shifts[after]) / 2
+        frame.length += shifts[after] - shifts[first + 1]
+    return shifts[-1]
 
 
 def _assign_ports(chains: list[list[_Spot]]) -> None:

@@ -113,6 +113,10 @@ class Names:
     def of_array(self, group: Group) -> Name:
         return named(*self._names[(group.start,)])
 
+    def of_whole(self, id_: int) -> Name:
+        """The array that a node helps to make, or the node itself."""
+        return self.of_array(self._array_of[id_]) if id_ in self._array_of else self.of_node(id_)
+
     def of_node(self, id_: int) -> Name:
         node, group = self._graph.nodes[id_], self._array_of.get(id_)
         if node.op is CONSTANT:

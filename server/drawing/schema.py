@@ -149,8 +149,8 @@ class Hold(TypedDict):
     count: int
     shown: bool
     """Whether they are among the box's `cells`, and not values deeper inside it."""
-    result: bool
-    """Whether they are the output, which is never dropped."""
+    reason: str
+    """What reads them last, in TeX."""
 
 
 @with_config(DOCUMENTED)

@@ -23,6 +23,7 @@ def box_size(box: Box, digits: int) -> tuple[float, float]:
     if box["kind"] == "constant" and not box["shape"]:
         return round(30 + _DIGIT * digits), LITERAL_HEIGHT
     title = title_width(box) + _LETTER * len(box["label"]) + 26
-    numbers = 100 if box["shape"] else 84 + _DIGIT * digits
+    shape = 52 + _LETTER * len("×".join(map(str, box["shape"])))
+    numbers = max(100, shape) if box["shape"] else 84 + _DIGIT * digits
     height = ARRAY_HEIGHT if box["shape"] else HEIGHT
     return round(max(title, numbers)), height + ROW_HEIGHT * ("right" in box)

@@ -1,0 +1,145 @@
+"""What each box and edge says."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from ...engine.operations import CONSTANT, INPUT, OPERATIONS
+from ...engine.problems import Notice
+from ...engine.program import Program
+from ...engine.trace import Trace
+from ..wire import number
+from .array_rules import ArrayRules
+from .folding import Fold
+from .formulas import Formulas
+from .layout import Route
+from .naming import Names, indexed, joined, shortened
+from .schema import Box, Edge, Name, Rectangle
+from .wiring import Bundle, Wiring
+
+_UNPLACED: Rectangle = {"x": 0, "y": 0, "width": 0, "height": 0}
+
+
+class Author:
+    def __init__(
+        self, program: Program, trace: Trace, wiring: Wiring, output_name: str, warnings: Sequence[Notice]
+    ) -> None:
+        self._graph, self._trace, self._wiring = program.graph, trace, wiring
+        self._guards = set(program.guards)
+        self.names = Names(program, output_name)
+        self._box_names = [self._name(box) for box in range(len(wiring.parts))]
+        self.formulas = Formulas(program.graph, self.names)
+        self._rules = ArrayRules(wiring, self._box_names, self.formulas, trace.mode)
+        self._operands = Counter[int]()
+        self._warnings = {
+            (notice.code, wiring.owner[notice.node]): notice.message
+            for notice in reversed(warnings)
+            if notice.node is not None
+        }
+
+    def _name(self, box: int) -> Name:
+        fold, face = self._wiring.parts[box].fold, self._wiring.faces[box]
+        if face.array and fold:
+            name = self.names.of_array(face.array)
+            return indexed(name, fold.index) if fold.index else name
+        names = [self.names.of_node(id_) for id_ in face.shown[:2]]
+        return names[0] if len(names) == 1 else joined(names, more=face.cells.size > 2)
+
+    def heading(self, fold: Fold) -> str:
+        """An open group's title."""
+        if fold.cells is None or fold.group is None:
+            return fold.label
+        name = self.names.of_array(fold.group)["text"] + (f"[{fold.index}]" if fold.index else "")
+        return f"{name}  {self._label(fold)}".strip()
+
+    def _label(self, fold: Fold) -> str:
+        kind = fold.group.kind if fold.group and fold.cells is not None else None
+        if kind == "elementwise":
+            # A plain number has no box of its own while the array is folded: "pow 2", "3 ×".
+            operands = self._graph.nodes[fold.stop - 1].operands
+            plain = [self.names.of_node(id_)["text"] if id_ >= fold.start else "" for id_ in operands]
+            return " ".join([plain[0], self._sign(fold.stop - 1), *plain[1:]]).strip()
+        return "" if kind in ("input", "constant") else "@" if kind == "matmul" else shortened(fold.label)
+
+    def _sign(self, id_: int) -> str:
+        op = self._graph.nodes[id_].op
+        return "" if op.name not in OPERATIONS else op.sign or op.name
+
+    def box(self, index: int) -> Box:
+        part, face, nodes = self._wiring.parts[index], self._wiring.faces[index], self._graph.nodes
+        fold, last = part.fold, part.nodes[-1]
+        kind = (
+            "input" if nodes[last].op is INPUT else "constant" if nodes[last].op is CONSTANT else "operation"
+        )
+        box: Box = {
+            "id": fold.key if fold else str(last),
+            "kind": "group" if fold and fold.cells is None else kind,
+            "name": self._box_names[index],
+            "label": self._label(fold) if fold else self._sign(last),
+            "span": (fold and fold.span) or nodes[last].span,
+            "nodes": (part.nodes[0], last),
+            "shape": list(face.cells.shape),
+            "cells": face.shown,
+            "values": [number(nodes[id_].value) for id_ in face.shown],
+            **_UNPLACED,
+        }
+        if fold:
+            box["folded"] = True
+            box["follows"] = fold.is_flat
+            if face.sample:
+                box["sample"] = face.sample
+            if taken := [at for at, id_ in enumerate(face.shown) if self._wiring.owner[id_] != index]:
+                box["taken"] = taken
+            if definition := self._rules.definition(index):
+                box["formula"] = definition
+        elif nodes[last].operands:
+            box["formula"], box["worked"] = self.formulas.definition(last), self.formulas.worked(last)
+            if kink := self.formulas.kink(last):
+                box["note"] = kink
+            if last in self._guards:
+                box["decides"] = True
+        if part.frame:
+            box["frame"] = part.frame.key
+        if warning := self._warnings.get(("non_finite_value", index)):
+            box["warning"] = warning
+        if self._trace.right is not None and any(self._graph.varies[id_] for id_ in face.shown):
+            box["right"] = [number(self._trace.right.get(id_, 0.0)) for id_ in face.shown]
+        return box
+
+    def edge(self, bundle: Bundle, route: Route) -> Edge:
+        edge: Edge = {
+            "source": bundle.source,
+            "target": bundle.target,
+            "operand": self._operands[bundle.target],
+            "points": route.points,
+        }
+        self._operands[bundle.target] += 1
+        if route.stub:
+            edge["stub"] = route.stub
+        edge["rule"], note = self._rules.rule(bundle)
+        if bundle.size == 1:
+            note = self._scalar_edge(edge, bundle.node, bundle.position)
+        if note:
+            edge["note"] = note
+        warning = self._warnings.get(("non_finite_derivative", bundle.target))
+        if warning:
+            edge["warning"] = warning
+        return edge
+
+    def _scalar_edge(self, edge: Edge, id_: int, position: int) -> str:
+        """Add what only a single edge has, and return its note."""
+        node, slopes = self._graph.nodes[id_], self._trace.slopes
+        edge["local"] = number(slopes.locals[id_][position])
+        if local := self.formulas.local(id_, position):
+            edge["formula"] = local
+        if gloss := self.formulas.gloss(id_, position):
+            edge["gloss"] = gloss
+        ends = self.names.of_node(node.operands[position]), self.names.of_node(id_)
+        if ends != (self._box_names[edge["source"]], self._box_names[edge["target"]]):
+            edge["ends"] = ends
+        if kink := self.formulas.kink(id_):
+            return kink
+        if node.op.stops:
+            return f"{node.op.sign or node.op.name} stops the gradient: nothing passes this edge."
+        if slopes.closed[id_][position]:
+            return f"{node.op.name} is flat in this operand here, so the gate is closed and exactly 0 passes."
+        return ""

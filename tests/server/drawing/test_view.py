@@ -1,0 +1,168 @@
+"""What must hold of any view, however it is folded: right numbers, and a drawing that can be read."""
+
+import itertools
+import random
+
+import numpy as np
+import pytest
+from backsweep.engine.limits import Limits
+from backsweep.server.routes.sweeping import SweepRequest, Swept
+
+PROGRAMS = {
+    "shared": "tanh(x*y + x) * exp(y)",
+    "calls": "def g(a):\n  return a*a + 2*a\ns = x\nfor i in range(6):\n  h = g(s)/9\n  s = s + h*y\ns + h",
+    "arrays": "A = [[1, 2], [4, 5], [3, 6]]\nv = [1, -0.7]\nh = relu(A@v + x)\nsum(h*h) + A[0, 1]*max(v)",
+    "layers": "W = [[1,-1],[.5,2]]; h = [1,2]\nfor i in range(3): h = tanh(W.T @ h)\nmse(softmax(h), [0,1])",
+    "branches": "y = x if x > 9 else where(x > 0, 2*x, detach(x))\ndead = 1/x\ny*y",
+    "wide": "M = np.random.default_rng(0).normal(size=(30, 3))\ncross_entropy(M*2, arange(30) % 3)",
+    "array output": "v = [1, 2]\n[v[0], v[0]*v[1], v[0]]",
+}
+
+
+def swept(source, limits=Limits(), **fields):  # noqa: B008
+    return Swept(SweepRequest(source=source, **fields), limits)
+
+
+def foldings(source, **fields):
+    """The program as it opens, fully opened, and after a seeded walk of openings and followings."""
+    yield swept(source, open=["*"], **fields)
+    rng, opened, follow = random.Random(source), [], []
+    for _ in range(6):
+        current = swept(source, open=opened, follow=follow, **fields)
+        yield current
+        if closed := [box for box in current.view()["boxes"] if box.get("folded")]:
+            box = rng.choice(closed)
+            if box["follows"] and rng.random() < 0.5:
+                follow = [*follow, rng.choice(box["cells"])]
+            else:
+                opened = [*opened, box["id"]]
+
+
+def replay(view):
+    """Each shown node's final adjoint, checking on the way that every step adds up."""
+    sums = {}
+    for step in view["steps"]:
+        for cell, before, passed, after in zip(
+            *(step.get(key, []) for key in ("cells", "before", "passed", "after")), strict=True
+        ):
+            node = view["boxes"][step["into"]]["cells"][cell]
+            assert before == sums.get(node, 0)
+            sums[node] = after
+            yield before, passed, after, node
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [{}, {"mode": "forward"}, {"bug": "order"}, {"bug": "no_zeroing"}, {"memory": "checkpoint"}],
+    ids=str,
+)
+@pytest.mark.parametrize("source", PROGRAMS.values(), ids=PROGRAMS)
+def test_the_steps_shown_add_up_to_the_sweeps_own_numbers(source, fields):
+    for each in foldings(source, **fields):
+        view, final = each.view(), {}
+        for before, passed, after, node in replay(view):
+            assert before + passed == pytest.approx(after, rel=1e-12, abs=1e-12)
+            final[node] = after
+        shown = {node for box in view["boxes"] for node in box["cells"]}
+        assert final == {node: total for node, total in each.trace.totals.items() if node in shown}
+
+
+@pytest.mark.parametrize("source", PROGRAMS.values(), ids=PROGRAMS)
+def test_a_box_pushes_only_once_its_adjoint_is_final(source):
+    for each in foldings(source):
+        view, pushed = each.view(), set()
+        assert all(edge["source"] < edge["target"] for edge in view["edges"])
+        for step in view["steps"]:
+            assert step.get("into") not in pushed
+            pushed |= {step["box"]} if step["kind"] == "push" else set()
+
+
+def curve(points, flow):
+    t = np.linspace(0, 1, 12)[:, None]
+    for start, end in itertools.pairwise(np.array(points)):
+        along = np.array([1, 0] if flow == "right" else [0, 1]) * (end - start) / 2
+        yield (
+            (1 - t) ** 3 * start
+            + 3 * (1 - t) ** 2 * t * (start + along)
+            + 3 * (1 - t) * t**2 * (end - along)
+            + t**3 * end
+        )
+
+
+def corners(rectangles):
+    low = np.array([(each["x"], each["y"]) for each in rectangles])
+    return low, low + [(each["width"], each["height"]) for each in rectangles]
+
+
+@pytest.mark.parametrize("flow", ["right", "down"])
+@pytest.mark.parametrize("name", [*PROGRAMS, "mazur-2-2-2", "micrograd-readme", "mit-babylonian"])
+def test_no_box_covers_another_and_no_edge_runs_through_one(cases, name, flow):
+    for each in foldings(PROGRAMS.get(name) or cases[name]["source"], flow=flow):
+        view = each.view()
+        low, high = corners([*view["boxes"], *(edge["stub"] for edge in view["edges"] if "stub" in edge)])
+        assert ((low[:, None] < high) & (low < high[:, None])).all(axis=2).sum() == len(low)
+        assert (low >= 0).all()
+        assert (high <= (view["width"], view["height"])).all()
+        points = np.concatenate([piece for edge in view["edges"] for piece in curve(edge["points"], flow)])
+        assert not ((points[:, None] > low + 1) & (points[:, None] < high - 1)).all(axis=2).any()
+
+
+def test_changing_a_number_moves_no_box(cases):
+    def places(**inputs):
+        view = swept(cases["mazur-2-2-2"]["source"], inputs=inputs).view()
+        return [(box["id"], box["x"], box["y"], box["width"]) for box in view["boxes"]]
+
+    assert places() == places(w1=-123456.789, i2=1e-30)
+
+
+def test_a_network_opens_as_a_handful_of_boxes_with_the_matrix_rules(cases):
+    view = swept(cases["relu-regression"]["source"]).view()
+    rules = {view["boxes"][edge["source"]]["name"]["text"]: edge["rule"] for edge in view["edges"]}
+    assert len(view["boxes"]) == 14
+    assert rules["W1"].index(r"X^{\top}") < rules["W1"].index(r"\adj{v{}_{1}}")
+    assert rules["X"].index(r"\adj{v{}_{1}}") < rules["X"].index(r"W{}_{1}^{\top}")
+    assert r"\sum_{\text{batch}}" in rules["b1"]
+
+
+def test_a_fused_loss_shows_prediction_minus_target(cases):
+    last = swept(cases["tanh-classifier"]["source"]).view()["edges"][-1]
+    assert r"\frac{\text{prediction − target}}{5}" in last["rule"]
+
+
+def test_following_a_cell_shows_the_scalars_that_made_it(cases):
+    view = swept(cases["relu-regression"]["source"], follow=[129]).view()
+    [box] = [index for index, box in enumerate(view["boxes"]) if box["id"] == "129"]
+    operands = [
+        view["boxes"][edge["source"]]["name"]["text"] for edge in view["edges"] if edge["target"] == box
+    ]
+    assert operands == [f"X[0, {k}]" for k in range(4)] + [f"W1[{k}, 0]" for k in range(4)]
+
+
+@pytest.mark.parametrize("name", ["long-sum", "deep-chain", "relu-regression"])
+def test_a_large_graph_folds_to_the_limits_and_is_not_refused(cases, name):
+    view = swept(cases[name]["source"], Limits(boxes=120, drawn_edges=200), open=["*"]).view()
+    assert len(view["boxes"]) <= 120
+    assert len(view["edges"]) <= 200
+    assert view["crowded"]
+
+
+def test_far_uses_of_one_weight_start_at_stubs(cases):
+    view = swept(cases["unrolled-loop"]["source"], open=["*"]).view()
+    assert len(view["boxes"]) == 202
+    assert sum("stub" in edge for edge in view["edges"]) >= 95
+
+
+def test_a_name_assigned_again_gets_a_version_and_unnamed_nodes_avoid_the_programs_names():
+    names = [box["name"]["text"] for box in swept("v1 = 2\nh = v1*v1\nh = h*h + h").view()["boxes"]]
+    assert names == ["v1", "h(1)", "u1", "h(2)"]
+
+
+def test_paths_add_up_to_the_gradient(cases):
+    view = swept(cases["colah-backprop"]["source"]).view()
+    assert [sorted(path["product"] for path in box["paths"]) for box in view["boxes"][:2]] == [[2], [2, 3]]
+
+
+def test_kinks_ties_and_stopped_gradients_are_noted_on_their_edges():
+    view = swept("relu(x) + max(x, 0) + detach(x) + relu(x - 1)", inputs={"x": 0}).view()
+    notes = " ".join(edge.get("note", "") for edge in view["edges"])
+    assert all(words in notes for words in ("kink at 0", "a tie", "stops the gradient", "gate is closed"))
