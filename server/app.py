@@ -11,10 +11,11 @@ from starlette.exceptions import HTTPException
 
 from ..engine.limits import Limits
 from . import pages
+from .lessons.gallery import Gallery
 from .openapi import describe
-from .pool import Pool
+from .pool import BusyError, Pool
 from .replies import refusal
-from .routes import check, derivatives, graph, operations, train, train_pictures
+from .routes import check, derivatives, export, graph, lessons, operations, train, train_pictures
 from .settings import Settings
 
 
@@ -36,12 +37,13 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         docs_url=None,
         redoc_url=None,
         generate_unique_id_function=lambda route: route.name,
-        exception_handlers={HTTPException: _http_problem},
+        exception_handlers={HTTPException: _http_problem, BusyError: _busy},
     )
     app.state.settings = settings
+    app.state.gallery = Gallery(settings.lessons, settings.limits)
     app.openapi = cache(partial(describe, app))
     app.add_middleware(GZipMiddleware, minimum_size=8192, compresslevel=4)
-    for routes in (graph, check, derivatives, operations, train, train_pictures):
+    for routes in (graph, check, derivatives, export, operations, lessons, train, train_pictures):
         app.include_router(routes.router, prefix="/api/v1")
     app.include_router(pages.router)
     app.add_api_route("/healthz", health, summary="See that the server is up")
@@ -56,6 +58,10 @@ async def health() -> dict[str, str]:
 def _warm_up() -> None:
     """Load Graphviz and fill the caches, so that a worker's first request is as quick as the rest."""
     graph.graph(graph.GraphRequest(source="tanh(x*y)", include=["view"]), Limits())
+
+
+async def _busy(request: Request, error: Exception) -> Response:
+    return refusal(503, "busy", "The server is busy. Try again in a moment.", ("Retry-After", "1")).response()
 
 
 async def _http_problem(request: Request, error: Exception) -> Response:

@@ -7,6 +7,7 @@ import webbrowser
 import uvicorn
 
 from .app import create_app
+from .lessons.loading import LessonError
 from .pages import BUNDLE
 from .settings import Settings
 
@@ -18,6 +19,10 @@ class CannotServeError(Exception):
 def serve(settings: Settings, *, open_browser: bool) -> None:
     if not (BUNDLE / "manifest.json").exists():
         raise CannotServeError("The page has not been built. In a checkout, run scripts/serve.")
+    try:
+        app = create_app(settings)
+    except LessonError as error:
+        raise CannotServeError(str(error)) from None
     ipv6 = ":" in settings.host
     try:
         family = socket.AF_INET6 if ipv6 else socket.AF_INET
@@ -36,4 +41,4 @@ def serve(settings: Settings, *, open_browser: bool) -> None:
     print(f"Backsweep is at {address} (Ctrl-C stops it)", flush=True)
     if open_browser:  # The socket listens already, so the browser's request waits for the server.
         threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
-    uvicorn.Server(uvicorn.Config(create_app(settings), log_level="warning")).run([listener])
+    uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])

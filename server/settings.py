@@ -1,5 +1,7 @@
 """What an operator can set. Each field is also `BACKSWEEP_<NAME>` in the environment."""
 
+from pathlib import Path
+
 from pydantic import Field
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
@@ -17,4 +19,6 @@ class Settings(BaseSettings):
     """Requests that may wait for a worker before the next gets a 503."""
     body: int = Field(default=5_000_000, ge=1)
     """Bytes in a request body."""
+    lessons: Path | None = None
+    """A folder of an instructor's own lessons."""
     limits: Limits = Limits()

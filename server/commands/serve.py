@@ -9,6 +9,7 @@ def add_to(commands: Commands) -> None:
     parser = commands.add_parser("serve", help="start the server and open the page")
     parser.add_argument("--host", help="the address to listen on (default: 127.0.0.1)")
     parser.add_argument("--port", type=int, help="default: 8000")
+    parser.add_argument("--lessons", metavar="DIR", help="a folder of your own lesson files")
     parser.add_argument("--no-browser", action="store_true", help="do not open the page")
     parser.set_defaults(command=_run)
 

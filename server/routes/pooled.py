@@ -20,7 +20,7 @@ from ...engine.limits import Limits
 from ...engine.problems import ProgramError
 from ...engine.program import Program
 from .. import bodies
-from ..pool import BusyError, Pool, WorkerLostError
+from ..pool import Pool, WorkerLostError
 from ..replies import PROBLEM_TYPE, Reply, program_problem, refusal
 from ..settings import Settings
 from ..wire import Numbers, floats
@@ -96,8 +96,6 @@ async def _dispatch(request: Request, endpoint: Callable[..., Any], model: type[
         return await pool.run(limits.seconds + _GRACE, perform, endpoint, model, body, limits)
     except ClientDisconnect:
         return refusal(400, "request", "The request body was cut short.")
-    except BusyError:
-        return refusal(503, "busy", "The server is busy. Try again in a moment.", ("Retry-After", "1"))
     except WorkerLostError:
         return refusal(
             422, "limit", f"The request took more than its {limits.seconds:g} seconds or its memory."
@@ -114,14 +112,17 @@ async def _read(request: Request, most: int) -> bytes | None:
     return bytes(body)
 
 
-def pooled_router() -> APIRouter:
+def problem_responses(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """For the OpenAPI schema."""
     content = {PROBLEM_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
     causes = {
+        404: "There is no such thing.",
         413: "The body is too large.",
         422: "The program or the request is wrong, or past a limit.",
         503: "The server is busy; see `Retry-After`.",
     }
-    responses: dict[int | str, dict[str, Any]] = {
-        status: {"description": cause, "content": content} for status, cause in causes.items()
-    }
-    return APIRouter(route_class=_PooledRoute, responses=responses)
+    return {status: {"description": causes[status], "content": content} for status in statuses}
+
+
+def pooled_router() -> APIRouter:
+    return APIRouter(route_class=_PooledRoute, responses=problem_responses(413, 422, 503))

@@ -1,6 +1,7 @@
 import "./styles/page.css";
 import { render } from "preact";
 import { acceptDroppedFiles } from "./editor/files";
+import { followLesson } from "./lessons/state";
 import { listenForKeys } from "./player/keys";
 import { App } from "./shell/App";
 import { SHORTCUTS } from "./shell/shortcuts";
@@ -20,6 +21,7 @@ upright.addEventListener("change", orient);
 followTheme();
 followAddress();
 followScene();
+followLesson();
 preferTypedInputs();
 runPlayer();
 followFullScreen();

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import type { Box, Num, Step } from "../api/types";
 import { HeatMap, largestSize } from "../graph/HeatMap";
 import { narrate, plain, type Sentence } from "../model/narration";
-import { shapeText } from "../model/numbers";
+import { sizeText } from "../model/numbers";
 import type { Sweep } from "../model/sweep";
 import { at, style, sweep, veiled } from "../state/shown";
 import { classes } from "../widgets/classes";
@@ -51,12 +51,12 @@ function Words({ sentence }: { sentence: Sentence }): JSX.Element {
 function ArraySum({ sweep, step }: { sweep: Sweep; step: Step }): JSX.Element {
   const box = sweep.view.boxes[step.into ?? step.box];
   if (step.into === undefined)
-    return <Swatch box={box} numbers={box.values} kind="value" caption={shapeText(box.shape)} />;
+    return <Swatch box={box} numbers={box.values} kind="value" caption={sizeText(box.shape)} />;
   const passed: (Num | undefined)[] = [];
   for (const [place, cell] of (step.cells ?? []).entries()) passed[cell] = step.passed?.[place];
   const [before, after] = [sweep.adjoints(step.into, at.value - 1), sweep.adjoints(step.into, at.value)];
   const common = { box, kind: "adjoint", scale: largestSize([...before, ...passed, ...after]) } as const;
-  if (step.edge === undefined) return <Swatch numbers={after} caption={shapeText(box.shape)} {...common} />;
+  if (step.edge === undefined) return <Swatch numbers={after} caption={sizeText(box.shape)} {...common} />;
   return (
     <div class="array-sum">
       <Swatch numbers={before} caption={style.value.bug === "overwrite" ? "lost" : "so far"} {...common} />

@@ -31,7 +31,7 @@ export function Practice(): JSX.Element | null {
     if (!document.activeElement?.closest(".sidebar, .menu, .scrubber")) {
       form.current?.querySelector<HTMLElement>("input, button")?.focus({ preventScroll: true });
     }
-  }, [at.value, veiled.value, question]);
+  }, [at.value, veiled.value, question, !shown]);
   if (!shown) return null;
 
   const finished = revealed.value === shown.length;

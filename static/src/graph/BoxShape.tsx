@@ -9,7 +9,7 @@ import { at, pointed, roles, selected, selectedId, veiled } from "../state/shown
 import { classes } from "../widgets/classes";
 import { isNear, NUMBER_SIZE } from "./camera";
 import { HeatMap } from "./HeatMap";
-import { baselineShift, GroupToggle, Marker, NameText } from "./parts";
+import { baselineShift, captionOffset, GroupToggle, Marker, NameText } from "./parts";
 
 const TITLE_HEIGHT = 33;
 const HEAT_HEIGHT = 60;
@@ -113,7 +113,7 @@ function Contents({ sweep, index, now, role, asked }: ContentsProps): JSX.Elemen
         </g>
       )}
       {rows.partial && !role.includes("receiving") && (
-        <text class="caption" x={box.width / 2} y={box.height + 19}>
+        <text class="caption" x={box.width / 2} y={captionOffset(box, sweep.view.flow) + 5}>
           {received} of {expected} received
         </text>
       )}
@@ -204,7 +204,7 @@ function RightRow({ box, adjoints, partial, right }: RowProps & { right: Num[] }
         </text>
       ) : (
         <>
-          <path d={wrong ? `M9 ${y - 8}h11m-11 5h11m-3-10-5 15` : `M9 ${y - 6}l4 4 7-9`} />
+          {!partial && <path d={wrong ? `M9 ${y - 8}h11m-11 5h11m-3-10-5 15` : `M9 ${y - 6}l4 4 7-9`} />}
           <Figure value={right[0]} y={y} kind="right" {...figurePlace(box)} />
         </>
       )}

@@ -1,12 +1,12 @@
 import type { JSX } from "preact";
 import type { Point, Step } from "../api/types";
 import { pathThrough } from "../model/geometry";
-import { format, shapeText } from "../model/numbers";
+import { format, sizeText } from "../model/numbers";
 import type { Sweep } from "../model/sweep";
 import { animatedStep } from "../state/player";
 import { scene } from "../state/scene";
 import { at, veiled } from "../state/shown";
-import { Pill, pillWidth } from "./parts";
+import { captionOffset, Pill, pillWidth } from "./parts";
 
 const MOST_TRAVELLERS = 4;
 
@@ -37,7 +37,7 @@ export function Travellers({ sweep }: { sweep: Sweep }): JSX.Element {
         return travel(
           index,
           points,
-          shape.length ? shapeText(shape) : format(values[0], scene.digits.value),
+          shape.length ? sizeText(shape) : format(values[0], scene.digits.value),
           "value",
         );
       }),
@@ -57,7 +57,7 @@ function passedText(sweep: Sweep, step: Step): string {
   const { shape } = sweep.view.boxes[step.into ?? step.box];
   if (veiled.value) return "?";
   return shape.length && step.local === undefined
-    ? shapeText(shape)
+    ? sizeText(shape)
     : format(step.passed?.[0] ?? 0, scene.digits.value);
 }
 
@@ -69,7 +69,7 @@ function Landed({ sweep, index, steps }: { sweep: Sweep; index: number; steps: S
   const half = count.length * 4;
   const x = box.x + box.width / 2 - (text && count ? half + 2 : 0);
   return (
-    <g class="landed" transform={`translate(${x} ${box.y + box.height + 16})`}>
+    <g class="landed" transform={`translate(${x} ${box.y + captionOffset(box, sweep.view.flow)})`}>
       {text && <Pill text={text} kind="adjoint" />}
       <text class="caption" x={text ? pillWidth(text) / 2 + 4 + half : 0} y={5}>
         {count}

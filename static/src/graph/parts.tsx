@@ -1,6 +1,6 @@
 /** Small pieces of SVG that boxes, edges and frames share. */
 import type { JSX } from "preact";
-import type { Name } from "../api/types";
+import type { Box, Name, View } from "../api/types";
 import { setOpen } from "../state/scene";
 import { classes } from "../widgets/classes";
 
@@ -26,6 +26,11 @@ export function NameText({ name: { parts } }: { name: Name }): JSX.Element {
 /** How far `NameText` leaves the baseline from where it found it. */
 export function baselineShift({ parts: [, subscript, superscript] }: Name): number {
   return superscript ? -7 : subscript ? 5 : 0;
+}
+
+/** Where the line under a box goes. Above an input of a downward graph, no edge is in its way. */
+export function captionOffset({ kind, height }: Box, flow: View["flow"]): number {
+  return flow === "down" && kind === "input" ? -14 : height + 15;
 }
 
 interface MarkerProps {

@@ -89,6 +89,7 @@ function evaluation(sweep: Sweep, step: Step, box: Box, { digits }: Style, veile
   const from = operands.length ? say` from ${listed(operands)}` : "";
   const size = counted(box.nodes[1] - box.nodes[0] + 1, "node");
   const [value] = box.values;
+  const verdict = !veiled && /^[<>≤≥=≠]$/.test(box.label) ? `: it is ${value ? "true" : "false"}` : "";
   let sentence = say`Compute ${box.name}${from}.`;
   if (step.kind === "recompute")
     sentence = say`${box.name} was dropped to save memory, and is needed now: compute it again${from}.`;
@@ -97,7 +98,8 @@ function evaluation(sweep: Sweep, step: Step, box: Box, { digits }: Style, veile
     sentence = say`${box.name} depends on no input, so there is no gradient to find.`;
   else if (box.kind === "group") sentence = say`Run ${box.label}, ${size} in all, to get ${box.name}.`;
   else if (box.folded) sentence = say`Compute ${box.name}${from}: ${size} at once.`;
-  else if (box.decides) sentence = say`Compute ${box.name}${from}. It decides which way the program goes.`;
+  else if (box.decides)
+    sentence = say`Compute ${box.name}${from}. It decides which way the program goes${verdict}.`;
   const remarks = { remark: box.warning ?? box.note, warns: Boolean(box.warning) };
   const symbols = box.formula && `${box.name.tex} = ${box.formula}`;
   if (box.shape.length) {
@@ -233,7 +235,7 @@ function progress(
   if (total === 1 || bug) return say`${passes}${scaled}.`;
   if (count < total)
     return say`${passes}: contribution ${count} of ${total}, so the ${word} is still partial.`;
-  if (mode === "forward" || whole.text !== to.text || sweep.view.outputs.includes(into)) {
+  if (mode === "forward" || !scaled || whole.text !== to.text || sweep.view.outputs.includes(into)) {
     return say`${passes}. With all ${total} contributions added up, the ${word} of ${whole} is final.`;
   }
   const times = TIMES[total] ?? `${total} times`;
@@ -252,10 +254,10 @@ function arithmetic(
   const text = (value: Num) => format(value, digits);
   const term = (kind: string, tex: string, label: string, rule = "") =>
     labelled
-      ? `\\underbrace{\\${kind}{\\vphantom{()}${tex}}}_{\\term{\\textsf{${label}}${rule}}}`
+      ? `\\underbrace{\\${kind}{\\vphantom{()}{${tex}}}}_{\\term{\\textsf{${label}}${rule}}}`
       : `\\${kind}{${tex}}`;
-  let added = term("adjoint", operandTex(passed, digits), "through the box");
-  let spoken = `${text(passed)} through the box`;
+  let added = term("adjoint", operandTex(passed, digits), "from this box");
+  let spoken = `${text(passed)} from this box`;
   if (step.blocked) {
     added = term("adjoint", "0", "gate closed");
     spoken = "0, as the gate is closed,";

@@ -68,6 +68,11 @@ export function shapeText(shape: number[]): string {
   return shape.join("×");
 }
 
+/** For where a vector's bare length would be taken for a value. */
+export function sizeText(shape: number[]): string {
+  return shape.length === 1 ? counted(shape[0], "cell") : shapeText(shape);
+}
+
 export function counted(count: number, noun: string, plural = `${noun}s`): string {
   return `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
 }

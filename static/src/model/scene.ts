@@ -64,13 +64,16 @@ const numbersByName = () =>
 const position: Field<Position> = {
   initial: "start",
   write: (value) =>
-    typeof value === "string" ? value : [value.kind, value.node, value.operand, value.repeat].join("."),
+    typeof value !== "object"
+      ? String(value)
+      : [value.kind, value.node, value.operand, value.repeat].join("."),
   read(given) {
     if (given === "start" || given === "end") return given;
+    if (/^\d+$/.test(given)) return Number(given);
     const found = /^(evaluate|seed|push|pull|inside|recompute)\.(\d+)\.(\d+)\.(\d+)$/.exec(given);
     if (!found) return undefined;
     const [node, operand, repeat] = found.slice(2).map(Number);
-    return { kind: found[1] as Exclude<Position, string>["kind"], node, operand, repeat };
+    return { kind: found[1] as Extract<Position, object>["kind"], node, operand, repeat };
   },
 };
 

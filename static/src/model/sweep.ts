@@ -4,9 +4,9 @@
  */
 import type { Hold, Num, Step, View } from "../api/types";
 
-/** Where the player stands, in terms that survive folding and editing. */
+/** Where the player stands, in terms that survive folding and editing. A lesson or a link may give a number. */
 export type Position =
-  "start" | "end" | { kind: Step["kind"]; node: number; operand: number; repeat: number };
+  "start" | "end" | number | { kind: Step["kind"]; node: number; operand: number; repeat: number };
 
 /** How many of these ascending numbers are at most the limit. */
 function countUpTo(sorted: number[], limit: number): number {
@@ -139,6 +139,7 @@ export class Sweep {
   locate(position: Position): number {
     if (position === "start") return 0;
     if (position === "end") return this.length;
+    if (typeof position === "number") return Math.min(position, this.length);
     const { kind, node, operand, repeat } = position;
     const box = this.boxOf(node) ?? this.view.boxes.length - 1;
     const same = this.matching(kind, box, operand);

@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { Explanation } from "../explain/Explanation";
 import { Practice } from "../explain/Practice";
 import { Stage } from "../graph/Stage";
+import { LessonBar } from "../lessons/LessonBar";
 import { Transport } from "../player/Transport";
 import { Sidebar } from "../sidebar/Sidebar";
 import { practising } from "../state/practice";
@@ -19,6 +20,7 @@ export function App({ embedded }: { embedded: boolean }): JSX.Element {
       {presenting ? <PresentBar /> : embedded ? <EmbedBar /> : <Header />}
       <main>
         {!embedded && <Sidebar />}
+        <LessonBar />
         <Stage>
           <Banners embedded={embedded} />
         </Stage>

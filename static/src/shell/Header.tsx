@@ -1,5 +1,7 @@
 import type { JSX } from "preact";
 import { Formula } from "../explain/Formula";
+import { ExportMenu } from "../exporting/ExportMenu";
+import { LessonMenu } from "../lessons/LessonMenu";
 import { dialog } from "../state/dialog";
 import { linkTo } from "../state/history";
 import { setPresenting } from "../state/presenting";
@@ -12,10 +14,12 @@ export function Header(): JSX.Element {
   return (
     <header class="top">
       <h1>Backsweep</h1>
+      <LessonMenu />
       <span class="spacer" />
       <ModeMenu />
       <ViewMenu />
       <ShareMenu />
+      <ExportMenu />
       <IconButton
         icon="theme"
         label={dark.value ? "Light theme" : "Dark theme"}

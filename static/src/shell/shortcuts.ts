@@ -1,3 +1,4 @@
+import { showCaption } from "../lessons/state";
 import { NOTATIONS } from "../model/notation";
 import { PLAYER_KEYS, type Shortcut } from "../player/keys";
 import { dialog } from "../state/dialog";
@@ -26,6 +27,8 @@ export const SHORTCUTS: Shortcut[] = [
   { keys: ["n"], does: "Change the notation", run: cycle(scene.notation, NOTATIONS) },
   { keys: ["l"], does: "Local derivatives on the edges", run: cycle(scene.locals, [false, true]) },
   { keys: ["t"], does: "Light or dark", run: toggleTheme },
+  { keys: ["]"], does: "Next caption of the lesson", run: () => showCaption(scene.caption.value + 1) },
+  { keys: ["["], does: "Previous caption", run: () => showCaption(scene.caption.value - 1) },
   { keys: ["q"], does: "QR code for the room", run: cycle(dialog, ["qr", undefined]) },
   { keys: ["p"], does: "Present", run: () => setPresenting(!scene.present.value) },
   { keys: ["Escape"], does: "Stop presenting", run: leave },

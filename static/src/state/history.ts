@@ -5,11 +5,13 @@ import { forgetWrittenInputs } from "./inputs";
 import { playing } from "./player";
 import { changeScene, currentScene } from "./scene";
 import { selectedId } from "./shown";
+import { recall, remember } from "./storage";
 
-const EXAMPLE: Partial<Scene> = { source: "tanh(x*y + x) * exp(y)", inputs: { x: 0.5, y: -1.2 } };
+export const EXAMPLE: Partial<Scene> = { source: "tanh(x*y + x) * exp(y)", inputs: { x: 0.5, y: -1.2 } };
 
 /** Browsers refuse more than about three changes of address a second. */
 const SAVE_MILLISECONDS = 350;
+const UNSAVED = "backsweep.unsaved";
 
 /** Something that the user should know, shown until it is dismissed. */
 export const notice = signal<string | undefined>(undefined);
@@ -40,16 +42,28 @@ export function openScene(given: Partial<Scene>): void {
   history.pushState(null, "", linkTo(""));
 }
 
-function load(): void {
-  const { scene, damage } = readScene(`${location.search.slice(1)}&${location.hash.slice(1)}`);
+/** A reload uses the address as it stood, which may lag behind the last keystroke. */
+function saveOnLeaving(): void {
+  remember(UNSAVED, JSON.stringify([location.href, writeScene(currentScene())]));
+  save();
+}
+
+function unsaved(): string | undefined {
+  const [navigation] = performance.getEntriesByType("navigation") as PerformanceNavigationTiming[];
+  const [address, link] = JSON.parse(recall(UNSAVED) ?? "[]");
+  return navigation?.type === "reload" && address === location.href ? link : undefined;
+}
+
+function load(link = `${location.search.slice(1)}&${location.hash.slice(1)}`): void {
+  const { scene, damage } = readScene(link);
   notice.value = damage;
   show(scene.source === undefined ? { ...EXAMPLE, ...scene } : scene);
 }
 
 export function followAddress(): void {
-  load();
-  addEventListener("popstate", load);
-  addEventListener("beforeunload", save);
+  load(unsaved());
+  addEventListener("popstate", () => load());
+  addEventListener("beforeunload", saveOnLeaving);
   addEventListener("blur", save);
   let saved = 0;
   effect(() => {

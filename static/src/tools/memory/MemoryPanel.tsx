@@ -1,8 +1,7 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import uPlot from "uplot";
-import type { Hold, Schemas } from "../../api/types";
-import { endsOf } from "../../model/narration";
+import type { Schemas } from "../../api/types";
 import { counted } from "../../model/numbers";
 import type { Sweep } from "../../model/sweep";
 import { policy, segment } from "../../state/options";
@@ -104,27 +103,8 @@ function Chart({ memory: { usage, stride }, time }: { memory: Memory; time: numb
 
 /** What is in memory at this step, and the step that it is being kept for. */
 function Alive({ sweep }: { sweep: Sweep }): JSX.Element {
-  const { boxes, edges, steps, holds = [] } = sweep.view;
+  const { boxes, holds = [] } = sweep.view;
   const alive = holds.filter(({ first, last }) => first <= at.value && at.value <= last);
-  const reason = ({ box, first, last, result }: Hold) => {
-    const step = steps[last - 1];
-    if (result) return "the result";
-    if (step.edge !== undefined) {
-      const { operand, consumer } = endsOf(sweep, edges[step.edge]);
-      const { formula } = edges[step.edge];
-      return (
-        <Tex
-          tex={`\\local{\\partial ${consumer.tex}/\\partial ${operand.tex}${formula ? ` = ${formula}` : ""}}`}
-        />
-      );
-    }
-    if (first === last && step.box === box) return "this step only";
-    return (
-      <>
-        {step.kind === "recompute" ? "recomputing" : "computing"} <Tex tex={boxes[step.box].name.tex} />
-      </>
-    );
-  };
   if (!alive.length)
     return (
       <p class="aside">Nothing has been computed yet. Inputs are always in memory, and are not counted.</p>
@@ -153,7 +133,9 @@ function Alive({ sweep }: { sweep: Sweep }): JSX.Element {
                   : `${counted(hold.count, "value")} inside `}
                 <Tex tex={boxes[hold.box].name.tex} />
               </td>
-              <td>{reason(hold)}</td>
+              <td>
+                <Tex tex={hold.reason} />
+              </td>
             </tr>
           ))}
       </tbody>

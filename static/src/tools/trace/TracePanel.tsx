@@ -2,7 +2,7 @@ import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Num } from "../../api/types";
 import { endsOf } from "../../model/narration";
-import { format, shapeText } from "../../model/numbers";
+import { format, sizeText } from "../../model/numbers";
 import type { Sweep } from "../../model/sweep";
 import { jumpTo } from "../../state/player";
 import { at, pointed, revealed, style, sweep } from "../../state/shown";
@@ -119,7 +119,7 @@ interface LineProps {
 
 /** One step. Its number fills in when the sweep gets there, and a click goes there. */
 function Line({ number, kind, value, shape, children }: LineProps): JSX.Element {
-  const outcome = shape.length ? shapeText(shape) : format(value, style.value.digits);
+  const outcome = shape.length ? sizeText(shape) : format(value, style.value.digits);
   return (
     <button
       type="button"

@@ -1,0 +1,158 @@
+"""The numbers that a caption quotes or claims, asked of the same code that answers the page."""
+
+import math
+import re
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, get_type_hints
+
+import numpy as np
+import orjson
+
+from ...engine.limits import Limits
+from .. import bodies
+from ..drawing.schema import View
+from ..routes import check, derivatives, graph, train
+from ..wire import floats
+
+_ROUTES: dict[str, Callable[..., Any]] = {
+    "graph": graph.graph,
+    "check": check.check,
+    "train": train.train,
+    "jacobian": derivatives.jacobian,
+    "hessian": derivatives.hessian,
+}
+_OPTIONS = {
+    "memory": {"policy": "memory", "segment": "segment"},
+    "check": {"check.step": "step", "check.free": "free_detached"},
+    "train": {
+        "parameters": "wrt",
+        "learning_rate": "learning_rate",
+        "steps": "steps",
+        "optimizer": "optimizer",
+    },
+    "derivatives": {"jacobian.wrt": "wrt", "jacobian.by": "by"},
+}
+"""Per panel, the request field that each of its options sets."""
+
+
+class FactError(Exception):
+    """A fact or a step that the caption's scene does not have."""
+
+
+class Facts:
+    def __init__(self, scene: dict[str, Any], request: dict[str, Any], limits: Limits) -> None:
+        options, panel = scene.get("options", {}), scene.get("panel", "")
+        chosen = {field: options[name] for name, field in _OPTIONS.get(panel, {}).items() if name in options}
+        defaults = {"memory": "training"} if panel == "memory" else {}
+        self._fields = (
+            {name: value for name, value in scene.items() if value != "" and name != "by"} | defaults | chosen
+        )
+        self._request, self._limits = request, limits
+        self._answers: dict[str, Any] = {}
+
+    def _answer(self, route: str) -> Any:
+        if route not in self._answers:
+            model = get_type_hints(_ROUTES[route])["request"]
+            body = {name: value for name, value in self._fields.items() if name in model.model_fields}
+            body |= {"include": ["view"]} if route == "graph" else self._request
+            request = bodies.parse(model, orjson.dumps({"source": ""} | body), self._limits.nesting)
+            self._answers[route] = _ROUTES[route](request, self._limits)
+        return self._answers[route]
+
+    @cached_property
+    def view(self) -> View:
+        return self._answer("graph")["view"]
+
+    def _box(self, name: str) -> int:
+        names = [box["name"]["text"].replace(" ", "") for box in self.view["boxes"]]
+        if name not in names:
+            raise FactError(f"No box is named {name}. There are {', '.join(names[:20])}.")
+        return names.index(name)
+
+    def get(self, fact: str) -> Any:
+        """`value y`, `adjoint x`, `tangent y`, `right x`, `after 12`, or a route and path: `check worst`."""
+        kind, _, subject = fact.partition(" ")
+        if kind in _ROUTES:
+            return _walk(self._answer(kind), subject)
+        if kind == "after":
+            at = self.locate(subject)
+            return _single(self.view["steps"][at - 1].get("after", []) if at else [], fact)
+        if kind not in ("value", "adjoint", "tangent", "right"):
+            raise FactError(
+                f"A fact starts with value, adjoint, tangent, right, after or a route, not '{kind}'."
+            )
+        index = self._box(subject)
+        box = self.view["boxes"][index]
+        if kind in ("value", "right"):
+            return _single(box["values"] if kind == "value" else box.get("right", []), fact)
+        sums: list[Any] = [0.0] * len(box["cells"])
+        for step in self.view["steps"]:
+            if step.get("into") == index:
+                for cell, after in zip(step.get("cells", []), step.get("after", []), strict=True):
+                    sums[cell] = after
+        return _single(sums, fact)
+
+    def locate(self, step: int | str) -> int:
+        """A step's number from its description: `end`, `wrong`, `evaluate y`, `push y x`, `push y x 2`."""
+        steps, edges = self.view["steps"], self.view["edges"]
+        kind, *words = {"start": "0", "end": str(len(steps))}.get(str(step), str(step)).split() or [""]
+        if kind.isdecimal() and int(kind) <= len(steps):
+            return int(kind)
+        nth = int(words.pop()) if words and words[-1].isdecimal() else 1
+        boxes = [self._box(word) for word in words]
+        found = [
+            number
+            for number, each in enumerate(steps, start=1)
+            if (each.get("wrong") if kind == "wrong" else each["kind"] == kind)
+            and boxes
+            == [each["box"], edges[each["edge"]]["source"] if "edge" in each else None][: len(boxes)]
+        ]
+        if not 1 <= nth <= len(found):
+            raise FactError(f"This sweep has no step '{step}'.")
+        return found[nth - 1]
+
+
+def _single(cells: list[Any], fact: str) -> Any:
+    if not cells:
+        raise FactError(f"This sweep has no '{fact}'.")
+    return cells[0] if len(cells) == 1 else cells
+
+
+def _walk(answer: Any, path: str) -> Any:
+    for part in path.split("."):
+        try:
+            answer = answer[int(part) if isinstance(answer, list) else part]
+        except (LookupError, TypeError, ValueError):
+            raise FactError(f"The answer has no '{part}' in '{path}'.") from None
+    return answer
+
+
+def written(value: Any, digits: int) -> str:
+    """A fact in a sentence, as the page writes numbers."""
+    if isinstance(value, list):
+        return f"({', '.join(written(each, digits) for each in value)})"
+    if isinstance(value, int):
+        return f"{value:,}".replace("-", "−")
+    if not isinstance(value, float):
+        return str(value).replace("-Infinity", "−∞").replace("Infinity", "∞")
+    rounded = float(f"{value:.{digits}g}") + 0.0
+    plain = rounded == 0 or 1e-4 <= abs(rounded) < 1e6
+    text = np.format_float_positional(rounded, trim="-") if plain else f"{value:.{digits}g}"
+    return re.sub(r"e\+?(-?)0*", r"e\1", text).replace("-", "−")
+
+
+def holds(value: Any, claim: Any) -> bool:
+    """A number holds to the digits written, `"< 1e-7"` and `"> 2"` compare, and other text is equal."""
+    if isinstance(claim, list):
+        return isinstance(value, list) and len(value) == len(claim) and all(map(holds, value, claim))
+    bound = re.fullmatch(r"([<>]) *(-?\d+\.?\d*(?:e[-+]?\d+)?)", claim) if isinstance(claim, str) else None
+    if not isinstance(value, (int, float)) or not (bound or isinstance(claim, (int, float))):
+        return value == claim
+    if bound:
+        return value < floats(bound[2]) if bound[1] == "<" else value > floats(bound[2])
+    mantissa, _, exponent = repr(claim).partition("e")
+    last_digit = 10.0 ** (int(exponent or 0) - len(mantissa.partition(".")[2]))
+    return math.isclose(
+        value, claim, rel_tol=1e-9, abs_tol=1e-12 if isinstance(claim, int) else last_digit / 2
+    )

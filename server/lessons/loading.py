@@ -1,0 +1,102 @@
+"""Reading lesson files, and saying on which line one is wrong."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from ...engine.language import decode
+from .format import CaptionEntry, LessonFile
+
+_HERE = Path(__file__).parent
+BUILT_IN = {"The course": _HERE / "course", "Classic worked examples": _HERE / "classics"}
+
+
+class LessonError(Exception):
+    """A mistake in a lesson file, as `path:line: message`."""
+
+
+@dataclass(frozen=True)
+class LoadedLesson:
+    id: str
+    shelf: str
+    path: Path
+    text: str
+    content: LessonFile
+
+    def error(self, message: str, caption: int | None, key: str) -> LessonError:
+        return _error(self.path, _line_of(self.text, caption, key), message)
+
+    def source_error(self, message: str, caption: int, line: int) -> LessonError:
+        """A mistake on a line of a caption's program."""
+        own = self.content.captions[caption].source
+        start = _line_of(self.text, caption if own else None, "source")
+        written = own or self.content.source or ""
+        # TOML drops a line break that directly follows the opening quotes, and we drop any more.
+        opening = self.text.splitlines()[start - 1].rstrip()
+        skipped = len(written) - len(written.lstrip("\n")) + bool(re.search(r"=\s*('''|\"\"\")$", opening))
+        return _error(
+            self.path, start + skipped + line - 1 if "'''" in opening or '"""' in opening else start, message
+        )
+
+
+def lesson_files(folder: Path) -> list[Path]:
+    return sorted(folder.glob("*.toml"))
+
+
+def load(path: Path, shelf: str) -> LoadedLesson:
+    """The id is the file's name, less a number that only sets its place: `03-adding.toml` is `adding`."""
+    try:
+        text = decode(path.read_bytes())
+    except OSError as error:
+        raise _error(path, 1, f"It cannot be read: {error.strerror}.") from None
+    try:
+        content = LessonFile.model_validate(tomllib.loads(text))
+    except tomllib.TOMLDecodeError as error:
+        message, _, place = str(error).partition(" (at ")
+        line = re.match(r"line (\d+)", place)
+        hint = (
+            " Put text with backslashes in 'single quotes'." if "escape" in message or "\\" in message else ""
+        )
+        raise _error(path, int(line[1]) if line else len(text.splitlines()), f"{message}.{hint}") from None
+    except ValidationError as error:
+        raise _invalid(path, text, error) from None
+    return LoadedLesson(re.sub(r"^\d+[-_ ](?=.)", "", path.stem), content.shelf or shelf, path, text, content)
+
+
+def _invalid(path: Path, text: str, error: ValidationError) -> LessonError:
+    # A misspelt field is also a missing one, and the misspelling is the more useful to hear of.
+    first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+    place, caption = first["loc"], None
+    if len(place) > 2 and place[0] == "captions" and isinstance(place[1], int):
+        caption, place = place[1], place[2:]
+    key = str(place[0])
+    message = f"In '{key}': {first['msg']}."
+    if first["type"] == "missing":
+        message = f"'{key}' is missing."
+    elif first["type"] == "extra_forbidden":
+        near = get_close_matches(key, (LessonFile if caption is None else CaptionEntry).model_fields, 1)
+        message = f"There is no field '{key}' here." + (f" Did you mean '{near[0]}'?" if near else "")
+    return _error(path, _line_of(text, caption, key), message)
+
+
+def _line_of(text: str, caption: int | None, key: str) -> int:
+    """Where a key is set, at the top or in a caption; failing that, where that part starts."""
+    lines = text.splitlines()
+    starts = [
+        0,
+        *(at for at, line in enumerate(lines) if re.match(r"\s*\[\[\s*captions\s*]]", line)),
+        len(lines),
+    ]
+    part = 0 if caption is None or caption + 2 >= len(starts) else caption + 1
+    setting = re.compile(rf"\s*\[*(captions\.)?['\"]?{re.escape(key)}['\"]?\s*[=.\]]")
+    return 1 + next(
+        (at for at in range(starts[part], starts[part + 1]) if setting.match(lines[at])), starts[part]
+    )
+
+
+def _error(path: Path, line: int, message: str) -> LessonError:
+    return LessonError(f"{path}:{line}: {message}")

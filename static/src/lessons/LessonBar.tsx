@@ -1,0 +1,72 @@
+import { useSignal } from "@preact/signals";
+import type { JSX } from "preact";
+import { scene } from "../state/scene";
+import { IconButton } from "../widgets/Icon";
+import { Tex } from "../widgets/Tex";
+import { asWritten, caption, leaveLesson, lesson, showCaption, startLesson } from "./state";
+
+export function LessonBar(): JSX.Element | null {
+  const answered = useSignal<object | undefined>(undefined);
+  const [open, current, index] = [lesson.value, caption.value, scene.caption.value];
+  if (!open || !current) return null;
+  const last = index === open.captions.length - 1;
+  const { next } = open;
+  return (
+    <section class="lesson" aria-label="Lesson">
+      <header>
+        <h2>{open.title}</h2>
+        <span class="aside">
+          {index + 1} of {open.captions.length}
+          {open.credit && ` · ${open.credit}`}
+        </span>
+        {!asWritten.value && (
+          <button type="button" class="link" onClick={() => showCaption(index)}>
+            You changed it, so the numbers differ: restore
+          </button>
+        )}
+      </header>
+      <p aria-live="polite">
+        <Marked text={current.text} />{" "}
+        {current.answer &&
+          (answered.value === current ? (
+            <span class="answer">
+              <Marked text={current.answer} />
+            </span>
+          ) : (
+            <button type="button" class="link" onClick={() => (answered.value = current)}>
+              Show the answer
+            </button>
+          ))}
+      </p>
+      <nav aria-label="Captions">
+        <button type="button" disabled={index === 0} onClick={() => showCaption(index - 1)}>
+          Previous
+        </button>
+        <button
+          type="button"
+          class="primary"
+          onClick={() => (last ? (next ? startLesson(next) : leaveLesson()) : showCaption(index + 1))}
+        >
+          {last ? (next ? "Next lesson" : "Finish") : "Continue"}
+        </button>
+      </nav>
+      <IconButton icon="close" label="Leave the lesson" class="small" onClick={leaveLesson} />
+    </section>
+  );
+}
+
+/** Plain text, with `$mathematics$` and `` `code` ``. */
+function Marked({ text }: { text: string }): JSX.Element {
+  return (
+    <>
+      {text.split(/(\$[^$]+\$|`[^`]+`)/).map((part, index) => {
+        if (index % 2 === 0) return part;
+        return part.startsWith("$") ? (
+          <Tex key={index} tex={part.slice(1, -1)} />
+        ) : (
+          <code key={index}>{part.slice(1, -1)}</code>
+        );
+      })}
+    </>
+  );
+}
