@@ -18,11 +18,6 @@ def browser_type_launch_args(browser_type_launch_args):
     return {**browser_type_launch_args, "executable_path": next(found, None), "args": quiet}
 
 
-@pytest.fixture(scope="session")
-def browser_context_args(browser_context_args):
-    return {**browser_context_args, "viewport": {"width": 1280, "height": 720}, "reduced_motion": "reduce"}
-
-
 class Screen:
     """The page as a user meets it. It notes every console error and every request to another origin."""
 
@@ -84,7 +79,7 @@ def new_screen(new_context, address):
     made = []
 
     def make(address=address, **options):
-        made.append(Screen(new_context(**options).new_page(), address))
+        made.append(Screen(new_context(**{"reduced_motion": "reduce"} | options).new_page(), address))
         return made[-1]
 
     yield make

@@ -1,0 +1,35 @@
+from playwright.sync_api import expect
+
+
+def test_a_lesson_runs_caption_by_caption_and_gives_typed_work_back(screen):
+    screen.open().type("x^3 + y")
+    screen.button("Lessons").click()
+    screen.page.get_by_role("button", name="Why adjoints add up").click()
+    lesson = screen.page.get_by_role("region", name="Lesson")
+    screen.button("Show the answer").click()
+    expect(lesson).to_contain_text("the effects add")
+    for _ in range(3):
+        screen.button("Continue").click()
+    expect(lesson).to_contain_text("ends at −0.3578 instead of −0.05964")
+    expect(screen.adjoint(0)).to_have_text("−0.3578")
+    screen.page.get_by_label("Value of x").fill("1")
+    expect(lesson).to_contain_text("the numbers differ")
+    screen.page.reload()
+    screen.button("Leave the lesson").click()
+    expect(screen.editor).to_have_text("x^3 + y")
+
+
+def test_every_caption_of_the_course_shows_its_scene_without_an_error(screen, client):
+    screen.open(lesson="neuron")
+    course = [each["id"] for each in client.get("/api/v1/lessons").json() if each["shelf"] == "The course"]
+    for name in course:
+        for index, caption in enumerate(client.get(f"/api/v1/lessons/{name}").json()["captions"]):
+            expect(screen.page.locator(".lesson header")).to_contain_text(f"{index + 1} of")
+            step = caption["scene"]["step"]
+            expect(screen.page.locator(".banner.late, .message.error, .katex-error")).to_have_count(0)
+            expect(screen.scrubber).to_have_value(
+                screen.scrubber.get_attribute("max") if step == "end" else str(step)
+            )
+            with screen.page.expect_navigation():
+                screen.page.locator(".lesson .primary").click()
+    expect(screen.page.locator(".lesson")).to_have_count(0)

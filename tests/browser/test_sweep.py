@@ -1,0 +1,232 @@
+"""Typing a program and stepping through it."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+VALUES = ["0.5", "−1.2", "−0.6", "−0.1", "−0.09967", "0.3012", "−0.03002"]
+ADJOINTS = [
+    (6, "1"),
+    (4, "0.3012"),
+    (5, "−0.09967"),
+    (1, "−0.03002"),
+    (3, "0.2982"),
+    (2, "0.2982"),
+    (0, "0.2982"),
+    (0, "−0.05964"),
+    (1, "0.1191"),
+]
+
+
+def expect_state(screen, step):
+    expect(screen.scrubber).to_have_value(str(step))
+    expect(screen.page.locator(".figure.value")).to_have_text(VALUES[:step])
+    adjoints = dict(ADJOINTS[: max(0, step - 7)])
+    expect(screen.page.locator(".figure.adjoint")).to_have_text([adjoints[id_] for id_ in sorted(adjoints)])
+
+
+def test_the_example_steps_forwards_and_back_with_the_right_numbers_and_no_network(screen):
+    screen.open()
+    expect(screen.boxes).to_have_count(7)
+    expect(screen.page.locator(".results dd")).to_have_text(["−0.030019", "−0.059640", "0.119082"])
+    screen.page.route("**/api/**", lambda route: screen.faults.append("stepping asked the server"))
+    for step in range(1, 17):
+        screen.press("ArrowRight")
+        expect_state(screen, step)
+    for step in reversed(range(16)):
+        screen.press("ArrowLeft")
+        expect_state(screen, step)
+
+
+def test_a_push_is_explained_and_a_partial_adjoint_says_so(screen):
+    screen.open(step=15)
+    expect(screen.status).to_contain_text("So far 0.2982 + upstream 0.2982 × local −1.2 = −0.05964")
+    expect(screen.box(1)).to_contain_text("1 of 2 received")
+    expect(screen.page.locator(".source-focus").first).to_have_text("x*y")
+    expect(screen.page.get_by_role("navigation", name="Topological order").locator(".current")).to_have_text(
+        "v1"
+    )
+
+
+def test_buttons_scrubber_and_keys_all_move_the_player(screen):
+    screen.open()
+    for act, step in [
+        (screen.button("Step forward").click, 1),
+        (screen.button("Jump to end").click, 16),
+        (screen.button("Step back").click, 15),
+        (lambda: screen.press("Home"), 0),
+        (lambda: screen.scrubber.fill("9"), 9),
+        (lambda: screen.press("End"), 16),
+    ]:
+        act()
+        expect_state(screen, step)
+
+
+def test_space_plays_to_the_end_and_pauses(screen):
+    screen.open()
+    screen.press("Space")
+    expect(screen.button("Pause")).to_be_visible()
+    screen.press("Space")
+    screen.page.get_by_label("Speed").select_option("8")
+    screen.button("Play").click()
+    expect_state(screen, 16)
+    expect(screen.button("Play")).to_be_visible()
+
+
+def test_a_number_travels_along_the_edge_unless_motion_is_reduced(new_screen):
+    def animations(motion):
+        screen = new_screen(reduced_motion=motion).open(step=14)
+        screen.press("ArrowRight")
+        return screen.page.locator(".traveller").evaluate(
+            "pill => [pill.textContent, getComputedStyle(pill).animationName]"
+        )
+
+    assert (animations("no-preference"), animations("reduce")) == (["−0.3578", "travel"], ["−0.3578", "none"])
+
+
+def test_changing_a_number_keeps_the_layout_the_zoom_and_the_step(screen):
+    screen.open(step=10)
+    screen.button("Zoom out").click()
+    place = screen.box(4).bounding_box()
+    screen.page.get_by_role("slider", name="x", exact=True).fill("2")
+    expect(screen.value(2)).to_have_text("−2.4")
+    assert screen.box(4).bounding_box() == place
+    expect(screen.scrubber).to_have_value("10")
+
+
+@pytest.mark.parametrize(
+    ("typed", "shown"), [("0,25", "0.25"), ("1e-3", "0.001"), ("−2", "−2"), ("pi/4", "0.7854")]
+)
+def test_a_number_field_takes_numbers_as_people_type_them(screen, typed, shown):
+    screen.open(step="end").page.get_by_label("Value of x").fill(typed)
+    screen.press("Enter")
+    expect(screen.value(0)).to_have_text(shown)
+
+
+@pytest.mark.parametrize(("typed", "words"), [("two", "not a number"), ("1,000", "could mean either")])
+def test_a_number_field_says_what_it_cannot_read(screen, typed, words):
+    screen.open(step="end").page.get_by_label("Value of x").fill(typed)
+    screen.press("Enter")
+    expect(screen.page.get_by_role("alert")).to_contain_text(words)
+    expect(screen.value(0)).to_have_text("0.5")
+
+
+def test_typing_a_value_into_the_text_takes_over_from_the_slider(screen):
+    screen.open("x = 2\nx*x", step="end").page.get_by_label("Value of x").fill("5")
+    expect(screen.value(1)).to_have_text("25")
+    screen.type("x = 3\nx*x")
+    expect(screen.value(1)).to_have_text("9")
+
+
+def test_an_error_is_marked_in_place_while_the_last_graph_stays(screen):
+    screen.open().type("x + tnah(y)")
+    expect(screen.page.get_by_role("alert")).to_contain_text("Did you mean tanh?")
+    expect(screen.page.locator(".cm-lintRange-error")).to_have_text("tnah")
+    expect(screen.boxes).to_have_count(7)
+    screen.type("x + tanh(y)")
+    expect(screen.boxes).to_have_count(4)
+    expect(screen.page.get_by_role("alert")).to_have_count(0)
+
+
+def test_a_late_answer_never_replaces_a_newer_one(screen):
+    held = []
+    screen.open().page.route(
+        "**/api/v1/graph",
+        lambda route: held.append(route) if "sin" in route.request.post_data else route.continue_(),
+    )
+    with screen.page.expect_request("**/api/v1/graph"):
+        screen.type("sin(x) + y")
+    screen.type("x + x")
+    expect(screen.boxes).to_have_count(2)
+    with screen.page.expect_response("**/api/v1/graph") as late:
+        held[0].continue_()
+    late.value.finished()
+    screen.button("Jump to end").click()
+    expect(screen.adjoint(0)).to_have_text("2")
+    expect(screen.boxes).to_have_count(2)
+
+
+def test_tab_completes_a_function(screen):
+    screen.open().type("")
+    screen.editor.press_sequentially("softp")
+    expect(screen.page.get_by_role("option").first).to_contain_text("softplus")
+    screen.page.wait_for_timeout(150)  # The list ignores keys for a moment after it opens.
+    screen.press("Tab")
+    expect(screen.editor).to_have_text("softplus(")
+
+
+def test_the_text_and_the_graph_highlight_each_other(screen):
+    screen.open().box(5).hover()
+    assert screen.page.wait_for_function(
+        "[...document.querySelectorAll('.source-focus')].map(each => each.textContent).join('') === 'exp(y)'"
+    )
+    screen.editor.get_by_text("tanh").hover()
+    expect(screen.box(4)).to_have_class(re.compile("pointed"))
+
+
+def test_selecting_a_node_shows_its_adjoint_as_a_sum_over_consumers_and_over_paths(screen):
+    screen.open(step="end").box(0).click()
+    details = screen.page.get_by_role("region", name="Details of x")
+    expect(details.locator("td.adjoint")).to_have_text(["0.2982", "−0.3578", "−0.05964"])
+    expect(details).to_contain_text("−0.0596404472425")
+    details.get_by_text("As a sum over paths").click()
+    expect(details.locator(".paths b")).to_have_text(["0.2982", "−0.3578"])
+
+
+def test_the_graph_pans_zooms_and_fits(screen):
+    start = screen.open().box(6).bounding_box()
+    screen.page.mouse.move(700, 120)
+    screen.page.mouse.down()
+    screen.page.mouse.move(600, 150)
+    screen.page.mouse.up()
+    assert screen.box(6).bounding_box()["x"] == pytest.approx(start["x"] - 100, abs=1)
+    screen.button("Zoom in").click()
+    assert screen.box(6).bounding_box()["width"] > start["width"]
+    screen.button("Fit to view").click()
+    assert screen.box(6).bounding_box() == pytest.approx(start, abs=1)
+
+
+def test_a_slider_that_changes_the_path_changes_the_graph(screen):
+    screen.open("if x > 1:\n    y = sin(x)\nelse:\n    y = cos(x)", inputs={"x": 2})
+    expect(screen.page.locator(".source-skipped").last).to_contain_text("cos")
+    screen.page.get_by_role("slider", name="x", exact=True).fill("0")
+    expect(screen.page.locator(".source-skipped").last).to_contain_text("sin")
+    expect(screen.boxes.last).to_contain_text("cos")
+
+
+def test_a_node_names_its_loop_pass(screen):
+    screen.open("h = x\nfor t in range(3):\n    h = sin(h)").box(2).click()
+    expect(screen.page.locator(".inspector")).to_contain_text("t = 1")
+
+
+def test_the_birth_of_a_nan_is_marked_and_explained(screen):
+    screen.open("2*log(x)", inputs={"x": -1}).button("Show me").click()
+    expect(screen.status).to_contain_text("A logarithm needs a positive number")
+    expect(screen.page.locator(".box.warned")).to_contain_text("log")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+def test_a_dropped_file_opens_and_back_returns_to_what_was_typed(screen, encoding):
+    screen.open().type("x + x")
+    data = list("a = 3\r\nf = a × a  # é\r\n".encode(encoding))
+    dropped = screen.page.evaluate_handle(
+        "data => { const d = new DataTransfer(); d.items.add(new File([new Uint8Array(data)], 'f.py')); return d }",
+        data,
+    )
+    screen.editor.dispatch_event("drop", {"dataTransfer": dropped})
+    expect(screen.page.locator(".results dd")).to_have_text(["9", "6"])
+    screen.page.go_back()
+    expect(screen.editor).to_have_text("x + x")
+
+
+def test_user_text_stays_text(screen):
+    key = r"<img src=x onerror=alert(1)>\\href{//a.b}{$}"
+    screen.open(f"p = {{'{key}': 2}}\nsum(v*v for v in p.values())", step="end").boxes.first.click()
+    expect(screen.page.locator(".inspector")).to_contain_text("img")
+    expect(screen.page.locator("main img:not(.cm-widgetBuffer), main a, .katex-error")).to_have_count(0)
+
+
+def test_the_api_reference_works_offline(screen):
+    screen.page.goto(f"{screen.address}/docs")
+    expect(screen.page.get_by_text("/api/v1/graph").first).to_be_visible()
