@@ -25,7 +25,8 @@ def report(job: Job) -> int:
 
 def _print(answer: CheckAnswer) -> None:
     heading = ["input", "sweep", "difference", "error", "verdict", "cells"]
-    say(*table(heading, map(_row, answer["rows"]), "<>>><<"), "")
+    if answer["rows"]:
+        say(*table(heading, map(_row, answer["rows"]), "<>>><<"), "")
     doubted = [row for row in answer["rows"] if row["verdict"] != "pass"]
     if len(doubted) > 1:  # The verdict's own message tells of one.
         say(*(f"{row['name']}: {row['message']}" for row in doubted))

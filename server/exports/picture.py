@@ -13,17 +13,21 @@ from .wording import Notation, adjoint_word, bug_caption, figure, shape_text
 _MARGIN = 16
 _LINE = 26
 _TITLE_HEIGHT = 33
-_MOST_CELLS = 10_000
-"""With more cells than this, arrays show only their shapes: TeX would run out of memory."""
 
 _RIGHT = ((-4, -5), (6, 0), (-4, 5))
 _LEFT = ((5, -5), (-5, 0), (5, 5))
 _DIAMOND = ((0, -5.5), (5.5, 0), (0, 5.5), (-5.5, 0))
 
 
-def picture(swept: Swept, view: View, notation: Notation, *, blank: bool = False) -> Picture:
-    """With `blank`, only the inputs and the constants have their numbers."""
-    return _Painter(swept, view, notation, blank).paint()
+def picture(
+    swept: Swept, view: View, notation: Notation, *, blank: bool = False, most_cells: int = 20_000
+) -> Picture:
+    """With `blank`, only the inputs and the constants have their numbers.
+
+    In a view of more than `most_cells` cells, arrays show their shapes and no heat maps.
+    """
+    heated = sum(len(box["cells"]) for box in view["boxes"]) <= most_cells
+    return _Painter(swept, view, notation, blank, heated).paint()
 
 
 def _polygon(x: float, y: float, corners: tuple[Point, ...], colour: str) -> Polygon:
@@ -31,12 +35,12 @@ def _polygon(x: float, y: float, corners: tuple[Point, ...], colour: str) -> Pol
 
 
 class _Painter:
-    def __init__(self, swept: Swept, view: View, notation: Notation, blank: bool) -> None:
+    def __init__(self, swept: Swept, view: View, notation: Notation, blank: bool, heated: bool) -> None:
         self._view, self._blank, self._request = view, blank, swept.request
         self._word, self._bug = adjoint_word(swept, notation), bug_caption(swept)
         self._markers = {"value": _RIGHT, "adjoint": _LEFT if view["mode"] == "reverse" else _DIAMOND}
         self._sloped = swept.request.edge_labels and not blank
-        self._heated = sum(len(box["cells"]) for box in view["boxes"]) <= _MOST_CELLS
+        self._heated = heated
 
     def paint(self) -> Picture:
         view = self._view

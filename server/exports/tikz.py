@@ -1,8 +1,13 @@
 """A picture as a standalone LaTeX document."""
 
+from ...engine.problems import ProgramError
 from ..pages import TEMPLATES
 from . import latex
 from .marks import PALETTE, Label, Mark, Panel, Picture, Point, Polygon, Stroke
+
+MOST_CELLS = 1_500
+_MOST_MARKS = 4_000
+"""pdfLaTeX has a fixed memory, and this many take over half of it."""
 
 _POINTS_PER_PIXEL = 0.55
 _LONGEST_SIDE = 14_000
@@ -12,6 +17,11 @@ _ANCHORS = {"start": "base west", "middle": "base", "end": "base east"}
 
 
 def tikz(picture: Picture) -> str:
+    if len(picture.marks) > _MOST_MARKS:
+        message = (
+            f"TeX has room for {_MOST_MARKS:,} shapes and labels, and this view has {len(picture.marks):,}."
+        )
+        raise ProgramError("limit", message, hint="Fold some groups, or export SVG.")
     longest = max(picture.extent["width"], picture.extent["height"])
     pen = _Pen(min(_POINTS_PER_PIXEL, _LONGEST_SIDE / longest))
     return TEMPLATES.get_template("picture.tex").render(
@@ -70,7 +80,8 @@ class _Pen:
         ]
         content = r"\enspace ".join(filter(None, runs))
         if label.room:
-            content = rf"\sweepfit{{{10 * label.room / label.size:.1f}pt}}{{{content}}}"
+            room = min(10 * label.room / label.size, _LONGEST_SIDE)
+            content = rf"\sweepfit{{{room:.1f}pt}}{{{content}}}"
         look = f"{_colour(label.colour)}, anchor={_ANCHORS[label.anchor]}"
         scale = label.size * self._scale / 10
         return rf"\node[{look}, scale={scale:.3f}] at {self._at((label.x, label.y))} {{{content}}};"

@@ -13,7 +13,7 @@ from ..exports.player import player
 from ..exports.pytorch import pytorch
 from ..exports.spreadsheet import spreadsheet
 from ..exports.svg import svg
-from ..exports.tikz import tikz
+from ..exports.tikz import MOST_CELLS, tikz
 from ..exports.wording import Notation, output_name
 from ..exports.worksheet import worksheet
 from ..replies import Reply
@@ -59,7 +59,7 @@ def exported(request: ExportRequest, swept: Swept) -> str:
         case "svg":
             return svg(picture(swept, swept.view(), notation), f"The graph of {output_name(swept)}")
         case "tikz":
-            return tikz(picture(swept, swept.view(), notation))
+            return tikz(picture(swept, swept.view(), notation, most_cells=MOST_CELLS))
         case "dot":
             return dot(swept, swept.view(), notation)
         case "csv":

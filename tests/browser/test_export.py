@@ -7,6 +7,17 @@ from playwright.sync_api import expect
 
 PROGRAM = "x = 2\ny = -3\nx*y + x"
 
+ROWS_WITH_ADJOINTS = """async (bytes) => {
+  const image = await createImageBitmap(new Blob([new Uint8Array(bytes)]));
+  const pen = new OffscreenCanvas(image.width, image.height).getContext("2d");
+  pen.fillStyle = getComputedStyle(document.body).getPropertyValue("--adjoint");
+  pen.fillRect(0, 0, 1, 1);
+  const pixels = (y) => new Uint32Array(pen.getImageData(0, y, image.width, 1).data.buffer);
+  const [orange] = pixels(0);
+  pen.drawImage(image, 0, 0);
+  return [...Array(image.height).keys()].filter((y) => pixels(y).includes(orange));
+}"""
+
 
 def choose(screen, title):
     screen.page.get_by_role("button", name=title).click()
@@ -56,8 +67,8 @@ def test_the_png_is_the_stage_and_the_explanation_at_twice_the_size(screen, tmp_
     assert file.name == "backsweep-step-9.png"
     assert width == pytest.approx(2 * stage["width"], abs=2)
     assert height > 2 * (stage["height"] + screen.status.bounding_box()["height"])
-    # An empty picture of this size takes about half as much.
-    assert file.stat().st_size > 80_000
+    rows = screen.page.evaluate(ROWS_WITH_ADJOINTS, list(file.read_bytes()))
+    assert min(rows) < 2 * stage["height"] < max(rows)
 
 
 def test_what_cannot_be_exported_says_why(screen):

@@ -127,6 +127,18 @@ def test_tikz_is_a_whole_document_in_ascii_without_the_users_commands(exported, 
     assert r"\input" not in tex
 
 
+def test_a_very_wide_tikz_picture_keeps_every_length_within_texs_range(exported):
+    tex = exported("tikz", "h = x\nfor t in range(120):\n    h = sin(h) * 2\nh", open=["*"])
+    lengths = re.findall(r"(?<=[({,])\d+\.\d+(?=pt|[,)])", tex)
+    assert 10_000 < max(map(float, lengths)) < 16_384
+
+
+def test_tikz_leaves_out_heat_maps_and_then_refuses_before_tex_runs_out_of_memory(exported):
+    assert "fill opacity" not in exported("tikz", "W = tensor([[1, -2]]) * ones((32, 1))\nW @ W.T * 2 + 1")
+    with pytest.raises(ProgramError, match="TeX has room"):
+        exported("tikz", "h = x\nfor t in range(200):\n    h = sin(h) * 2\nh", open=["*"])
+
+
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_tikz_compiles(exported, hostile, tmp_path):
     source = f"{hostile}\ntheta_hat = tensor([1, -2])\nloss * theta_hat / 0"
