@@ -84,9 +84,16 @@ def are_whole(numbers: Numbers) -> bool:
 
 
 class Inputs:
-    def __init__(self, recorder: Recorder, given: dict[str, Numbers], sizes: Mapping[str, int]) -> None:
+    def __init__(
+        self,
+        recorder: Recorder,
+        given: dict[str, Numbers],
+        spare: dict[str, Numbers],
+        sizes: Mapping[str, int],
+    ) -> None:
         self.recorder = recorder
         self.given = given
+        self._spare = spare
         self.entries: dict[str, Entry] = {}
         self.settings: dict[str, Any] = {}
         self._sizes = sizes
@@ -110,8 +117,8 @@ class Inputs:
 
     def free(self, name: str, span: Span, position: int) -> Datum:
         """A name that the text gives no value. `position` picks a default unlike its neighbours'."""
-        if name in self.given:
-            return self._make(name, None, self.given[name], span, None)
+        if (numbers := self._requested(name, None)) is not None:
+            return self._make(name, None, numbers, span, None)
         guess = self._sizes.get(name, _DEFAULTS[position % len(_DEFAULTS)])
         self.recorder.warn("default", f"{name} has no value here, so it is set to {guess:g}.", span)
         value = self._make(name, None, np.array(float(guess)), span, None)
@@ -139,8 +146,16 @@ class Inputs:
             return type(value)(parts)
         if cells is None or not cells.size or holds_nodes(cells):
             return value
-        numbers = self.given.get(canonical(name))
+        numbers = self._requested(name, cells.shape)
         return self._make(name, value, cells.astype(float) if numbers is None else numbers, span, written)
+
+    def _requested(self, name: str, shape: tuple[int, ...] | None) -> Numbers | None:
+        """The request's value for an input. A spare one counts only if it fits what the text has."""
+        key = canonical(name)
+        if key in self.given or (spare := self._spare.get(key)) is None:
+            return self.given.get(key)
+        fits = shape in (None, spare.shape) and (name not in self._sizes or are_whole(spare))
+        return spare if fits else None
 
     def _array(self, value: Datum, span: Span) -> Cells | None:
         try:

@@ -29,6 +29,7 @@ def run(
     source: str,
     inputs: Mapping[str, Any] | None = None,
     *,
+    spare: Mapping[str, Any] | None = None,
     output: str | None = None,
     limits: Limits | None = DEFAULT_LIMITS,
     single: bool = False,
@@ -36,21 +37,29 @@ def run(
     """Run a program and record its graph. It raises nothing but `ProgramError`.
 
     `inputs` overrides the values in the text, `output` names the variable to differentiate, and
-    `single` rounds every number to float32 as it is made.
+    `single` rounds every number to float32 as it is made. `spare` is for an editor, whose
+    values may be left from an earlier text: they change no reading, and may go unused.
 
     >>> run("x*y", {"x": 2, "y": 3}).graph.nodes[-1].value
     6.0
     """
-    return Attempts(source, inputs, limits).run(output, single)
+    return Attempts(source, inputs, limits, spare).run(output, single)
 
 
 class Attempts:
     """A run may find that an input is a size, or that a bracket was misread. Then it starts again."""
 
-    def __init__(self, source: str, inputs: Mapping[str, Any] | None, limits: Limits | None) -> None:
+    def __init__(
+        self,
+        source: str,
+        inputs: Mapping[str, Any] | None,
+        limits: Limits | None,
+        spare: Mapping[str, Any] | None = None,
+    ) -> None:
         self.source = source
         self.budget = Budget(limits or UNLIMITED)
         self.given = requested(inputs or {}, self.budget)
+        self.spare = requested(spare or {}, self.budget)
         self.settings: dict[str, int] = {}
         self.reread: frozenset[int] = frozenset()
 
@@ -65,7 +74,9 @@ class Attempts:
     def _attempt(self, output: str | None, single: bool) -> Program:
         script = parse(self.source, frozenset(self.given), self.budget.limits, self.reread)
         sizes = dict.fromkeys(script.sizes, SIZE) | self.settings
-        interpreter = Interpreter(script, Inputs(Recorder(self.budget, single=single), self.given, sizes))
+        interpreter = Interpreter(
+            script, Inputs(Recorder(self.budget, single=single), self.given, self.spare, sizes)
+        )
         with closing(interpreter):
             return self._record(interpreter, output)
 

@@ -36,7 +36,8 @@ class ArrayRules:
         if group.kind == "matmul":
             return rf"{operands[0].within(POWER)}\,{operands[1].within(POWER)}"
         if group.kind != "elementwise":
-            return call(group.label, operands).text
+            unshown = [Tex(r"\dots")] * any(ids is None for ids in group.operands)
+            return call(group.label, operands + unshown).text
         op = self._nodes[group.stop - 1].op
         if op.name == "mul" and all(ids is not None and ids.ndim for ids in group.operands):
             return rf"{operands[0].text} \odot {operands[1].text}"

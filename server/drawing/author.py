@@ -16,6 +16,7 @@ from .naming import Names, indexed, joined, shortened
 from .schema import Box, Edge, Name, Rectangle
 from .wiring import Bundle, Wiring
 
+_MOST_LISTED = 3
 _UNPLACED: Rectangle = {"x": 0, "y": 0, "width": 0, "height": 0}
 
 
@@ -85,6 +86,8 @@ class Author:
         if fold:
             box["folded"] = True
             box["follows"] = fold.is_flat
+            if face.cells.ndim == 1 and 1 < face.cells.size <= _MOST_LISTED:
+                box["listed"] = True
             if face.sample:
                 box["sample"] = face.sample
             if taken := [at for at, id_ in enumerate(face.shown) if self._wiring.owner[id_] != index]:
@@ -116,7 +119,7 @@ class Author:
         if route.stub:
             edge["stub"] = route.stub
         edge["rule"], note = self._rules.rule(bundle)
-        if bundle.size == 1:
+        if self._wiring.is_plain(bundle):
             note = self._scalar_edge(edge, bundle.node, bundle.position)
         if note:
             edge["note"] = note

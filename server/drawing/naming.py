@@ -71,6 +71,12 @@ class Names:
         self._places: dict[int, dict[int, int]] = {}
         entries = list(self._entries(graph.groups, 0, len(graph.nodes)))
         given = [self._own_name(entry, program, output_name) for entry in entries]
+        # An output that is a list of scalars has no array of its own, so its cells take its name.
+        self._output_cells = {
+            id_: indexed(named(output_name), ", ".join(map(str, index)))
+            for index, id_ in zip(np.ndindex(program.output.shape), graph.outputs, strict=True)
+            if index and not graph.nodes[id_].name and id_ not in self._array_of
+        }
         taken = set(filter(None, given))
         free = (each for each in "vuzts" if not any(re.fullmatch(rf"{each}_?\d+", name) for name in taken))
         self._letter = next(free, "node")
@@ -123,7 +129,7 @@ class Names:
             text = f"{node.value:.4g}".replace("-", "−")
             return {"text": text, "tex": number_tex(node.value, 4).text, "parts": (text, "", "")}
         if group is None:
-            return named(*self._names[id_])
+            return self._output_cells.get(id_) or named(*self._names[id_])
         assert group.cells is not None
         if group.start not in self._places:
             self._places[group.start] = {cell: at for at, cell in enumerate(group.cells.ravel().tolist())}

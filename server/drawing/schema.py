@@ -60,6 +60,8 @@ class Box(Rectangle):
     """The nodes whose numbers are shown, row by row."""
     values: list[Number]
     folded: NotRequired[bool]
+    listed: NotRequired[bool]
+    """A vector short enough to show its numbers instead of a heat map."""
     sample: NotRequired[tuple[list[int], list[int]]]
     """Of a large array, the rows and the columns that `cells` covers."""
     follows: NotRequired[bool]
@@ -129,7 +131,7 @@ class ViewStep(TypedDict):
     passed: NotRequired[list[Number]]
     after: NotRequired[list[Number]]
     upstream: NotRequired[Number]
-    """With `local`, where the step follows one scalar edge."""
+    """With `local`, where the step goes from one number to one number."""
     local: NotRequired[Number]
     blocked: NotRequired[bool]
     wrong: NotRequired[bool]

@@ -25,5 +25,7 @@ def box_size(box: Box, digits: int) -> tuple[float, float]:
     title = title_width(box) + _LETTER * len(box["label"]) + 26
     shape = 52 + _LETTER * len("×".join(map(str, box["shape"])))
     numbers = max(100, shape) if box["shape"] else 84 + _DIGIT * digits
+    if box.get("listed"):
+        numbers = 2 * (48 + _LETTER * digits)
     height = ARRAY_HEIGHT if box["shape"] else HEIGHT
     return round(max(title, numbers)), height + ROW_HEIGHT * ("right" in box)

@@ -116,11 +116,24 @@ def _tell(trace: Trace, wiring: Wiring, moves: list[_Move]) -> dict[_Move, ViewS
         told[move] = entry
         if move.bundle:
             entry["edge"] = move.bundle.index
-            if move.count == move.bundle.size == len(after) == 1:
+            if wiring.is_plain(move.bundle) and move.count == len(after) == 1:
                 entry["upstream"], entry["local"] = number(step.upstream), number(step.local)
+            elif factors := _through(trace, wiring, move):
+                entry["upstream"], entry["local"] = factors
             if move.blocked:
                 entry["blocked"] = True
     return told
+
+
+def _through(trace: Trace, wiring: Wiring, move: _Move) -> tuple[float, float] | None:
+    """A folded box with one result is an operation like any other, whose slope is passed ÷ upstream."""
+    result, operand = wiring.faces[move.box].cells, wiring.faces[move.into].cells
+    if move.kind != "push" or trace.right is not None or result.ndim or operand.ndim:
+        return None
+    upstream, passed = trace.totals.get(result.item(), 0.0), move.passed[operand.item()]
+    # Near the ends of the floats' range, the quotient would say more about rounding than about the slope.
+    sound = 1e-30 < abs(upstream) < 1e30 and (passed == 0 or 1e-30 < abs(passed) < 1e30)
+    return (upstream, passed / upstream) if sound else None
 
 
 def _same(a: float, b: float) -> bool:

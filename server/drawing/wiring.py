@@ -71,6 +71,13 @@ class Wiring:
         self.bundles = list(self._bundles.values())
         self.faces = [self._face(part, used) for part in parts]
 
+    def is_plain(self, bundle: Bundle) -> bool:
+        """Whether it is one scalar edge whose consumer can be seen."""
+        fold = self.parts[bundle.target].fold
+        return bundle.size == 1 and (
+            not fold or fold.is_flat or bundle.node in self.faces[bundle.target].place
+        )
+
     def bundle_of(self, id_: int, position: int) -> Bundle:
         operands, target = self.graph.nodes[id_].operands, self.owner[id_]
         source = self.owner[operands[position]]

@@ -9,7 +9,9 @@ from typing import Any, get_type_hints
 import numpy as np
 import orjson
 
+from ...engine.language import canonical
 from ...engine.limits import Limits
+from ...engine.problems import ProgramError
 from .. import bodies
 from ..drawing.schema import View
 from ..routes import check, derivatives, graph, train
@@ -55,6 +57,7 @@ class Facts:
         if route not in self._answers:
             model = get_type_hints(_ROUTES[route])["request"]
             body = {name: value for name, value in self._fields.items() if name in model.model_fields}
+            body["spare_inputs"] = body.pop("inputs", {})  # As the page sends them.
             body |= {"include": ["view"]} if route == "graph" else self._request
             request = bodies.parse(model, orjson.dumps({"source": ""} | body), self._limits.nesting)
             self._answers[route] = _ROUTES[route](request, self._limits)
@@ -62,7 +65,14 @@ class Facts:
 
     @cached_property
     def view(self) -> View:
-        return self._answer("graph")["view"]
+        answer = self._answer("graph")
+        if (
+            unused := set(map(canonical, self._fields.get("inputs", {})))
+            - answer["inputs"].keys()
+            - answer["settings"].keys()
+        ):
+            raise ProgramError("request", f"The program has no input named {min(unused)}.")
+        return answer["view"]
 
     def _box(self, name: str) -> int:
         names = [box["name"]["text"].replace(" ", "") for box in self.view["boxes"]]

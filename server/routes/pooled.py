@@ -6,21 +6,20 @@ the endpoint and serializes the answer. So no request, however large, holds up t
 """
 
 import logging
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Mapping
 from typing import Annotated, Any, Literal, get_type_hints
 
 import orjson
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.routing import APIRoute
 from pydantic import BaseModel, ConfigDict, Field
-from starlette.requests import ClientDisconnect
 
 from ...engine import language
 from ...engine.limits import Limits
 from ...engine.problems import ProgramError
 from ...engine.program import Program
 from .. import bodies
-from ..pool import Pool, WorkerLostError
+from ..pool import Pool
 from ..replies import PROBLEM_TYPE, Reply, program_problem, refusal
 from ..settings import Settings
 from ..wire import Numbers, floats
@@ -44,24 +43,28 @@ class ProgramRequest(BaseModel):
     inputs: dict[str, Numbers] = Field(default_factory=dict[str, Any])
     """Values for the program's inputs. They override those in the text."""
     spare_inputs: dict[str, Numbers] = Field(default_factory=dict[str, Any])
-    """Like `inputs`, but a name that is no input of the program is ignored. For editors."""
+    """Like `inputs`, but ignored where the program has no input of that name and shape. For editors."""
     output: str | None = None
     """The variable to differentiate. By default, the one `.backward()` is called on, or the last."""
 
-    def run(self, limits: Limits | None, *, single: bool = False) -> Program:
+    def run(
+        self, limits: Limits | None, *, single: bool = False, moved: Mapping[str, Any] | None = None
+    ) -> Program:
+        """Run the program, with `moved` in place of some of its inputs."""
         inputs = {name: floats(value) for name, value in self.inputs.items()}
-        program = language.run(self.source, inputs, output=self.output, limits=limits, single=single)
-        known = program.inputs.keys() | program.settings.keys()
-        spare = {name: floats(value) for name, value in self.spare_inputs.items() if name in known}
-        if spare:
-            return language.run(self.source, spare | inputs, output=self.output, limits=limits, single=single)
-        return program
+        if moved:
+            inputs = {language.canonical(name): value for name, value in inputs.items()} | dict(moved)
+        spare = {name: floats(value) for name, value in self.spare_inputs.items()}
+        return language.run(
+            self.source, inputs, spare=spare, output=self.output, limits=limits, single=single
+        )
 
 
-def perform(endpoint: Callable[..., Any], model: type[BaseModel], body: bytes, limits: Limits) -> Reply:
-    """One request, from bytes to bytes. This is what a worker runs."""
+def perform(endpoint: Callable[..., Any], model: type[BaseModel], sent: bytes | str, limits: Limits) -> Reply:
+    """One request, from a body or a query string to bytes. This is what a worker runs."""
     request = None
     try:
+        body = bodies.from_query(model, sent) if isinstance(sent, str) else sent
         request = bodies.parse(model, body, limits.nesting)
         answer = endpoint(request, limits)
         return answer if isinstance(answer, Reply) else Reply(orjson.dumps(answer))
@@ -88,22 +91,23 @@ async def _dispatch(request: Request, endpoint: Callable[..., Any], model: type[
     settings: Settings = request.app.state.settings
     pool: Pool = request.app.state.pool
     limits = settings.limits
-    try:
-        if request.method == "GET":
-            body = bodies.from_query(model, request.query_params)
-        elif (body := await _read(request, settings.body)) is None:
-            return refusal(413, "limit", f"The request body is larger than {settings.body:,} bytes.")
-        return await pool.run(limits.seconds + _GRACE, perform, endpoint, model, body, limits)
-    except ClientDisconnect:
-        return refusal(400, "request", "The request body was cut short.")
-    except WorkerLostError:
-        return refusal(
-            422, "limit", f"The request took more than its {limits.seconds:g} seconds or its memory."
-        )
+    sent = (
+        request.scope["query_string"].decode(errors="replace")
+        if request.method == "GET"
+        else await _read(request, settings.body)
+    )
+    if sent is None or len(sent) > settings.body:
+        return refusal(413, "limit", f"The request is larger than {settings.body:,} bytes.")
+    seconds = limits.seconds + _GRACE
+    return await pool.run(
+        perform, endpoint, model, sent, limits, seconds=seconds, gone=request.is_disconnected
+    )
 
 
 async def _read(request: Request, most: int) -> bytes | None:
     """The body, unless it is too large. A chunked one does not say how large it will be."""
+    if int(request.headers.get("Content-Length", 0)) > most:
+        return None
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
@@ -117,7 +121,8 @@ def problem_responses(*statuses: int) -> dict[int | str, dict[str, Any]]:
     content = {PROBLEM_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
     causes = {
         404: "There is no such thing.",
-        413: "The body is too large.",
+        413: "The request is too large.",
+        414: "The address is too long.",
         422: "The program or the request is wrong, or past a limit.",
         503: "The server is busy; see `Retry-After`.",
     }
@@ -125,4 +130,4 @@ def problem_responses(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 
 def pooled_router() -> APIRouter:
-    return APIRouter(route_class=_PooledRoute, responses=problem_responses(413, 422, 503))
+    return APIRouter(route_class=_PooledRoute, responses=problem_responses(413, 414, 422, 503))

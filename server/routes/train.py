@@ -17,7 +17,7 @@ from ...engine.analysis.training import Descent
 from ...engine.limits import Limits
 from ...engine.problems import ProgramError
 from ...engine.program import Program
-from ..wire import DOCUMENTED, Number, Numbers, floats, number, numbers
+from ..wire import DOCUMENTED, Number, Numbers, number, numbers
 from .graph import GraphWarning, listed_warnings
 from .pooled import GivenLimits, ProgramRequest, pooled_router
 from .sweeping import capped
@@ -43,13 +43,9 @@ class ParametersRequest(ProgramRequest):
 
     def objective(self, limits: Limits, bug: Bug | None = None) -> tuple[Program, Objective]:
         program = self.run(limits)
-        known = program.inputs.keys() | program.settings.keys()
-        given = {name: value for name, value in self.spare_inputs.items() if name in known} | self.inputs
-        fixed = {language.canonical(name): floats(value) for name, value in given.items()}
 
         def run(moved: Mapping[str, Floats]) -> Program:
-            inputs = fixed | {name: cells.tolist() for name, cells in moved.items()}
-            return language.run(self.source, inputs, output=self.output, limits=limits)
+            return self.run(limits, moved=moved)
 
         wrt = [language.canonical(name) for name in self.wrt]
         return program, Objective(program, run, wrt, bug, max(limits.work // _PUSH_COST, 1))

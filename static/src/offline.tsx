@@ -5,7 +5,6 @@ import type { Answer, View } from "./api/types";
 import { Explanation } from "./explain/Explanation";
 import { Formula } from "./explain/Formula";
 import { Stage } from "./graph/Stage";
-import { BUGS } from "./model/bugs";
 import type { Scene } from "./model/scene";
 import { listenForKeys, PLAYER_KEYS } from "./player/keys";
 import { Transport } from "./player/Transport";
@@ -23,7 +22,6 @@ interface Recording {
 }
 
 function Player(): JSX.Element {
-  const bug = scene.bug.value;
   return (
     <div class="app bare offline">
       <header class="top">
@@ -36,15 +34,7 @@ function Player(): JSX.Element {
         />
       </header>
       <main>
-        <Stage>
-          {bug && (
-            <div class="banners">
-              <p class="banner bug">
-                <b>Bug: {BUGS[bug].title}.</b>
-              </p>
-            </div>
-          )}
-        </Stage>
+        <Stage />
         <div class="console">
           <Explanation />
           <Transport />

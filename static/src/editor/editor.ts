@@ -42,6 +42,8 @@ export function mountEditor(parent: HTMLElement): () => void {
       keymap.of([{ key: "Tab", run: completeFirst }, ...defaultKeymap, ...historyKeymap]),
       placeholder("x^2 + 3xy"),
       EditorView.lineWrapping,
+      // The editor writes a style sheet, which the page's security policy admits only with this.
+      EditorView.cspNonce.of(document.querySelector<HTMLElement>("script[nonce]")?.nonce ?? ""),
       EditorView.contentAttributes.of({ "aria-label": "Program", tabindex: "0" }),
       EditorView.updateListener.of((update) => {
         if (update.docChanged) scene.source.value = update.state.doc.toString();

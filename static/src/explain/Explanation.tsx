@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import type { Box, Num, Step } from "../api/types";
 import { HeatMap, largestSize } from "../graph/HeatMap";
 import { narrate, plain, type Sentence } from "../model/narration";
-import { sizeText } from "../model/numbers";
+import { formatTex, sizeText } from "../model/numbers";
 import type { Sweep } from "../model/sweep";
 import { at, style, sweep, veiled } from "../state/shown";
 import { classes } from "../widgets/classes";
@@ -47,20 +47,29 @@ function Words({ sentence }: { sentence: Sentence }): JSX.Element {
   );
 }
 
-/** so far + contribution = new, as heat maps on one scale. */
+/** so far + contribution = new, as heat maps on one scale, or as columns where they are short. */
 function ArraySum({ sweep, step }: { sweep: Sweep; step: Step }): JSX.Element {
   const box = sweep.view.boxes[step.into ?? step.box];
+  const column = (kind: string, numbers: (Num | undefined)[]) =>
+    `\\${kind}{\\begin{bmatrix}${box.cells.map((_, cell) => formatTex(numbers[cell] ?? 0, style.value.digits)).join("\\\\")}\\end{bmatrix}}`;
+  if (step.into === undefined && box.listed) return <Tex tex={column("value", box.values)} silent />;
   if (step.into === undefined)
     return <Swatch box={box} numbers={box.values} kind="value" caption={sizeText(box.shape)} />;
   const passed: (Num | undefined)[] = [];
   for (const [place, cell] of (step.cells ?? []).entries()) passed[cell] = step.passed?.[place];
   const [before, after] = [sweep.adjoints(step.into, at.value - 1), sweep.adjoints(step.into, at.value)];
+  const lost = style.value.bug === "overwrite";
+  if (box.listed) {
+    const sum =
+      step.edge === undefined || lost ? "" : `${column("adjoint", before)} + ${column("adjoint", passed)} =`;
+    return <Tex tex={sum + column("adjoint", after)} silent />;
+  }
   const common = { box, kind: "adjoint", scale: largestSize([...before, ...passed, ...after]) } as const;
   if (step.edge === undefined) return <Swatch numbers={after} caption={sizeText(box.shape)} {...common} />;
   return (
     <div class="array-sum">
-      <Swatch numbers={before} caption={style.value.bug === "overwrite" ? "lost" : "so far"} {...common} />
-      <span>{style.value.bug === "overwrite" ? "⇒" : "+"}</span>
+      <Swatch numbers={before} caption={lost ? "lost" : "so far"} {...common} />
+      <span>{lost ? "⇒" : "+"}</span>
       <Swatch numbers={passed} caption="this edge" {...common} />
       <span>=</span>
       <Swatch numbers={after} caption="new" {...common} />

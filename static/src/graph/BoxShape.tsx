@@ -94,7 +94,13 @@ function Contents({ sweep, index, now, role, asked }: ContentsProps): JSX.Elemen
         )}
       </text>
       <path class="rule" d={`M1 ${TITLE_HEIGHT}H${box.width - 1}`} />
-      {box.shape.length ? <ArrayRows {...rows} /> : <ScalarRows {...rows} />}
+      {box.listed ? (
+        <ListedRows {...rows} />
+      ) : box.shape.length ? (
+        <ArrayRows {...rows} />
+      ) : (
+        <ScalarRows {...rows} />
+      )}
       {box.right && received > 0 && <RightRow {...rows} right={box.right} />}
       {box.folded && (
         <GroupToggle
@@ -186,6 +192,35 @@ function ArrayRows({ box, values, adjoints, partial, backward }: RowProps): JSX.
         {shapeText(box.shape)}
       </text>
     </>
+  );
+}
+
+/** A short vector: values on the left and adjoints on the right, a cell to a row. */
+function ListedRows({ box, values, adjoints, partial, backward }: RowProps): JSX.Element {
+  const half = box.width / 2;
+  const top = TITLE_HEIGHT + 20 + 10 * (3 - box.cells.length);
+  const column = (numbers: (Num | undefined)[], kind: string, x: number) =>
+    numbers.map(
+      (each, row) =>
+        each !== undefined && (
+          <Figure key={row} value={each} x={x} y={top + 21 * row} room={half - 12} kind={kind} />
+        ),
+    );
+  return (
+    <g class={classes("listed", { partial })}>
+      {column(values, "value", half - 6)}
+      {column(adjoints, "adjoint", box.width - 9)}
+      {values.length > 0 && <Marker x={half - 12} y={top + 21 * box.cells.length - 7} kind="value" />}
+      {adjoints.some((each) => each !== undefined) && (
+        <Marker
+          x={box.width - 17}
+          y={top + 21 * box.cells.length - 7}
+          kind="adjoint"
+          backward={backward}
+          hollow={partial}
+        />
+      )}
+    </g>
   );
 }
 

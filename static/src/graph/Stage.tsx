@@ -9,6 +9,7 @@ import { scene } from "../state/scene";
 import { at, style, sweep } from "../state/shown";
 import { IconButton } from "../widgets/Icon";
 import { BoxShape } from "./BoxShape";
+import { Conditions } from "./Conditions";
 import { attachCamera, type Controls } from "./camera";
 import { EdgeShape } from "./EdgeShape";
 import { OrderStrip } from "./OrderStrip";
@@ -29,6 +30,7 @@ export function Stage({ children }: { children?: ComponentChildren }): JSX.Eleme
     <section class="stage" aria-label="Graph" style={{ "--speed": speed.value }}>
       <div class="stage-bar">
         {scene.ask.value === "practice" ? <span class="order" /> : <OrderStrip />}
+        <Conditions />
         <Legend />
         <div class="zoom">
           <IconButton icon="minus" label="Zoom out" onClick={() => controls.current?.zoomBy(1 / 1.3)} />
@@ -108,7 +110,7 @@ function Legend(): JSX.Element {
       {view?.boxes.some((box) => box.folded) && <span class="size">{counted(view.node_count, "node")}</span>}
       {key("value", "value")}
       {key("adjoint", notation === "bar" ? adjointWord(mode) : adjointText("v", style.value))}
-      {style.value.bug && <span class="right">✓ correct adjoint</span>}
+      {style.value.bug && <span class="right">✓ correct</span>}
       {scene.locals.value && <span class="local">local derivative</span>}
       {view?.boxes.some((box) => box.shape.length) && <span class="negative">negative</span>}
     </p>

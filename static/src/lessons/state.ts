@@ -19,7 +19,9 @@ export const caption = computed(() => lesson.value?.captions[scene.caption.value
 /** Whether the program is still the one that the caption's numbers are about. */
 export const asWritten = computed(() => {
   const written: Partial<Scene> = { ...BLANK, ...(caption.value?.scene as Partial<Scene>) };
-  const fields = ["source", "inputs", "mode", "bug", "dtype"] as const;
+  const fields: (keyof Scene)[] = ["source", "mode", "bug", "dtype"];
+  // Training moves the inputs, and is what such a caption asks for.
+  if (written.panel !== "train") fields.push("inputs");
   return fields.every((field) => JSON.stringify(scene[field].value) === JSON.stringify(written[field]));
 });
 

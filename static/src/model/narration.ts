@@ -56,7 +56,9 @@ export function narrate(sweep: Sweep, at: number, style: Style, veiled = false):
   else told = contribution(sweep, at, step, sweep.view.edges[step.edge], style, veiled);
   if (style.bug && move.some((each) => each.wrong))
     return { ...told, remark: BUGS[style.bug].atFault, warns: true };
-  return told;
+  return at === sweep.length && !veiled
+    ? { ...told, remark: told.remark ?? "That completes the sweep." }
+    : told;
 }
 
 /** A step's outcome, in TeX and in words. */
@@ -97,7 +99,8 @@ function evaluation(sweep: Sweep, step: Step, box: Box, { digits }: Style, veile
   else if (box.kind === "constant")
     sentence = say`${box.name} depends on no input, so there is no gradient to find.`;
   else if (box.kind === "group") sentence = say`Run ${box.label}, ${size} in all, to get ${box.name}.`;
-  else if (box.folded) sentence = say`Compute ${box.name}${from}: ${size} at once.`;
+  else if (box.folded && box.nodes[1] > box.nodes[0])
+    sentence = say`Compute ${box.name}${from}: ${size} at once.`;
   else if (box.decides)
     sentence = say`Compute ${box.name}${from}. It decides which way the program goes${verdict}.`;
   const remarks = { remark: box.warning ?? box.note, warns: Boolean(box.warning) };
@@ -184,6 +187,7 @@ function contribution(
   const local = `\\local{\\frac{\\partial ${consumer.tex}}{\\partial ${operand.tex}}}`;
   let symbols =
     step.local === undefined ? edge.rule : `\\adj{${to.tex}} \\adds \\adj{${from.tex}} \\, ${local}`;
+  if (style.bug === "no_mask") symbols = symbols?.replace(/\\local\{\[.* > 0\]\}/, "\\cancel{$&}");
   if (style.bug === "overwrite") symbols = symbols?.replace("\\adds", "=");
   if (step.local === undefined && sweep.view.boxes[into].shape.length)
     return { ...told, symbols, arrays: true };
@@ -231,12 +235,18 @@ function progress(
     mode === "reverse"
       ? say`${from} passes its adjoint back to ${to}`
       : say`${from} passes its tangent on to ${to}`;
-  const scaled = sweep.step(at)?.local === undefined ? "" : ", scaled by the local derivative";
-  if (total === 1 || bug) return say`${passes}${scaled}.`;
+  const { local, blocked, edge = 0 } = sweep.step(at) as Step;
+  if (total === 1 || bug)
+    return say`${passes}${local === undefined || blocked ? "" : ", scaled by the local derivative"}.`;
   if (count < total)
     return say`${passes}: contribution ${count} of ${total}, so the ${word} is still partial.`;
-  if (mode === "forward" || !scaled || whole.text !== to.text || sweep.view.outputs.includes(into)) {
-    return say`${passes}. With all ${total} contributions added up, the ${word} of ${whole} is final.`;
+  if (
+    mode === "forward" ||
+    sweep.view.edges[edge].local === undefined ||
+    whole.text !== to.text ||
+    sweep.view.outputs.includes(into)
+  ) {
+    return say`${passes}. With ${total === 2 ? "both" : `all ${total}`} contributions added up, the ${word} of ${whole} is final.`;
   }
   const times = TIMES[total] ?? `${total} times`;
   return say`${to} is used ${times}, so its contributions add up. Its adjoint is now final.`;
@@ -263,7 +273,8 @@ function arithmetic(
     spoken = "0, as the gate is closed,";
   } else if (step.upstream !== undefined && step.local !== undefined) {
     // A sweep that forgets the mask does not use the rule that has one.
-    const rule = edge.gloss ? `\\textsf{${edge.gloss}}` : edge.formula;
+    const words = edge.local === undefined ? "the whole box" : edge.gloss;
+    const rule = words ? `\\textsf{${words}}` : edge.formula;
     const named = rule && !/^-?[\d.]+$/.test(rule) && !(bug === "no_mask" && rule.includes("["));
     const local = term(
       "local",

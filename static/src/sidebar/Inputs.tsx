@@ -39,10 +39,10 @@ function InputRow({ input }: { input: Variable }): JSX.Element {
     <div class="input-row">
       <span class="input-name">
         <Tex tex={name.tex} />
-        {set !== undefined && (written || setting) && (
+        {set !== undefined && (written || setting || shape.length > 0) && (
           <IconButton
             icon="reset"
-            label={`Reset ${name.text} to its value in the text`}
+            label={`Reset ${name.text}`}
             class="small"
             onClick={() => resetInputs([name.text])}
           />

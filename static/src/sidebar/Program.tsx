@@ -70,7 +70,11 @@ export function Reading(): JSX.Element | null {
       <div class="lines" tabindex={0}>
         {lines.slice(0, MOST_LINES).map(({ tex, indent }, index) => (
           <p key={index} style={{ "--indent": indent }}>
-            {tex.length > LONGEST_LINE ? "(too long to typeset)" : <Tex tex={tex} />}
+            {tex.length > LONGEST_LINE ? (
+              "(too long to typeset)"
+            ) : (
+              <Tex tex={tex.replaceAll(", ", ",\\allowbreak ")} large />
+            )}
           </p>
         ))}
         {lines.length > MOST_LINES && <p>and {lines.length - MOST_LINES} more lines</p>}

@@ -1,0 +1,57 @@
+import type { JSX } from "preact";
+import { BUGS } from "../model/bugs";
+import { counted } from "../model/numbers";
+import { jumpTo } from "../state/player";
+import { scene } from "../state/scene";
+import { shown, style } from "../state/shown";
+import { IconButton } from "../widgets/Icon";
+
+/** What makes this sweep other than the plain one, each with the way back. */
+export function Conditions(): JSX.Element {
+  const { bug } = style.value;
+  const wrong = shown.value?.view.steps.findIndex((step) => step.wrong) ?? -1;
+  return (
+    <>
+      {bug && (
+        <p class="condition bug">
+          <b>Bug: {BUGS[bug].title}</b>
+          {wrong < 0 ? (
+            "harmless here"
+          ) : (
+            <button type="button" class="link" onClick={() => jumpTo(wrong + 1)}>
+              First wrong step
+            </button>
+          )}
+          <IconButton
+            icon="close"
+            label="Fix the bug"
+            class="small undo"
+            onClick={() => (scene.bug.value = "")}
+          />
+        </p>
+      )}
+      {scene.seed.value !== null && scene.mode.value === "reverse" && (
+        <p class="condition">
+          Chosen seed
+          <IconButton
+            icon="close"
+            label="Reset the seed"
+            class="small undo"
+            onClick={() => (scene.seed.value = null)}
+          />
+        </p>
+      )}
+      {scene.follow.value.length > 0 && (
+        <p class="condition">
+          Following {counted(scene.follow.value.length, "cell")}
+          <IconButton
+            icon="close"
+            label="Fold back"
+            class="small undo"
+            onClick={() => (scene.follow.value = [])}
+          />
+        </p>
+      )}
+    </>
+  );
+}
