@@ -2,11 +2,11 @@
 
 import re
 from typing import Any, TypeVar, get_origin
+from urllib.parse import parse_qs
 
 import numpy as np
 import orjson
 from pydantic import BaseModel, ValidationError
-from starlette.datastructures import QueryParams
 
 from ..engine.problems import ProgramError
 
@@ -54,14 +54,13 @@ def _explained(model: type[BaseModel], error: ValidationError) -> ProgramError:
     return ProgramError("request", f"In '{'.'.join(map(str, place))[:200]}': {message}.")
 
 
-def from_query(model: type[BaseModel], query: QueryParams) -> bytes:
+def from_query(model: type[BaseModel], query: str) -> bytes:
     """The body that a query string stands for.
 
     Text stays text, a list may repeat its name or use commas, and anything else is JSON.
     """
     body: dict[str, Any] = {}
-    for name in query:
-        given = query.getlist(name)
+    for name, given in parse_qs(query, keep_blank_values=True).items():
         kind: Any = model.model_fields[name].annotation if name in model.model_fields else None
         if kind in (str, str | None):
             body[name] = given[-1]

@@ -23,6 +23,7 @@ Numbers are float64 at full precision. Those that JSON lacks are the strings `"N
 
 def describe(app: FastAPI) -> dict[str, Any]:
     schema = get_openapi(title=app.title, version=app.version, description=DESCRIPTION, routes=app.routes)
+    schema["servers"] = [{"url": "."}]  # Relative to this document, so it holds under any path prefix.
     components = schema["components"]["schemas"]
     components["Problem"] = TypeAdapter(Problem).json_schema()
     for path in schema["paths"].values():

@@ -1,92 +1,147 @@
-"""Worker processes that can be killed.
+"""Sharing the workers so that quick jobs never wait for slow ones.
 
-Graphviz holds the GIL and cannot be interrupted, so a thread would stall the whole server and
-could never be given a deadline. Each worker here is watched by one thread of the server.
+Nobody can tell beforehand how long a program will run, so every job starts in the quick lane. One
+that outlasts a slice while others keep coming gives up its place: its worker carries on in the slow
+lane, at the lowest priority, and a spare takes over. If the slow lane is full, the job is stopped
+and starts again there in its turn. Jobs have no effects, so running one twice is harmless.
 """
 
 import asyncio
-import multiprocessing
-import signal
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from multiprocessing.connection import Connection
-from queue import LifoQueue
+import pickle
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any
+
+from .crew import Crew
+from .worker import NotTakenError, Recipe, Worker
+
+_SLICE = 0.1
+"""Seconds. An edit to a formula takes a few milliseconds."""
+_PATIENCE = 20.0
+"""Seconds that a job waits for a place or a worker before the answer is "busy"."""
+_BYTES_PER_PLACE = 500_000
+"""A large job takes several places in a queue, which so bounds memory too."""
 
 
 class BusyError(Exception):
-    """Too many requests are waiting already."""
+    """Too many jobs are waiting already."""
+
+
+class AbandonedError(Exception):
+    """Whoever asked has gone."""
+
+
+class DeadlineError(Exception):
+    """The job ran out of time, and its worker was killed."""
 
 
 class WorkerLostError(Exception):
-    """The job ran out of time, or its process died. The worker has been replaced."""
+    """The worker died in mid-job."""
 
 
-def _serve(connection: Connection, prepare: Callable[[], None]) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which then ends us.
-    prepare()
-    with suppress(EOFError, OSError):
-        connection.send(None)
-        while True:
-            job, arguments = connection.recv()
-            connection.send(job(*arguments))
+class _CrowdedOutError(Exception):
+    """The job has to leave the quick lane, and the slow lane is full."""
 
 
-class _Worker:
-    def __init__(self, prepare: Callable[[], None]) -> None:
-        context = multiprocessing.get_context("spawn")
-        self._connection, theirs = context.Pipe()
-        self._process = context.Process(target=_serve, args=(theirs, prepare), daemon=True)
-        self._process.start()
-        self._ready = False
-        theirs.close()
+class _Lane:
+    """So many jobs at once, and a queue for the rest."""
 
-    def run(self, job: Callable[..., Any], arguments: tuple[Any, ...], seconds: float) -> Any:
-        if not self._ready:  # Starting up does not count against the deadline.
-            self._connection.recv()
-            self._ready = True
-        self._connection.send((job, arguments))
-        if not self._connection.poll(seconds):
-            raise TimeoutError
-        return self._connection.recv()
+    def __init__(self, width: int, queue: int) -> None:
+        self._places, self._room = asyncio.Semaphore(width), queue
 
-    def kill(self) -> None:
-        self._process.kill()
-        self._process.join()
-        self._connection.close()
+    @property
+    def full(self) -> bool:
+        return self._places.locked()
+
+    @asynccontextmanager
+    async def place(self, size: int) -> AsyncGenerator[None]:
+        if self.full and self._room <= 0:
+            raise BusyError
+        weight = 1 + size // _BYTES_PER_PLACE
+        self._room -= weight
+        try:
+            async with asyncio.timeout(_PATIENCE):
+                await self._places.acquire()
+        finally:
+            self._room += weight
+        try:
+            yield
+        finally:
+            self._places.release()
 
 
 class Pool:
-    def __init__(self, size: int, queue: int, prepare: Callable[[], None]) -> None:
-        """`prepare` runs in each worker as it starts."""
-        self._prepare, self._size, self._room = prepare, size, size + queue
-        self._idle = LifoQueue[_Worker]()
-        for _ in range(size):
-            self._idle.put(_Worker(prepare))
-        self._threads = ThreadPoolExecutor(size)
+    def __init__(self, recipe: Recipe, *, quick: int, slow: int, queue: int) -> None:
+        """`quick` and `slow` jobs run at once, and `queue` more may wait for each lane."""
+        self._crew = Crew(recipe)
+        self._quick, self._slow = _Lane(quick, queue), _Lane(slow, queue)
+        self._crowd = quick
+        """This many newer jobs fill the quick lane."""
+        self._arrivals = 0
+        # A lowered worker cannot be reused. Forking another takes milliseconds, but spawning takes a second.
+        self._lowers = recipe.start_method == "forkserver"
 
-    async def run(self, seconds: float, job: Callable[..., Any], *arguments: Any) -> Any:
-        if not self._room:
-            raise BusyError
-        self._room -= 1
-        try:
-            return await asyncio.wrap_future(self._threads.submit(self._run, job, arguments, seconds))
-        finally:
-            self._room += 1
+    async def __aenter__(self) -> "Pool":
+        await self._crew.start()
+        return self
 
-    def _run(self, job: Callable[..., Any], arguments: tuple[Any, ...], seconds: float) -> Any:
-        worker = self._idle.get()
-        try:
-            return worker.run(job, arguments, seconds)
-        except (EOFError, OSError) as error:  # TimeoutError is an OSError.
-            worker.kill()
-            worker = _Worker(self._prepare)
-            raise WorkerLostError from error
-        finally:
-            self._idle.put(worker)
+    async def __aexit__(self, *_: object) -> None:
+        await self._crew.close()
 
-    def close(self) -> None:
-        self._threads.shutdown(cancel_futures=True)
-        for _ in range(self._size):
-            self._idle.get().kill()
+    async def run(
+        self, job: Callable[..., Any], *arguments: Any, seconds: float, gone: Callable[[], Awaitable[bool]]
+    ) -> Any:
+        """`job(*arguments)`, from a worker. `gone` tells whether the result is no longer wanted."""
+        message = pickle.dumps((job, arguments))
+        self._arrivals += 1
+        lane, serial = self._quick, self._arrivals
+        while True:
+            try:
+                return await self._attempt(message, lane, serial, seconds, gone)
+            except NotTakenError:
+                continue  # That worker died while idle, which is no fault of this job.
+            except _CrowdedOutError:
+                lane = self._slow
+            except TimeoutError:
+                raise BusyError from None
+
+    async def _attempt(
+        self, message: bytes, lane: _Lane, serial: int, seconds: float, gone: Callable[[], Awaitable[bool]]
+    ) -> Any:
+        async with AsyncExitStack() as held:
+            await held.enter_async_context(lane.place(len(message)))
+            if await gone():
+                raise AbandonedError
+            async with self._crew.worker(_PATIENCE) as worker, _running(worker, message, seconds) as answer:
+                if lane is self._slow:
+                    self._lower(worker)
+                while not (await asyncio.wait([answer], timeout=_SLICE))[0]:
+                    if lane is self._slow:
+                        if await gone():
+                            raise AbandonedError
+                    elif self._arrivals - serial >= self._crowd:
+                        if (lane := self._slow).full:
+                            raise _CrowdedOutError
+                        await held.aclose()
+                        await held.enter_async_context(lane.place(len(message)))
+                        self._lower(worker)
+                return answer.result()
+
+    def _lower(self, worker: Worker) -> None:
+        if self._lowers:
+            worker.lower_priority()
+
+
+@asynccontextmanager
+async def _running(worker: Worker, message: bytes, seconds: float) -> AsyncGenerator[asyncio.Task[Any]]:
+    answer = asyncio.create_task(worker.run(message))
+    try:
+        async with asyncio.timeout(seconds):
+            yield answer
+    except TimeoutError:
+        raise DeadlineError from None
+    except EOFError:
+        raise WorkerLostError from None
+    finally:
+        if answer.cancel():  # It has to let go of the line before the line is closed.
+            await asyncio.gather(answer, return_exceptions=True)

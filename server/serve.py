@@ -1,22 +1,29 @@
 """Running the server in this process."""
 
+import gc
+import math
 import socket
 import threading
 import webbrowser
 
 import uvicorn
 
+from . import system
 from .app import create_app
 from .lessons.loading import LessonError
 from .pages import BUNDLE
+from .protocol import BoundedProtocol
 from .settings import Settings
+
+_KEEP_ALIVE = 75
+"""Seconds. Longer than a proxy keeps an idle connection, or it would send requests down closing ones."""
 
 
 class CannotServeError(Exception):
     """The server cannot start. The message says why, and what to do."""
 
 
-def serve(settings: Settings, *, open_browser: bool) -> None:
+def serve(settings: Settings) -> None:
     if not (BUNDLE / "manifest.json").exists():
         raise CannotServeError("The page has not been built. In a checkout, run scripts/serve.")
     try:
@@ -37,8 +44,21 @@ def serve(settings: Settings, *, open_browser: bool) -> None:
     host = (
         "localhost" if settings.host in ("0.0.0.0", "::") else f"[{settings.host}]" if ipv6 else settings.host
     )
-    address = f"http://{host}:{listener.getsockname()[1]}/"
+    address = f"http://{host}:{listener.getsockname()[1]}{settings.prefix}/"
     print(f"Backsweep is at {address} (Ctrl-C stops it)", flush=True)
-    if open_browser:  # The socket listens already, so the browser's request waits for the server.
+    if settings.browser:  # The socket listens already, so the browser's request waits for the server.
         threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
-    uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
+    system.allow_many_connections()
+    gc.freeze()  # A full collection would otherwise walk every module, while all requests wait.
+    config = uvicorn.Config(
+        app,
+        http=BoundedProtocol,
+        ws="none",
+        log_level="warning",
+        access_log=False,
+        proxy_headers=False,  # Nothing depends on the client's address, or on ours.
+        server_header=False,
+        timeout_keep_alive=_KEEP_ALIVE,
+        timeout_graceful_shutdown=math.ceil(settings.limits.seconds) + 2,
+    )
+    uvicorn.Server(config).run([listener])

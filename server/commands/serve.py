@@ -1,37 +1,80 @@
 """`backsweep serve`."""
 
 import argparse
+from collections.abc import Sequence
+from typing import Any
 
 from .console import Commands, Exit, complain
 
+_VARIABLES = "Each flag is also an environment variable: BACKSWEEP_SLOW_WORKERS, BACKSWEEP_LIMITS__NODES."
+
 
 def add_to(commands: Commands) -> None:
-    parser = commands.add_parser("serve", help="start the server and open the page")
-    parser.add_argument("--host", help="the address to listen on (default: 127.0.0.1)")
-    parser.add_argument("--port", type=int, help="default: 8000")
-    parser.add_argument("--lessons", metavar="DIR", help="a folder of your own lesson files")
-    parser.add_argument("--no-browser", action="store_true", help="do not open the page")
+    # The flags come from `Settings`, which is too slow an import for every command to pay. So this
+    # parser knows no character that starts a flag, and hands on all that it is given.
+    parser = commands.add_parser(
+        "serve", help="start the server and open the page", add_help=False, prefix_chars="\0"
+    )
+    parser.add_argument("flags", nargs=argparse.REMAINDER)
     parser.set_defaults(command=_run)
 
 
 def _run(options: argparse.Namespace) -> int:
     from pydantic import ValidationError
+    from pydantic_settings import SettingsError
 
-    from ..serve import CannotServeError, serve
     from ..settings import Settings
 
-    given = {
-        name: value
-        for name, value in vars(options).items()
-        if name in Settings.model_fields and value is not None
-    }
     try:
-        serve(Settings(**given), open_browser=not options.no_browser)
+        settings = Settings(**_given(options.flags, Settings.model_json_schema()))
     except ValidationError as error:
         first = error.errors()[0]
-        complain("error", f"{'.'.join(map(str, first['loc']))}: {first['msg']}")
+        complain("error", f"{'.'.join(map(str, first['loc']))}: {first['msg'].removeprefix('Value error, ')}")
         return Exit.BAD_INPUT
+    except SettingsError as error:
+        complain("error", str(error))
+        return Exit.BAD_INPUT
+
+    from ..serve import CannotServeError, serve
+
+    try:
+        serve(settings)
     except CannotServeError as error:
         complain("error", str(error))
         return Exit.FAILED
     return Exit.OK
+
+
+def _given(flags: Sequence[str], schema: dict[str, Any]) -> dict[str, Any]:
+    """The settings that the flags name, still as text. The rest are left to the environment."""
+    parser = argparse.ArgumentParser(
+        "backsweep serve", "%(prog)s [FLAG ...]", epilog=_VARIABLES, allow_abbrev=False
+    )
+    limits = schema["$defs"]["Limits"]
+    for name, field in schema["properties"].items():
+        if name != "limits":
+            _add_flag(parser, name, field)
+    group = parser.add_argument_group("limits", schema["properties"]["limits"]["description"])
+    for name, field in limits["properties"].items():
+        _add_flag(group, f"limits.{name}", field)
+    given: dict[str, Any] = {"limits": {}}
+    for path, value in vars(parser.parse_args(flags)).items():
+        within, _, name = path.rpartition(".")
+        (given[within] if within else given)[name] = value
+    return given
+
+
+def _add_flag(parser: Any, path: str, field: dict[str, Any]) -> None:
+    default = "" if field["default"] in (None, "") else f"Default: {field['default']}."
+    if field.get("type") == "boolean":
+        kind = {"action": argparse.BooleanOptionalAction}
+    else:
+        number = field.get("type") in ("integer", "number")
+        kind = {"metavar": "|".join(field.get("enum", ["N" if number else "TEXT"]))}
+    parser.add_argument(
+        "--" + path.replace(".", "-").replace("_", "-"),
+        dest=path,
+        default=argparse.SUPPRESS,
+        help=f"{field.get('description', '')} {default}",
+        **kind,
+    )

@@ -44,7 +44,9 @@ async def lesson(name: str, request: Request) -> Lesson:
     if name not in gallery.captions:
         limits = request.app.state.settings.limits
         seconds = limits.seconds * len(found.content.captions)
-        gallery.captions[name] = await request.app.state.pool.run(seconds, captions_of, found, limits)
+        gallery.captions[name] = await request.app.state.pool.run(
+            captions_of, found, limits, seconds=seconds, gone=request.is_disconnected
+        )
     return {**_entry(found), "captions": gallery.captions[name], "next": gallery.after(found)}
 
 

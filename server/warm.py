@@ -1,0 +1,14 @@
+"""Importing this module gets a process ready for requests, so that its first is as quick as the rest.
+
+A fork server can preload only by import. It does so once, and every worker starts as a copy of it.
+"""
+
+import gc
+import importlib
+
+from ..engine.limits import Limits
+from .routes import graph, pooled
+
+importlib.import_module(".app", __package__)  # Every route.
+pooled.perform(graph.graph, graph.GraphRequest, b'{"source": "tanh(x*y)", "include": ["view"]}', Limits())
+gc.freeze()  # The collector writes to what it visits, which would undo the sharing of these pages.
