@@ -15,13 +15,13 @@ from starlette.requests import ClientDisconnect
 from . import pages
 from .lessons.gallery import Gallery
 from .openapi import describe
-from .pool import AbandonedError, BusyError, DeadlineError, Pool, WorkerLostError
+from .pool import AbandonedError, BusyError, DeadlineError, Pool
 from .prefix import UnderPrefix
 from .replies import Reply, refusal
 from .routes import check, derivatives, export, graph, lessons, operations, train, train_pictures
 from .security import SecurityHeaders
 from .settings import Settings
-from .worker import Recipe
+from .worker import Recipe, WorkerLostError
 
 
 def create_app(settings: Settings | None = None) -> FastAPI:

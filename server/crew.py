@@ -5,7 +5,7 @@ import logging
 from collections.abc import AsyncGenerator
 from contextlib import asynccontextmanager
 
-from .worker import Recipe, Worker
+from .worker import Recipe, Worker, WorkerLostError
 
 _SPARES = 2
 
@@ -46,7 +46,7 @@ class Crew:
             try:
                 worker = await Worker.start(self._recipe)
                 break
-            except (OSError, EOFError):
+            except (OSError, EOFError, WorkerLostError):
                 logging.getLogger(__name__).exception("A worker failed to start")
                 await asyncio.sleep(1)
         self._starting.discard(asyncio.current_task())

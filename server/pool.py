@@ -8,12 +8,13 @@ and starts again there in its turn. Jobs have no effects, so running one twice i
 
 import asyncio
 import pickle
-from collections.abc import AsyncGenerator, Awaitable, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
-from typing import Any
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any, NamedTuple, Self
 
 from .crew import Crew
-from .worker import NotTakenError, Recipe, Worker
+from .worker import NotTakenError, Recipe
 
 _SLICE = 0.1
 """Seconds. An edit to a formula takes a few milliseconds."""
@@ -35,8 +36,11 @@ class DeadlineError(Exception):
     """The job ran out of time, and its worker was killed."""
 
 
-class WorkerLostError(Exception):
-    """The worker died in mid-job."""
+class _Job(NamedTuple):
+    message: bytes
+    serial: int
+    seconds: float
+    gone: Callable[[], Awaitable[bool]]
 
 
 class _CrowdedOutError(Exception):
@@ -47,27 +51,24 @@ class _Lane:
     """So many jobs at once, and a queue for the rest."""
 
     def __init__(self, width: int, queue: int) -> None:
-        self._places, self._room = asyncio.Semaphore(width), queue
+        self.places, self._room = asyncio.Semaphore(width), queue
 
-    @property
-    def full(self) -> bool:
-        return self._places.locked()
-
-    @asynccontextmanager
-    async def place(self, size: int) -> AsyncGenerator[None]:
-        if self.full and self._room <= 0:
+    async def enter(self, job: _Job) -> None:
+        if not self.places.locked():
+            await self.places.acquire()
+            return
+        if self._room <= 0:
             raise BusyError
-        weight = 1 + size // _BYTES_PER_PLACE
+        weight = 1 + len(job.message) // _BYTES_PER_PLACE
         self._room -= weight
         try:
             async with asyncio.timeout(_PATIENCE):
-                await self._places.acquire()
+                await self.places.acquire()
         finally:
             self._room += weight
-        try:
-            yield
-        finally:
-            self._places.release()
+        if await job.gone():
+            self.places.release()
+            raise AbandonedError
 
 
 class Pool:
@@ -81,7 +82,7 @@ class Pool:
         # A lowered worker cannot be reused. Forking another takes milliseconds, but spawning takes a second.
         self._lowers = recipe.start_method == "forkserver"
 
-    async def __aenter__(self) -> "Pool":
+    async def __aenter__(self) -> Self:
         await self._crew.start()
         return self
 
@@ -89,15 +90,18 @@ class Pool:
         await self._crew.close()
 
     async def run(
-        self, job: Callable[..., Any], *arguments: Any, seconds: float, gone: Callable[[], Awaitable[bool]]
+        self,
+        function: Callable[..., Any],
+        *arguments: Any,
+        seconds: float,
+        gone: Callable[[], Awaitable[bool]],
     ) -> Any:
-        """`job(*arguments)`, from a worker. `gone` tells whether the result is no longer wanted."""
-        message = pickle.dumps((job, arguments))
+        """`function(*arguments)`, from a worker. `gone` tells whether the result is no longer wanted."""
         self._arrivals += 1
-        lane, serial = self._quick, self._arrivals
+        lane, job = self._quick, _Job(pickle.dumps((function, arguments)), self._arrivals, seconds, gone)
         while True:
             try:
-                return await self._attempt(message, lane, serial, seconds, gone)
+                return await self._attempt(job, lane)
             except NotTakenError:
                 continue  # That worker died while idle, which is no fault of this job.
             except _CrowdedOutError:
@@ -105,43 +109,29 @@ class Pool:
             except TimeoutError:
                 raise BusyError from None
 
-    async def _attempt(
-        self, message: bytes, lane: _Lane, serial: int, seconds: float, gone: Callable[[], Awaitable[bool]]
-    ) -> Any:
-        async with AsyncExitStack() as held:
-            await held.enter_async_context(lane.place(len(message)))
-            if await gone():
-                raise AbandonedError
-            async with self._crew.worker(_PATIENCE) as worker, _running(worker, message, seconds) as answer:
-                if lane is self._slow:
-                    self._lower(worker)
-                while not (await asyncio.wait([answer], timeout=_SLICE))[0]:
+    async def _attempt(self, job: _Job, lane: _Lane) -> Any:
+        await lane.enter(job)
+        try:
+            async with self._crew.worker(_PATIENCE) as worker:
+                worker.give(job.message)
+                deadline = time.monotonic() + job.seconds
+                while time.monotonic() < deadline:
+                    if lane is self._slow and self._lowers:
+                        worker.lower_priority()
+                    with suppress(TimeoutError):
+                        return await worker.result(_SLICE)
                     if lane is self._slow:
-                        if await gone():
+                        if await job.gone():
                             raise AbandonedError
-                    elif self._arrivals - serial >= self._crowd:
-                        if (lane := self._slow).full:
-                            raise _CrowdedOutError
-                        await held.aclose()
-                        await held.enter_async_context(lane.place(len(message)))
-                        self._lower(worker)
-                return answer.result()
+                    elif self._arrivals - job.serial >= self._crowd:
+                        lane = await self._change_lanes(job)
+                raise DeadlineError
+        finally:
+            lane.places.release()
 
-    def _lower(self, worker: Worker) -> None:
-        if self._lowers:
-            worker.lower_priority()
-
-
-@asynccontextmanager
-async def _running(worker: Worker, message: bytes, seconds: float) -> AsyncGenerator[asyncio.Task[Any]]:
-    answer = asyncio.create_task(worker.run(message))
-    try:
-        async with asyncio.timeout(seconds):
-            yield answer
-    except TimeoutError:
-        raise DeadlineError from None
-    except EOFError:
-        raise WorkerLostError from None
-    finally:
-        if answer.cancel():  # It has to let go of the line before the line is closed.
-            await asyncio.gather(answer, return_exceptions=True)
+    async def _change_lanes(self, job: _Job) -> _Lane:
+        if self._slow.places.locked():
+            raise _CrowdedOutError
+        await self._slow.enter(job)
+        self._quick.places.release()
+        return self._slow

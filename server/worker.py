@@ -41,9 +41,15 @@ class NotTakenError(Exception):
     """The worker was dead before it had read the job."""
 
 
+class WorkerLostError(Exception):
+    """The worker died in mid-job."""
+
+
 class Worker:
-    def __init__(self, process: BaseProcess, line: socket.socket) -> None:
-        self._process, self._line = process, line
+    def __init__(
+        self, process: BaseProcess, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    ) -> None:
+        self._process, self._reader, self._writer = process, reader, writer
         self.reusable = True
 
     @classmethod
@@ -56,39 +62,36 @@ class Worker:
         if recipe.start_method == "forkserver":
             context.set_forkserver_preload([recipe.preload])
         ours, theirs = socket.socketpair()
-        ours.setblocking(False)
-        worker = cls(context.Process(target=_work, args=(theirs, recipe), daemon=True), ours)
-        try:
-            with theirs:
-                await asyncio.to_thread(worker._process.start)
-            await worker._receive()
-        except BaseException:
-            worker.kill()
-            raise
+        with theirs:
+            process = context.Process(target=_work, args=(theirs, recipe), daemon=True)
+            worker = cls(process, *await asyncio.open_connection(sock=ours))
+            try:
+                await asyncio.to_thread(process.start)
+                theirs.close()
+                await worker.result()
+            except BaseException:
+                worker.kill()
+                raise
         return worker
 
-    async def run(self, job: bytes) -> Any:
-        """The result of a pickled (function, arguments). `EOFError` means that the worker died on it."""
+    def give(self, job: bytes) -> None:
+        """Hand over a pickled (function, arguments)."""
+        if self._reader.at_eof() or self._writer.is_closing():
+            raise NotTakenError
+        self._writer.write(_framed(job))
+
+    async def result(self, patience: float | None = None) -> Any:
+        """What the job returned. After a `TimeoutError` the job goes on, and one may ask again."""
         try:
-            await asyncio.get_running_loop().sock_sendall(self._line, _framed(job))
-            result, overgrown = await self._receive()
+            async with asyncio.timeout(patience):
+                header = await self._reader.readexactly(_LENGTH.size)
+            result, overgrown = pickle.loads(await self._reader.readexactly(*_LENGTH.unpack(header)))
         except ConnectionError:  # A line that closes with data unread is reset; otherwise it just ends.
             raise NotTakenError from None
+        except EOFError:
+            raise WorkerLostError from None
         self.reusable &= not overgrown
         return result
-
-    async def _receive(self) -> Any:
-        (length,) = _LENGTH.unpack(await self._read(_LENGTH.size))
-        return pickle.loads(await self._read(length))
-
-    async def _read(self, length: int) -> bytearray:
-        data = bytearray(length)
-        rest = memoryview(data)
-        while rest:
-            if not (count := await asyncio.get_running_loop().sock_recv_into(self._line, rest)):
-                raise EOFError
-            rest = rest[count:]
-        return data
 
     def lower_priority(self) -> None:
         """Only root could raise it again, so the job in hand is this worker's last."""
@@ -99,7 +102,7 @@ class Worker:
     def kill(self) -> None:
         if self._process.is_alive():
             self._process.kill()
-        self._line.close()
+        self._writer.transport.abort()
 
 
 def _framed(message: bytes) -> bytes:
@@ -114,7 +117,7 @@ def _work(line: socket.socket, recipe: Recipe) -> None:
     system.cap_memory(recipe.memory)
     most = system.memory_used() + recipe.memory * _KEPT_SHARE
     with suppress(ConnectionError), line.makefile("rb") as incoming:
-        line.sendall(_framed(pickle.dumps("ready")))
+        line.sendall(_framed(pickle.dumps(("ready", False))))
         while header := incoming.read(_LENGTH.size):
             job, arguments = pickle.loads(incoming.read(*_LENGTH.unpack(header)))
             line.sendall(_framed(pickle.dumps((job(*arguments), system.memory_used() > most))))

@@ -14,12 +14,14 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+BACKSWEEP = Path(sys.executable).with_name("backsweep")
+
 
 @contextmanager
-def running_server(*flags, env=None):
+def running_server(*flags, program=BACKSWEEP, **options):
     """`backsweep serve` on a free port, as a user would start it. Yields its address and its process."""
-    command = [Path(sys.executable).with_name("backsweep"), "serve", "--port", "0", "--no-browser", *flags]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=env) as process:
+    command = [program, "serve", "--port", "0", "--no-browser", *flags]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as process:
         try:
             yield re.search(r"http://\S+(?=/ )", process.stdout.readline())[0], process
         finally:
