@@ -14,7 +14,7 @@ from starlette.requests import ClientDisconnect
 
 from . import pages
 from .lessons.gallery import Gallery
-from .openapi import describe
+from .openapi import published
 from .pool import AbandonedError, BusyError, DeadlineError, Pool
 from .prefix import UnderPrefix
 from .replies import Reply, refusal
@@ -53,7 +53,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     )
     app.state.settings = settings
     app.state.gallery = Gallery(settings.lessons, settings.limits)
-    app.openapi = cache(partial(describe, app))
+    app.openapi = cache(partial(published, app))
     for routes in (graph, check, derivatives, export, operations, lessons, train, train_pictures):
         app.include_router(routes.router, prefix="/api/v1")
     app.include_router(pages.router)
@@ -102,5 +102,9 @@ def _refusals(settings: Settings) -> dict[type[Exception], Reply]:
 
 async def _http_problem(request: Request, error: Exception) -> Response:
     assert isinstance(error, HTTPException)
-    detail = f"{error.detail}: {request.method} {request.scope['path'][:200]}"
-    return refusal(error.status_code, "request", detail, *(error.headers or {}).items()).response()
+    path: str = request.scope["path"].removeprefix(request.scope["root_path"])
+    headers = dict(error.headers or {})
+    if "Allow" in headers and (methods := request.app.openapi()["paths"].get(path)):
+        headers["Allow"] = ", ".join(methods).upper()  # The router names only the path's first route.
+    detail = f"{error.detail}: {request.method} {path[:200]}"
+    return refusal(error.status_code, "request", detail, *headers.items()).response()

@@ -21,9 +21,26 @@ Numbers are float64 at full precision. Those that JSON lacks are the strings `"N
 """
 
 
+def published(app: FastAPI) -> dict[str, Any]:
+    """What /openapi.json serves. Some tools misread `prefixItems`, so a tuple is a list of fixed length."""
+
+    def plain(part: Any) -> Any:
+        if isinstance(part, list):
+            return list(map(plain, part))
+        if not isinstance(part, dict):
+            return part
+        result: dict[str, Any] = {key: plain(value) for key, value in part.items()}
+        if kinds := result.pop("prefixItems", None):
+            result["items"] = kinds[0] if kinds.count(kinds[0]) == len(kinds) else {"anyOf": kinds}
+        return result
+
+    return plain(describe(app))
+
+
 def describe(app: FastAPI) -> dict[str, Any]:
+    """The exact schema, from which the page's types are generated."""
     schema = get_openapi(title=app.title, version=app.version, description=DESCRIPTION, routes=app.routes)
-    schema["servers"] = [{"url": "."}]  # Relative to this document, so it holds under any path prefix.
+    schema["servers"] = [{"url": "./"}]  # Relative to this document, so it holds under any path prefix.
     components = schema["components"]["schemas"]
     components["Problem"] = TypeAdapter(Problem).json_schema()
     for path in schema["paths"].values():

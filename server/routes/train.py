@@ -26,6 +26,8 @@ Finite = Annotated[float, Field(allow_inf_nan=False)]
 
 _PATH_PARAMETERS = 8
 """With at most this many, the answer has their values at every iteration."""
+_LAST_ITERATION = 10**12
+"""The count stops here, so that any state can be sent back. Adam's correction is exactly 1 long before."""
 _UPDATES_TOLD = 50
 _PUSH_COST = 10
 """One push of a faulty sweep costs about as much as this many interpreter steps."""
@@ -56,7 +58,7 @@ class OptimizerState(BaseModel):
 
     model_config = ConfigDict(extra="forbid", strict=True, use_attribute_docstrings=True)
 
-    iteration: int = Field(ge=0, le=10**12)
+    iteration: int = Field(ge=0, le=_LAST_ITERATION)
     """How many updates have been made."""
     gradient: list[Finite] = Field(default_factory=list[float])
     """The gradients that have piled up, if they are not zeroed."""
@@ -223,7 +225,7 @@ def _memory(state: OptimizerState | None, size: int) -> Memory | None:
 
 def _state(memory: Memory, method: Method, zeroes: bool) -> Any:
     return {
-        "iteration": memory.iteration,
+        "iteration": min(memory.iteration, _LAST_ITERATION),
         "gradient": [] if zeroes else numbers(memory.gradient),
         "velocity": [] if method == "sgd" else numbers(memory.velocity),
         "square": numbers(memory.square) if method == "adam" else [],
