@@ -7,22 +7,29 @@ from typing import TYPE_CHECKING, Any, SupportsFloat
 
 import numpy as np
 
-from .operations import ADD, CONSTANT, INPUT, MUL, OPERATIONS, closed_gates, local_derivatives
+from .operations import ADD, CONSTANT, FLOATS, INPUT, MUL, OPERATIONS, SUB, closed_gates, local_derivatives
 from .row import Operation
 
 next_serial = count().__next__
 """Serial numbers only grow, so a node's is larger than any of its operands'."""
 
+_new = object.__new__
 _NUMBERS = (float, int, np.floating, np.integer, np.bool_)
 
 
 def _operator(name: str, *, reflected: bool = False) -> Callable[["Value", Any], "Value"]:
+    """`node` for two operands. Operators make most of any graph, so it takes the shortest way."""
     op = OPERATIONS[name]
+    kernel = op.kernel if op in (ADD, SUB, MUL) else op.evaluate  # These three cannot raise.
 
     def method(self: "Value", other: Any) -> "Value":
-        if not isinstance(other, (Value, *_NUMBERS)):
-            return NotImplemented
-        return node(op, other, self) if reflected else node(op, self, other)
+        if not isinstance(other, Value):
+            if not isinstance(other, _NUMBERS):
+                return NotImplemented
+            other = _made(CONSTANT, (), float(other))
+        if reflected:
+            return _made(op, (other, self), kernel(other.data, self.data))
+        return _made(op, (self, other), kernel(self.data, other.data))
 
     return method
 
@@ -36,15 +43,18 @@ class Value:
     6.0
     """
 
-    grad: float = 0.0
+    __slots__ = ("__dict__", "data", "grad", "op", "operands", "serial")
+
     label: str = ""
-    op: Operation = INPUT
-    operands: tuple["Value", ...] = ()
 
     def __init__(self, data: SupportsFloat, label: str = "") -> None:
-        self.data = float(data)
-        self.serial = next_serial()
-        self.label = label
+        self.data: float = float(data)
+        self.grad: float = 0.0
+        self.op: Operation = INPUT
+        self.operands: tuple[Value, ...] = ()
+        self.serial: int = next_serial()
+        if label:
+            self.label = label
 
     def backward(self, gradient: float = 1.0) -> None:
         """Set `grad` to ∂self/∂node on every node behind this one.
@@ -52,37 +62,26 @@ class Value:
         As in PyTorch, inputs keep what they had and add to it, so zero them between passes.
         `sweeps.backward` is this same sweep, told one edge at a time.
         """
-        adjoints: dict[Value, float] = {self: float(gradient)}
-        for each in reversed(topological_order([self])):
-            upstream = adjoints.get(each)
-            op, operands = each.op, each.operands
-            if upstream is None or op is CONSTANT:
-                continue
-            if op is INPUT:
-                each.grad += upstream
-                continue
-            each.grad = upstream
-            if op.stops:
+        computed = [each for each in topological_order([self], past_stops=False) if each.operands]
+        for each in computed:
+            each.grad = 0.0
+        self.grad += float(gradient)
+        for each in reversed(computed):
+            op, operands, upstream = each.op, each.operands, each.grad
+            if op is ADD or op is MUL:  # The general case below, written out for speed.
+                a, b = operands
+                to_a, to_b = op.rule(FLOATS, each.data, a.data, b.data)
+                a.grad += upstream * to_a
+                b.grad += upstream * to_b
                 continue
             values = [operand.data for operand in operands]
-            locals_ = local_derivatives(op, each.data, values)
-            closed = closed_gates(op, each.data, values)
+            locals_, closed = local_derivatives(op, each.data, values), closed_gates(op, each.data, values)
             for operand, local, blocked in zip(operands, locals_, closed, strict=False):
-                adjoints[operand] = adjoints.get(operand, 0.0) + (0.0 if blocked else upstream * local)
+                if not blocked:
+                    operand.grad += upstream * local
 
-    # Sums and products are most of any network, so they skip the general path through `node`.
-    def __add__(self, other: Any) -> "Value":
-        if type(other) is not Value:
-            return self._add(other)
-        return _made(ADD, (self, other), self.data + other.data)
-
-    def __mul__(self, other: Any) -> "Value":
-        if type(other) is not Value:
-            return self._mul(other)
-        return _made(MUL, (self, other), self.data * other.data)
-
-    _add, __radd__ = _operator("add"), _operator("add", reflected=True)
-    _mul, __rmul__ = _operator("mul"), _operator("mul", reflected=True)
+    __add__, __radd__ = _operator("add"), _operator("add", reflected=True)
+    __mul__, __rmul__ = _operator("mul"), _operator("mul", reflected=True)
     __sub__, __rsub__ = _operator("sub"), _operator("sub", reflected=True)
     __truediv__, __rtruediv__ = _operator("div"), _operator("div", reflected=True)
     __pow__, __rpow__ = _operator("pow"), _operator("pow", reflected=True)
@@ -111,13 +110,9 @@ class Value:
     def __repr__(self) -> str:
         return f"Value(data={self.data}, grad={self.grad})"
 
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"op": self.op.name}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """A copy is a new node, made after the copies of its operands."""
-        rows = OPERATIONS | {leaf.name: leaf for leaf in (INPUT, CONSTANT)}
-        vars(self).update(state, serial=next_serial(), op=rows[state["op"]])
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy is a new node, made after the copies of its operands, with the table's own row."""
+        return _copied, (self.op.name, self.operands, self.data), (vars(self), {"grad": self.grad})
 
     # micrograd's names, which its users' drawing code reads.
     @property
@@ -134,12 +129,17 @@ class Value:
 
 
 def _made(op: Operation, operands: tuple[Value, ...], data: float) -> Value:
-    made = object.__new__(Value)
+    made = _new(Value)
     made.data = data
+    made.grad = 0.0
     made.serial = next_serial()
     made.op = op
     made.operands = operands
     return made
+
+
+def _copied(name: str, operands: tuple[Value, ...], data: float) -> Value:
+    return _made(OPERATIONS[name] if operands else INPUT if name == INPUT.name else CONSTANT, operands, data)
 
 
 def constant(number: SupportsFloat) -> Value:
@@ -153,15 +153,16 @@ def node(op: Operation, *operands: Value | SupportsFloat) -> Value:
     return _made(op, nodes, op.evaluate(*[each.data for each in nodes]))
 
 
-def topological_order(roots: Iterable[Value]) -> list[Value]:
+def topological_order(roots: Iterable[Value], *, past_stops: bool = True) -> list[Value]:
     """The roots and all that is behind them, every node after its operands.
 
     Operands exist before the node that uses them, so the order of making is such an order.
+    Without `past_stops`, what lies only behind `detach` or a comparison is left out.
     """
     seen = set(roots)
     found = list(seen)
     for each in found:  # Grows as it is read: no recursion, so no limit on depth.
-        for operand in each.operands:
+        for operand in each.operands if past_stops or not each.op.stops else ():
             if operand not in seen:
                 seen.add(operand)
                 found.append(operand)

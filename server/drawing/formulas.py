@@ -1,7 +1,6 @@
 """What a scalar node and its edges say, in symbols. The calculus is the operation table's."""
 
 import math
-from functools import lru_cache
 
 from ...engine.graph import Graph
 from ...engine.notation import ATOM, POWER, PRODUCT, SIGNED, Tex, number_tex
@@ -21,13 +20,17 @@ def as_tex(name: Name) -> Tex:
 class Formulas:
     def __init__(self, graph: Graph, names: Names) -> None:
         self._graph, self._names = graph, names
-        self._locals = lru_cache(maxsize=None)(self._local_formulas)
+        self._symbols: dict[int, Symbol] = {}
+        self._locals: dict[int, list[Tex]] = {}
 
     def symbol(self, id_: int) -> Symbol:
-        node = self._graph.nodes[id_]
-        if node.op is CONSTANT:
-            return Symbol.of(node.value)
-        return Symbol(as_tex(self._names.of_node(id_)), node.value)
+        if id_ not in self._symbols:
+            node = self._graph.nodes[id_]
+            literal = node.op is CONSTANT
+            self._symbols[id_] = (
+                Symbol.of(node.value) if literal else Symbol(as_tex(self._names.of_node(id_)), node.value)
+            )
+        return self._symbols[id_]
 
     def definition(self, id_: int) -> str:
         """x y"""
@@ -41,14 +44,15 @@ class Formulas:
 
     def local(self, id_: int, position: int) -> str | None:
         """The local derivative, unless it is too long to help."""
-        if len(self._graph.nodes[id_].operands) > _MOST_OPERANDS:
-            return None
-        text = self._locals(id_)[position].text
-        return text if len(text) <= _LONGEST_FORMULA else None
-
-    def _local_formulas(self, id_: int) -> list[Tex]:
         node = self._graph.nodes[id_]
-        return local_formulas(node.op, self.symbol(id_), [self.symbol(each) for each in node.operands])
+        if len(node.operands) > _MOST_OPERANDS:
+            return None
+        if id_ not in self._locals:
+            self._locals[id_] = local_formulas(
+                node.op, self.symbol(id_), list(map(self.symbol, node.operands))
+            )
+        text = self._locals[id_][position].text
+        return text if len(text) <= _LONGEST_FORMULA else None
 
     def gloss(self, id_: int, position: int) -> str:
         """The local derivative in words, for the operands that the row's gloss is about."""

@@ -65,8 +65,8 @@ def _woven(steps: list[ViewStep], wiring: Wiring, actions: list[Action]) -> tupl
         if kind == "evaluate":
             keys[time] = evaluating[box], itself
         elif operand is not None:
-            leaves = wiring.owner[wiring.graph.nodes[id_].operands[operand]] != box
-            coming = following[wiring.bundle_of(id_, operand).index] if leaves else leaving.get(box, coming)
+            bundle = wiring.bundle_of(id_, operand)
+            coming = following[bundle.index] if bundle else leaving.get(box, coming)
             keys[time] = coming, itself
         elif wiring.parts[box].fold and steps[coming]["box"] == box and not wiring.faces[box].array:
             keys[time] = coming, itself  # It happens out of sight, while the sweep is inside this box.

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import count
 
 import numpy as np
@@ -18,6 +19,7 @@ _ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303"}
 _LONGEST = 18
 
 
+@lru_cache(maxsize=2048)
 def named(text: str, version: int = 0) -> Name:
     """A variable's name. `version` tells apart the values of one that is assigned again."""
     stem, subscript = text, ""

@@ -57,11 +57,8 @@ def _gather(trace: Trace, wiring: Wiring) -> tuple[list[_Move], _Move | None]:
         place = wiring.faces[into].place
         kind, bundle = step.kind, None
         if kind != "seed":
-            inside = owner[graph.nodes[step.node].operands[step.operand]] == box
-            if inside or (kind == "pull" and opaque[box]):
-                kind = "inside"
-            else:
-                bundle = wiring.bundle_of(step.node, step.operand)
+            bundle = None if kind == "pull" and opaque[box] else wiring.bundle_of(step.node, step.operand)
+            kind = kind if bundle else "inside"
         if kind == "inside" and id_ not in place:
             if index == trace.first_wrong:
                 wrong_inside = box

@@ -52,6 +52,16 @@ def _spread(length: int, most: int) -> list[int]:
     return np.linspace(0, length - 1, min(length, most)).round().astype(int).tolist()
 
 
+def _slot(kind: str | None, position: int, operands: int) -> int:
+    """Which operand of a folded box a scalar edge belongs to."""
+    return position if kind == "elementwise" else 2 * position // operands if kind == "matmul" else 0
+
+
+def _scalar_slot(source: Part, position: int, operands: int) -> int:
+    """A node's operands each get an edge of their own, unless they are many."""
+    return position if operands <= (3 if source.fold else _SEPARATE_OPERANDS) else -1
+
+
 class Wiring:
     def __init__(self, graph: Graph, parts: Sequence[Part]) -> None:
         self.graph, self.parts = graph, parts
@@ -60,15 +70,33 @@ class Wiring:
         for box, part in enumerate(parts):
             for id_ in part.nodes:
                 owner[id_] = box
-        self._bundles: dict[tuple[int, int, int], Bundle] = {}
+        self.bundles: list[Bundle] = []
+        self._carriers: dict[int, list[Bundle | None]] = {}
         used = set(graph.outputs)
-        for box, part in enumerate(parts):
+        for target, part in enumerate(parts):
+            into: dict[tuple[int, int], Bundle] = {}
+            kind = part.fold.group.kind if part.fold and part.fold.group and part.fold.is_flat else None
             for id_ in part.nodes:
-                for position, operand in enumerate(graph.nodes[id_].operands):
-                    if owner[operand] != box:
-                        used.add(operand)
-                        self.bundle_of(id_, position).size += 1
-        self.bundles = list(self._bundles.values())
+                if not (operands := graph.nodes[id_].operands):
+                    continue
+                carriers: list[Bundle | None] = [None] * len(operands)
+                self._carriers[id_] = carriers
+                for position, operand in enumerate(operands):
+                    if (source := owner[operand]) == target:
+                        continue
+                    slot = (
+                        _slot(kind, position, len(operands))
+                        if part.fold
+                        else _scalar_slot(parts[source], position, len(operands))
+                    )
+                    if (bundle := into.get((source, slot))) is None:
+                        bundle = into[source, slot] = Bundle(
+                            len(self.bundles), source, target, slot, id_, position
+                        )
+                        self.bundles.append(bundle)
+                    bundle.size += 1
+                    carriers[position] = bundle
+                    used.add(operand)
         self.faces = [self._face(part, used) for part in parts]
 
     def is_plain(self, bundle: Bundle) -> bool:
@@ -78,22 +106,9 @@ class Wiring:
             not fold or fold.is_flat or bundle.node in self.faces[bundle.target].place
         )
 
-    def bundle_of(self, id_: int, position: int) -> Bundle:
-        operands, target = self.graph.nodes[id_].operands, self.owner[id_]
-        source = self.owner[operands[position]]
-        key = source, target, self._slot(self.parts[source], self.parts[target], position, len(operands))
-        if key not in self._bundles:
-            self._bundles[key] = Bundle(len(self._bundles), *key, id_, position)
-        return self._bundles[key]
-
-    @staticmethod
-    def _slot(source: Part, target: Part, position: int, operands: int) -> int:
-        """Which operand of the consumer's box a scalar edge belongs to."""
-        if target.fold is None:
-            few = operands <= (3 if source.fold else _SEPARATE_OPERANDS)
-            return position if few else -1
-        kind = target.fold.group.kind if target.fold.group and target.fold.is_flat else None
-        return position if kind == "elementwise" else 2 * position // operands if kind == "matmul" else 0
+    def bundle_of(self, id_: int, position: int) -> Bundle | None:
+        """The bundle that a scalar edge is in, unless the edge stays inside its box."""
+        return self._carriers[id_][position]
 
     def _face(self, part: Part, used: set[int]) -> Face:
         fold = part.fold

@@ -158,9 +158,7 @@ def test_tab_completes_a_function(screen):
 
 def test_the_text_and_the_graph_highlight_each_other(screen):
     screen.open().box(5).hover()
-    assert screen.page.wait_for_function(
-        "[...document.querySelectorAll('.source-focus')].map(each => each.textContent).join('') === 'exp(y)'"
-    )
+    expect(screen.page.locator(".source-focus")).to_have_text("exp(y)")
     screen.editor.get_by_text("tanh").hover()
     expect(screen.box(4)).to_have_class(re.compile("pointed"))
 

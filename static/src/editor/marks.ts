@@ -42,11 +42,17 @@ function reveal(editor: EditorView, offset: number): void {
 
 /** Keep the editor's marks current. Spans count only while the text is the one they were made for. */
 export function followGraph(editor: EditorView): () => void {
-  // An effect can run while the editor is updating, when it must not be changed.
-  const later = (source: string, change: () => void) =>
-    queueMicrotask(
-      () => scene.source.peek() === source && editor.state.doc.length === source.length && change(),
-    );
+  // Changing the editor forces a layout, and must not happen while it is updating: so after the frame.
+  const later = (source: string, change: () => void) => {
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    const frame = requestAnimationFrame(() => {
+      timer = setTimeout(() => editor.state.doc.toString() === source && change());
+    });
+    return () => {
+      cancelAnimationFrame(frame);
+      clearTimeout(timer);
+    };
+  };
 
   const stopMarking = effect(() => {
     const source = scene.source.value;
@@ -58,7 +64,7 @@ export function followGraph(editor: EditorView): () => void {
       ...skipped.filter(filled).map((span) => SKIPPED.range(...span)),
       ...(focus && filled(focus) ? [FOCUS.range(...focus)] : []),
     ];
-    later(source, () => {
+    return later(source, () => {
       editor.dispatch({ effects: setMarks.of(Decoration.set(ranges, true)) });
       if (focus && !editor.hasFocus) reveal(editor, focus[0]);
     });
@@ -82,7 +88,7 @@ export function followGraph(editor: EditorView): () => void {
     } else if (shown.value?.source === source) {
       for (const { span, message } of warnings.value) add(span, "warning", message);
     }
-    later(source, () => editor.dispatch(setDiagnostics(editor.state, found)));
+    return later(source, () => editor.dispatch(setDiagnostics(editor.state, found)));
   });
 
   return () => {

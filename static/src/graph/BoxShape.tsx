@@ -7,7 +7,7 @@ import type { Sweep } from "../model/sweep";
 import { scene } from "../state/scene";
 import { at, pointed, roles, selected, selectedId, veiled } from "../state/shown";
 import { classes } from "../widgets/classes";
-import { isNear, NUMBER_SIZE } from "./camera";
+import { NUMBER_SIZE } from "./camera";
 import { HeatMap } from "./HeatMap";
 import { baselineShift, captionOffset, GroupToggle, Marker, NameText } from "./parts";
 
@@ -19,21 +19,21 @@ interface Props {
   index: number;
 }
 
-/** A box is drawn again only when what it watches changes, so a step costs the same in a graph of any size. */
+/** A box is drawn again only when what it watches changes. */
 export function BoxShape({ sweep, index }: Props): JSX.Element {
   const box = sweep.view.boxes[index];
   const watched = useMemo(
     () => ({
-      since: computed(() => (isNear(box) ? sweep.lastChange(index, at.value) : undefined)),
+      since: computed(() => sweep.lastChange(index, at.value)),
       role: computed(() => roles.value.boxes.get(index) ?? ""),
       asked: computed(() => veiled.value && /computing|receiving/.test(roles.value.boxes.get(index) ?? "")),
       pointed: computed(() => pointed.value === index),
       selected: computed(() => selected.value === index),
     }),
-    [sweep, index, box],
+    [sweep, index],
   );
   const [now, role] = [watched.since.value, watched.role.value];
-  const evaluated = now === undefined || sweep.evaluatedAt[index] <= now;
+  const evaluated = sweep.evaluatedAt[index] <= now;
   const literal = box.kind === "constant" && !box.shape.length;
   const state = {
     pending: !evaluated,
@@ -54,12 +54,10 @@ export function BoxShape({ sweep, index }: Props): JSX.Element {
     >
       {box.folded && <rect class="stack" x={4} y={-4} width={box.width} height={box.height} rx={radius} />}
       <rect class="body" width={box.width} height={box.height} rx={radius} />
-      {now !== undefined && literal && (
+      {literal && (
         <Figure value={box.values[0]} x={box.width / 2} y={24} room={box.width - 16} kind="literal" />
       )}
-      {now !== undefined && !literal && (
-        <Contents sweep={sweep} index={index} now={now} role={role} asked={watched.asked.value} />
-      )}
+      {!literal && <Contents sweep={sweep} index={index} now={now} role={role} asked={watched.asked.value} />}
     </g>
   );
 }

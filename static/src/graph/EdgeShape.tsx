@@ -2,12 +2,11 @@ import { computed } from "@preact/signals";
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Edge, Point, View } from "../api/types";
-import { around, pathThrough } from "../model/geometry";
+import { pathThrough } from "../model/geometry";
 import { format } from "../model/numbers";
 import type { Sweep } from "../model/sweep";
 import { scene } from "../state/scene";
 import { pointed, pointedEdges, revealed, roles, selected, veiled } from "../state/shown";
-import { isNear } from "./camera";
 import { NameText } from "./parts";
 
 /** An arrowhead whose tip is at the point. */
@@ -31,10 +30,7 @@ function stateOf(sweep: Sweep, index: number, edge: Edge): string {
 export function EdgeShape({ sweep, index }: { sweep: Sweep; index: number }): JSX.Element | null {
   const { flow, boxes, edges } = sweep.view;
   const edge = edges[index];
-  const state = useMemo(() => {
-    const extent = around([edge.stub ?? boxes[edge.source], boxes[edge.target]]);
-    return computed(() => (isNear(extent) ? stateOf(sweep, index, edge) : "far"));
-  }, [sweep, index, edge, boxes]).value;
+  const state = useMemo(() => computed(() => stateOf(sweep, index, edge)), [sweep, index, edge]).value;
   const { points, stub } = edge;
   const last = points[points.length - 1];
   const active = /passing|computing/.test(state);
@@ -52,16 +48,15 @@ export function EdgeShape({ sweep, index }: { sweep: Sweep; index: number }): JS
           onPointerLeave={() => (pointed.value = undefined)}
         >
           <rect {...stub} rx={stub.height / 2} />
-          {state !== "far" && (
-            <text x={stub.x + stub.width / 2} y={stub.y + 19}>
-              <NameText name={boxes[edge.source].name} />
-            </text>
-          )}
+
+          <text x={stub.x + stub.width / 2} y={stub.y + 19}>
+            <NameText name={boxes[edge.source].name} />
+          </text>
         </g>
       )}
       {scene.locals.value &&
         edge.local !== undefined &&
-        !/far|pending/.test(state) &&
+        !state.includes("pending") &&
         boxes[edge.source].kind !== "constant" && (
           <text
             class={`slope ${flow}`}

@@ -1,20 +1,17 @@
 import { useComputed } from "@preact/signals";
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import type { Frame } from "../api/types";
 import { adjointText, adjointWord } from "../model/notation";
 import { counted } from "../model/numbers";
 import { animatedStep, speed } from "../state/player";
 import { scene } from "../state/scene";
 import { at, style, sweep } from "../state/shown";
 import { IconButton } from "../widgets/Icon";
-import { BoxShape } from "./BoxShape";
 import { Conditions } from "./Conditions";
 import { attachCamera, type Controls } from "./camera";
-import { EdgeShape } from "./EdgeShape";
+import { Drawing } from "./Drawing";
 import { OrderStrip } from "./OrderStrip";
-import { GroupToggle, Marker } from "./parts";
-import { Travellers } from "./Travellers";
+import { Marker } from "./parts";
 
 /** The graph, with what belongs around it. `children` float over it. */
 export function Stage({ children }: { children?: ComponentChildren }): JSX.Element {
@@ -48,49 +45,6 @@ export function Stage({ children }: { children?: ComponentChildren }): JSX.Eleme
         {children}
       </div>
     </section>
-  );
-}
-
-function Drawing(): JSX.Element | null {
-  const shown = sweep.value;
-  if (!shown) return null;
-  const { frames, edges, boxes } = shown.view;
-  return (
-    <>
-      {frames.map((frame) => (
-        <rect
-          key={frame.id}
-          class="frame"
-          x={frame.x}
-          y={frame.y}
-          width={frame.width}
-          height={frame.height}
-          rx={12}
-        />
-      ))}
-      {edges.map((_, index) => (
-        <EdgeShape key={index} sweep={shown} index={index} />
-      ))}
-      {frames.map((frame) => (
-        <FrameTitle key={frame.id} frame={frame} />
-      ))}
-      {boxes.map((box, index) => (
-        <BoxShape key={box.id} sweep={shown} index={index} />
-      ))}
-      <Travellers sweep={shown} />
-    </>
-  );
-}
-
-function FrameTitle({ frame: { id, label, x, y, width } }: { frame: Frame }): JSX.Element {
-  const room = Math.floor((width - 40) / 8.5);
-  return (
-    <g class="frame-title">
-      <GroupToggle id={id} label={label} opens={false} x={x + 17} y={y + 14} />
-      <text x={x + 32} y={y + 19}>
-        {label.length > room ? `${label.slice(0, room - 1)}…` : label}
-      </text>
-    </g>
   );
 }
 

@@ -3,17 +3,7 @@ import { effect, signal, untracked } from "@preact/signals";
 import { select } from "d3-selection";
 import { type D3ZoomEvent, zoom, zoomIdentity } from "d3-zoom";
 import type { Rectangle, View } from "../api/types";
-import {
-  aim,
-  around,
-  type Camera,
-  contains,
-  grown,
-  overlap,
-  type Size,
-  scaleToFit,
-  seen,
-} from "../model/geometry";
+import { aim, around, type Camera, contains, grown, type Size, scaleToFit, seen } from "../model/geometry";
 import type { Sweep } from "../model/sweep";
 import { scene } from "../state/scene";
 import { at, selected, sweep } from "../state/shown";
@@ -26,16 +16,12 @@ const FOLLOWING = 15 / NUMBER_SIZE;
 const LARGEST_FIT = 1.3;
 /** Below this, text is a blur, and a large graph leaves it out. */
 const SMALLEST_DETAILED = 0.25;
-const ALWAYS_DETAILED = 120;
+export const ALWAYS_DETAILED = 120;
 /** Room for the caption under a box. */
 const CAPTION = 30;
 
-/** The part of a large drawing that is worth drawing in full. Undefined means all of it. */
-const detailed = signal<Rectangle | undefined>(undefined);
-
-export function isNear(rectangle: Rectangle): boolean {
-  return !detailed.value || overlap(detailed.value, rectangle);
-}
+/** How much is drawn in full: all of a small drawing, and of a large one the part in view, or none from afar. */
+export const detailed = signal<Rectangle | "all" | "none">("all");
 
 export interface Controls {
   zoomBy(factor: number): void;
@@ -83,10 +69,11 @@ export function attachCamera(svg: SVGSVGElement, world: SVGGElement): Controls {
 
   function refreshDetail(): void {
     const visible = seen(camera, screen.value);
-    if ((sweep.value?.view.boxes.length ?? 0) <= ALWAYS_DETAILED) detailed.value = undefined;
-    else if (camera.k < SMALLEST_DETAILED) detailed.value = { x: -1, y: -1, width: 0, height: 0 };
-    else if (!detailed.value || !contains(detailed.value, visible))
-      detailed.value = grown(visible, visible.width / 3);
+    const before = detailed.value;
+    if ((sweep.value?.view.boxes.length ?? 0) <= ALWAYS_DETAILED) detailed.value = "all";
+    else if (camera.k < SMALLEST_DETAILED) detailed.value = "none";
+    else if (typeof before === "string" || !contains(before, visible))
+      detailed.value = grown(visible, visible.width / 6);
   }
 
   function move(to: Camera, glide: boolean): void {
@@ -114,6 +101,7 @@ export function attachCamera(svg: SVGSVGElement, world: SVGGElement): Controls {
     const moved = now !== last.at;
     last = { view, at: now, selected: chosen, screen: size };
     if (relaid) manual = false;
+    refreshDetail();
     if (!reframed && !moved && !picked) return;
 
     const whole = wholeOf(view);

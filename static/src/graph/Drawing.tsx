@@ -1,0 +1,88 @@
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import type { Frame, Rectangle } from "../api/types";
+import { around, overlap, pathThrough } from "../model/geometry";
+import type { Sweep } from "../model/sweep";
+import { roles, sweep } from "../state/shown";
+import { BoxShape } from "./BoxShape";
+import { ALWAYS_DETAILED, detailed } from "./camera";
+import { EdgeShape } from "./EdgeShape";
+import { GroupToggle } from "./parts";
+import { Travellers } from "./Travellers";
+
+export function Drawing(): JSX.Element | null {
+  return sweep.value ? <Layers sweep={sweep.value} /> : null;
+}
+
+const place = ({ x, y, width, height }: Rectangle): Rectangle => ({ x, y, width, height });
+
+/** Only what is in view is drawn in full, so a step costs about the same in a graph of any size. */
+function Layers({ sweep }: { sweep: Sweep }): JSX.Element {
+  const { frames, edges, boxes } = sweep.view;
+  const region = detailed.value === "all" && boxes.length > ALWAYS_DETAILED ? "none" : detailed.value;
+  const isNear = (rectangle: Rectangle) =>
+    region === "all" || (region !== "none" && overlap(region, rectangle));
+  // Preact skips an element that it has seen before, so each is made once.
+  const made = useMemo(
+    () => ({
+      boxes: boxes.map((box, index) => <BoxShape key={box.id} sweep={sweep} index={index} />),
+      blocks: boxes.map((box) => <rect key={box.id} data-node={box.id} {...place(box)} />),
+      edges: edges.map((_, index) => <EdgeShape key={index} sweep={sweep} index={index} />),
+      extents: edges.map((edge) => around([edge.stub ?? boxes[edge.source], boxes[edge.target]])),
+    }),
+    [sweep],
+  );
+  const framed = frames.filter(isNear);
+  return (
+    <>
+      <g class={region === "none" ? "blocks" : "blocks unseen"}>
+        {region === "none" && <Outline sweep={sweep} />}
+        <g>{made.blocks.filter((_, index) => !isNear(boxes[index]))}</g>
+        {region === "none" && <Beacon sweep={sweep} />}
+      </g>
+      <g>
+        {framed.map((frame) => (
+          <rect key={frame.id} class="frame" {...place(frame)} rx={12} />
+        ))}
+      </g>
+      <g>{made.edges.filter((_, index) => isNear(made.extents[index]))}</g>
+      <g>
+        {framed.map((frame) => (
+          <FrameTitle key={frame.id} frame={frame} />
+        ))}
+      </g>
+      <g>{made.boxes.filter((_, index) => isNear(boxes[index]))}</g>
+      {region !== "none" && <Travellers sweep={sweep} />}
+    </>
+  );
+}
+
+/** From afar, all the edges are one path. */
+function Outline({ sweep: { view } }: { sweep: Sweep }): JSX.Element {
+  return <path d={view.edges.map((edge) => pathThrough(edge.points, view.flow)).join("")} />;
+}
+
+/** From afar, a dot that keeps its size marks the current step. */
+function Beacon({ sweep: { view } }: { sweep: Sweep }): JSX.Element | null {
+  const [current] = roles.value.boxes;
+  if (!current) return null;
+  const { x, y, width, height } = view.boxes[current[0]];
+  return (
+    <path
+      class={`beacon ${current[1] === "computing" ? "value" : "adjoint"}`}
+      d={`M${x + width / 2} ${y + height / 2}h1`}
+    />
+  );
+}
+
+function FrameTitle({ frame: { id, label, x, y, width } }: { frame: Frame }): JSX.Element {
+  const room = Math.floor((width - 40) / 8.5);
+  return (
+    <g class="frame-title">
+      <GroupToggle id={id} label={label} opens={false} x={x + 17} y={y + 14} />
+      <text x={x + 32} y={y + 19}>
+        {label.length > room ? `${label.slice(0, room - 1)}…` : label}
+      </text>
+    </g>
+  );
+}
