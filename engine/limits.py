@@ -12,16 +12,22 @@ class Limits:
     nesting: int = 200
     """Depth of brackets, operators, calls or JSON."""
     nodes: int = 250_000
+    """Nodes in a graph."""
     edges: int = 1_000_000
+    """Edges in a graph."""
     elements: int = 250_000
     """Elements of any array, list, string, dimension or Jacobian, counting repeats."""
     listed_nodes: int = 20_000
     """Scalar nodes in one answer."""
     listed_steps: int = 60_000
+    """Scalar steps in one answer."""
     boxes: int = 1_000
     """Boxes drawn at once. Larger graphs fold."""
     drawn_edges: int = 2_000
+    """Edges drawn at once."""
     warnings: int = 20
+    """Warnings in one answer. The rest are counted."""
     work: int = 3_000_000
     """Interpreter steps, in which each element costs one."""
     seconds: float = 10.0
+    """Time for one request."""
