@@ -99,6 +99,14 @@ EXPONENTIALS = (
               lambda m, y, x: (2 / m.sqrt(math.pi) * m.exp(-m.square(x)),)),
 )
 
+
+def _sinc_rule(m: Algebra, y: Number, x: Number) -> Sequence[Number]:
+    # Near 0 the quotient cancels to nothing, so the series takes over.
+    near, angle = m.abs(x) < 0.01, math.pi * x
+    series = -math.pi * angle / 3 * (1 - m.square(angle) / 10 * (1 - m.square(angle) / 28))
+    return (m.where(near, series, (m.cos(angle) - y) / m.where(near, 1, x)),)
+
+
 TRIGONOMETRY = (
     Operation("sin", "Sine, in radians", math.sin, np.sin,
               lambda m, y, x: (m.cos(x),)),
@@ -106,6 +114,9 @@ TRIGONOMETRY = (
               lambda m, y, x: (-m.sin(x),)),
     Operation("tan", "Tangent, in radians", math.tan, np.tan,
               lambda m, y, x: (1 + m.square(y),)),
+    Operation("sinc", "sin(πx) / πx, and 1 at 0",
+              lambda x: math.sin(math.pi * x) / (math.pi * x), np.sinc,
+              _sinc_rule),
     Operation("asin", "Inverse sine", math.asin, np.arcsin,
               lambda m, y, x: (1 / m.sqrt(1 - m.square(x)),),
               aliases=("arcsin",), domain="asin needs −1 ≤ x ≤ 1, and is infinitely steep at ±1."),
