@@ -57,6 +57,17 @@ def test_the_editor_keeps_its_own_styles(screen):
     expect(screen.open("x*y").page.locator(".cm-editor")).to_have_css("display", "flex")
 
 
+def test_typing_over_coloured_text_keeps_to_the_policy(screen):
+    # So long that the editor draws only a part of it.
+    screen.open("2*x\n" + "#\n" * 2000).editor.focus()
+    screen.press("ControlOrMeta+a")
+    screen.page.keyboard.type("a*b+1")
+    screen.press("Shift+ArrowLeft")
+    screen.page.keyboard.type("c")
+    expect(screen.editor).to_have_text("a*b+c")
+    expect(screen.boxes).to_have_count(5)
+
+
 def test_another_site_can_frame_the_embedded_page(page, other_site):
     page.goto(f"{other_site}/embed?source=x*y")
     expect(page.frame_locator("iframe").locator("[data-node]")).to_have_count(3)

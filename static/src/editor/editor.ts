@@ -27,6 +27,23 @@ function completeFirst(editor: EditorView): boolean {
   return acceptCompletion(editor);
 }
 
+/** Left to itself, Chrome gives the new text the old one's colour in a `style`, which the policy forbids. */
+function typeOverSelection(event: InputEvent, editor: EditorView): boolean {
+  const range = getSelection()?.rangeCount ? getSelection()?.getRangeAt(0) : undefined;
+  if (event.inputType !== "insertText" || !event.data || !range || range.collapsed) return false;
+  const from = editor.posAtDOM(range.startContainer, range.startOffset);
+  const to = editor.posAtDOM(range.endContainer, range.endOffset);
+  const insert = editor.state.toText(event.data);
+  const selection = { anchor: from + insert.length };
+  editor.dispatch({
+    changes: { from, to, insert },
+    selection,
+    userEvent: "input.type",
+    scrollIntoView: true,
+  });
+  return true;
+}
+
 /** Put the editor in an element, and return the function that takes it out. */
 export function mountEditor(parent: HTMLElement): () => void {
   const editor = new EditorView({
@@ -51,6 +68,7 @@ export function mountEditor(parent: HTMLElement): () => void {
         else if (update.selectionSet) pointAt(update.view, update.state.selection.main.head);
       }),
       EditorView.domEventHandlers({
+        beforeinput: typeOverSelection,
         mousemove: (event, view) =>
           pointAt(
             view,
