@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .operations import OPERATIONS
+from .operators import Operators
 from .row import Operation
 from .value import Value, constant, node
 
@@ -24,12 +25,7 @@ class ShapeError(ValueError):
     """Shapes that do not fit together. The message names them."""
 
 
-def _operator(name: str, *, reflected: bool = False) -> Callable[["Array", Operand], Operand]:
-    op = OPERATIONS[name]
-    return lambda self, other: elementwise(op, *((other, self) if reflected else (self, other)))
-
-
-class Array:
+class Array(Operators):
     """A NumPy array of `Value`s. Every row of the operation table is a method.
 
     >>> x = array([1, 2, 3])
@@ -104,21 +100,9 @@ class Array:
     def __iter__(self) -> Iterator[Operand]:
         return map(wrap, self.nodes)
 
-    __add__, __radd__ = _operator("add"), _operator("add", reflected=True)
-    __sub__, __rsub__ = _operator("sub"), _operator("sub", reflected=True)
-    __mul__, __rmul__ = _operator("mul"), _operator("mul", reflected=True)
-    __truediv__, __rtruediv__ = _operator("div"), _operator("div", reflected=True)
-    __pow__, __rpow__ = _operator("pow"), _operator("pow", reflected=True)
-    __mod__, __rmod__ = _operator("mod"), _operator("mod", reflected=True)
-    __floordiv__, __rfloordiv__ = _operator("floordiv"), _operator("floordiv", reflected=True)
-    __lt__, __le__ = _operator("lt"), _operator("le")
-    __gt__, __ge__ = _operator("gt"), _operator("ge")
-
-    def __neg__(self) -> Operand:
-        return elementwise(OPERATIONS["neg"], self)
-
-    def __abs__(self) -> Operand:
-        return elementwise(OPERATIONS["abs"], self)
+    @staticmethod
+    def apply(op: Operation, *operands: Operand) -> Operand:
+        return elementwise(op, *operands)
 
     def __matmul__(self, other: Operand) -> Operand:
         return matmul(self, other)

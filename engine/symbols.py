@@ -1,13 +1,14 @@
 """The table's rules run on symbols, which is how an explanation gets its formulas."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from .notation import COMPARISON, SIGNED, Tex, call, number_tex, product
 from .operations import COMPARISONS, OPERATIONS
+from .operators import Operators
 from .row import Algebra, Operation
 
 _DIGITS = 4
@@ -23,13 +24,8 @@ def typeset(op: Operation, operands: Sequence[Tex]) -> Tex:
     return op.form.fill(operands) if op.form else call(op.name, operands)
 
 
-def _operator(name: str, *, reflected: bool = False) -> Callable[["Symbol", Any], "Symbol"]:
-    op = OPERATIONS[name]
-    return lambda self, other: _apply(op, *((other, self) if reflected else (self, other)))
-
-
 @dataclass(frozen=True)
-class Symbol:
+class Symbol(Operators):
     """A formula. Where it stands for one number it knows it, so a `where` shows the branch taken."""
 
     tex: Tex
@@ -43,15 +39,9 @@ class Symbol:
     def is_just(self, number: float) -> bool:
         return self.literal and self.value == number
 
-    __add__, __radd__ = _operator("add"), _operator("add", reflected=True)
-    __sub__, __rsub__ = _operator("sub"), _operator("sub", reflected=True)
-    __mul__, __rmul__ = _operator("mul"), _operator("mul", reflected=True)
-    __truediv__, __rtruediv__ = _operator("div"), _operator("div", reflected=True)
-    __lt__, __le__ = _operator("lt"), _operator("le")
-    __gt__, __ge__ = _operator("gt"), _operator("ge")
-
-    def __neg__(self) -> "Symbol":
-        return _apply(OPERATIONS["neg"], self)
+    @staticmethod
+    def apply(op: Operation, *operands: Any) -> "Symbol":
+        return _apply(op, *operands)
 
 
 def _symbol(operand: Symbol | float) -> Symbol:

@@ -15,6 +15,7 @@ from typing import Any, Literal, NamedTuple
 from ..graph import Graph
 from ..groups import Group
 from ..operations import OPERATIONS
+from ..operators import Operators
 from ..row import Algebra, Operation
 from ..sweeps import Step
 
@@ -23,18 +24,16 @@ Policy = Literal["inference", "training", "checkpoint"]
 _RESULT = -1
 
 
-class _Reading:
+class _Reading(Operators):
     """Stands in for a number in a rule, and remembers which operands it came from."""
 
     def __init__(self, *sources: Any, slot: int | None = None) -> None:
         self.sources = [source for source in sources if isinstance(source, _Reading)]
         self.slot = slot
 
-    def _combined(self, *others: Any) -> "_Reading":
-        return _Reading(self, *others)
-
-    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = _combined
-    __truediv__ = __rtruediv__ = __neg__ = __lt__ = __le__ = __gt__ = __ge__ = _combined
+    @staticmethod
+    def apply(op: Operation, *operands: Any) -> "_Reading":
+        return _Reading(*operands)
 
 
 _READINGS = Algebra(OPERATIONS.values(), lambda op: _Reading)

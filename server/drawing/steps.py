@@ -106,9 +106,9 @@ def _tell(trace: Trace, wiring: Wiring, moves: list[_Move]) -> dict[_Move, ViewS
             "box": move.box,
             "into": move.into,
             "cells": [place[id_] for id_ in move.passed],
-            "before": list(map(number, before)),
-            "passed": list(map(number, move.passed.values())),
-            "after": list(map(number, after)),
+            "before": [number(each) for each in before],
+            "passed": [number(each) for each in move.passed.values()],
+            "after": [number(each) for each in after],
         }
         told[move] = entry
         if move.bundle:

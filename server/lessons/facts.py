@@ -15,7 +15,6 @@ from ...engine.problems import ProgramError
 from .. import bodies
 from ..drawing.schema import View
 from ..routes import check, derivatives, graph, train
-from ..wire import floats
 
 _ROUTES: dict[str, Callable[..., Any]] = {
     "graph": graph.graph,
@@ -157,10 +156,10 @@ def holds(value: Any, claim: Any) -> bool:
     if isinstance(claim, list):
         return isinstance(value, list) and len(value) == len(claim) and all(map(holds, value, claim))
     bound = re.fullmatch(r"([<>]) *(-?\d+\.?\d*(?:e[-+]?\d+)?)", claim) if isinstance(claim, str) else None
-    if not isinstance(value, (int, float)) or not (bound or isinstance(claim, (int, float))):
+    if bound and isinstance(value, (int, float)):
+        return value < float(bound[2]) if bound[1] == "<" else value > float(bound[2])
+    if not isinstance(value, (int, float)) or not isinstance(claim, (int, float)):
         return value == claim
-    if bound:
-        return value < floats(bound[2]) if bound[1] == "<" else value > floats(bound[2])
     mantissa, _, exponent = repr(claim).partition("e")
     last_digit = 10.0 ** (int(exponent or 0) - len(mantissa.partition(".")[2]))
     return math.isclose(

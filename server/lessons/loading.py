@@ -70,7 +70,7 @@ def load(path: Path, shelf: str) -> LoadedLesson:
 def _invalid(path: Path, text: str, error: ValidationError) -> LessonError:
     # A misspelt field is also a missing one, and the misspelling is the more useful to hear of.
     first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
-    place, caption = first["loc"], None
+    place, caption = list(first["loc"]), None
     if len(place) > 2 and place[0] == "captions" and isinstance(place[1], int):
         caption, place = place[1], place[2:]
     key = str(place[0])

@@ -11,8 +11,8 @@ import { Transport } from "./player/Transport";
 import { runPlayer } from "./state/player";
 import { changeScene, scene } from "./state/scene";
 import { shown, sweep } from "./state/shown";
-import { dark, followTheme, toggleTheme } from "./state/theme";
-import { IconButton } from "./widgets/Icon";
+import { followTheme } from "./state/theme";
+import { ThemeButton } from "./widgets/ThemeButton";
 
 /** As `server/exports/player.py` writes it. */
 interface Recording {
@@ -26,12 +26,7 @@ function Player(): JSX.Element {
     <div class="app bare offline">
       <header class="top">
         <Formula />
-        <IconButton
-          icon="theme"
-          label={dark.value ? "Light theme" : "Dark theme"}
-          class="quiet"
-          onClick={toggleTheme}
-        />
+        <ThemeButton />
       </header>
       <main>
         <Stage />

@@ -209,7 +209,11 @@ def test_a_dropped_file_opens_and_back_returns_to_what_was_typed(screen, encodin
     screen.open().type("x + x")
     data = list("a = 3\r\nf = a × a  # é\r\n".encode(encoding))
     dropped = screen.page.evaluate_handle(
-        "data => { const d = new DataTransfer(); d.items.add(new File([new Uint8Array(data)], 'f.py')); return d }",
+        """data => {
+          const transfer = new DataTransfer();
+          transfer.items.add(new File([new Uint8Array(data)], 'f.py'));
+          return transfer;
+        }""",
         data,
     )
     screen.editor.dispatch_event("drop", {"dataTransfer": dropped})

@@ -5,8 +5,8 @@ import { LessonMenu } from "../lessons/LessonMenu";
 import { dialog } from "../state/dialog";
 import { linkTo } from "../state/history";
 import { setPresenting } from "../state/presenting";
-import { dark, toggleTheme } from "../state/theme";
 import { IconButton } from "../widgets/Icon";
+import { ThemeButton } from "../widgets/ThemeButton";
 import { ModeMenu, ViewMenu } from "./SettingMenus";
 import { ShareMenu } from "./ShareMenu";
 
@@ -20,12 +20,7 @@ export function Header(): JSX.Element {
       <ViewMenu />
       <ShareMenu />
       <ExportMenu />
-      <IconButton
-        icon="theme"
-        label={dark.value ? "Light theme" : "Dark theme"}
-        class="quiet wide-only"
-        onClick={toggleTheme}
-      />
+      <ThemeButton class="wide-only" />
       <IconButton
         icon="help"
         label="Keys and help"

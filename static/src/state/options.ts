@@ -22,14 +22,22 @@ export function option<Value>(
   };
 }
 
-const POLICIES = ["inference", "training", "checkpoint"] as const;
+export const isText = (given: unknown): boolean => typeof given === "string";
+export const isFlag = (given: unknown): boolean => typeof given === "boolean";
+
+/** A choice among the keys of a table. */
+export function keyOption<Table extends object>(
+  name: string,
+  table: Table,
+  initial: keyof Table,
+): Setting<keyof Table> {
+  return option(name, initial, (given) => typeof given === "string" && Object.hasOwn(table, given));
+}
+
+export const POLICIES = { inference: "Inference", training: "Training", checkpoint: "Checkpoints" };
 
 /** The memory panel's choices, which change the sweep itself. A segment of 0 leaves it to the server. */
-export const policy = option<(typeof POLICIES)[number]>("policy", "training", (given) =>
-  POLICIES.some((each) => each === given),
-);
-export const segment = option(
-  "segment",
-  0,
-  (given) => Number.isInteger(given) && 0 <= Number(given) && Number(given) <= 1e6,
-);
+export const policy = keyOption("policy", POLICIES, "training");
+export const isSegment = (given: unknown): boolean =>
+  Number.isInteger(given) && 1 <= Number(given) && Number(given) <= 1e6;
+export const segment = option("segment", 0, isSegment);

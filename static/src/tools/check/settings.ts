@@ -1,18 +1,16 @@
 /** The Check panel's choices, and the request that they make. */
+
+import { isFlag, isText, keyOption, option } from "../../state/options";
 import { programRequest } from "../../state/requests";
 import { scene } from "../../state/scene";
-import { option } from "../options";
 
 export const VIEWS = { table: "Entries", curves: "Step size", mine: "My gradient" };
 
 export const isStep = (given: unknown): boolean => typeof given === "number" && given >= 1e-15 && given <= 1;
-const isText = (given: unknown) => typeof given === "string";
 
-export const view = option<keyof typeof VIEWS>("check.view", "table", (given) =>
-  Object.keys(VIEWS).includes(given as string),
-);
+export const view = keyOption("check.view", VIEWS, "table");
 export const step = option("check.step", 1e-5, isStep);
-export const freeDetached = option("check.free", false, (given) => typeof given === "boolean");
+export const freeDetached = option("check.free", false, isFlag);
 export const claimedInput = option("check.input", "", isText);
 export const claim = option("check.claim", "", isText);
 

@@ -1,24 +1,22 @@
 /** The Jacobian panel's choices, and what they mean for the program on screen. */
+
+import { isFlag, isText, keyOption, option } from "../../state/options";
 import { programRequest } from "../../state/requests";
 import { shown } from "../../state/shown";
-import { option } from "../options";
 import type { Shaped } from "./vectors";
 
 export const VIEWS = { modes: "Modes", matrix: "Matrix", products: "Products", hessian: "Hessian" };
 export const FILLINGS = { columns: "By columns: forward", rows: "By rows: reverse" };
 
-const isText = (given: unknown) => typeof given === "string";
-const isKeyOf = (table: object) => (given: unknown) => Object.keys(table).includes(given as string);
-
-export const view = option<keyof typeof VIEWS>("jacobian.view", "modes", isKeyOf(VIEWS));
+export const view = keyOption("jacobian.view", VIEWS, "modes");
 export const wrt = option<string[]>(
   "jacobian.wrt",
   [],
   (given) => Array.isArray(given) && given.every(isText),
 );
-export const by = option<keyof typeof FILLINGS>("jacobian.by", "columns", isKeyOf(FILLINGS));
+export const by = keyOption("jacobian.by", FILLINGS, "columns");
 /** Whether the matrix shows only what the passes so far have found. */
-export const filling = option("jacobian.filling", false, (given) => typeof given === "boolean");
+export const filling = option("jacobian.filling", false, isFlag);
 export const inputVector = option("jacobian.v", "", isText);
 export const outputVector = option("jacobian.u", "", isText);
 

@@ -4,7 +4,7 @@ import uPlot from "uplot";
 import type { Schemas } from "../../api/types";
 import { counted } from "../../model/numbers";
 import type { Sweep } from "../../model/sweep";
-import { policy, segment } from "../../state/options";
+import { isSegment, POLICIES, policy, segment } from "../../state/options";
 import { scene } from "../../state/scene";
 import { at, pointed, shown, sweep } from "../../state/shown";
 import { Choice } from "../../widgets/Choice";
@@ -14,8 +14,7 @@ import { Tex } from "../../widgets/Tex";
 
 type Memory = Schemas["Memory"];
 
-const POLICIES = ["inference", "training", "checkpoint"] as const;
-const TITLES = { inference: "Inference", training: "Training", checkpoint: "Checkpoints" };
+const KEYS = Object.keys(POLICIES) as (keyof typeof POLICIES)[];
 const MOST_LISTED = 12;
 const WHOLE = [0, 1, 2, 3, 4, 5, 6].flatMap((power) => [1, 2, 5].map((each) => each * 10 ** power));
 const STEPPED = uPlot.paths.stepped?.({ align: 1 });
@@ -29,9 +28,9 @@ export default function MemoryPanel(): JSX.Element | null {
   }
   if (scene.bug.value) return <p>A schedule is for a correct sweep. Switch the bug off to see one.</p>;
   if (!memory || !sweep.value) return null;
-  const option = (each: (typeof POLICIES)[number]) => (
+  const option = (each: keyof typeof POLICIES) => (
     <span class="policy">
-      {TITLES[each]}
+      {POLICIES[each]}
       <small>peak {memory.usage[each].peak.toLocaleString("en")}</small>
     </span>
   );
@@ -58,11 +57,7 @@ export default function MemoryPanel(): JSX.Element | null {
             label="Groups between checkpoints"
             value={segment.value || memory.segment}
             onChange={(next) => (segment.value = next)}
-            refuse={(next) =>
-              Number.isInteger(next) && next >= 1 && next <= 1e6
-                ? undefined
-                : "Give a whole number of groups, 1 or more."
-            }
+            refuse={(next) => (isSegment(next) ? undefined : "Give a whole number of groups, 1 or more.")}
           />
         </div>
       )}
@@ -80,14 +75,14 @@ function Chart({ memory: { usage, stride }, time }: { memory: Memory; time: numb
     const stretched = (curve: number[]) =>
       times.map((_, index) => (index <= curve.length ? (curve[index] ?? curve[index - 1]) : null));
     const sofar = usage[chosen].curve.slice(0, Math.ceil(time / stride));
-    return [times, ...POLICIES.map((each) => stretched(usage[each].curve)), stretched(sofar)];
+    return [times, ...KEYS.map((each) => stretched(usage[each].curve)), stretched(sofar)];
   }, [usage, stride, chosen, time]);
   const options = (): PlotOptions => {
     const line = (each: string) =>
       each === chosen
         ? { stroke: themeColour("value"), width: 2 }
         : { stroke: themeColour("outline"), dash: [3, 3] };
-    const series = [...POLICIES.map(line), { fill: `${themeColour("value")}55`, width: 0 }];
+    const series = [...KEYS.map(line), { fill: `${themeColour("value")}55`, width: 0 }];
     return {
       scales: { x: { time: false }, y: { range: (_, __, most) => [0, most * 1.08 + 0.2] } },
       axes: [
@@ -97,7 +92,7 @@ function Chart({ memory: { usage, stride }, time }: { memory: Memory; time: numb
       series: [{}, ...series.map((each) => ({ ...each, paths: STEPPED, points: { show: false } }))],
     };
   };
-  const label = `Values alive over time. The peak is ${POLICIES.map((each) => `${usage[each].peak} for ${TITLES[each]}`).join(", ")}.`;
+  const label = `Values alive over time. The peak is ${KEYS.map((each) => `${usage[each].peak} for ${POLICIES[each]}`).join(", ")}.`;
   return <Plot label={label} data={data} options={options} revision={chosen} height={150} />;
 }
 

@@ -1,9 +1,9 @@
 /** What to train, and how. The choices live in the scene, so links and lessons carry them. */
 import { computed } from "@preact/signals";
 import type { Variable } from "../../api/types";
+import { isFlag, keyOption, option, type Setting } from "../../state/options";
 import { scene } from "../../state/scene";
 import { shown } from "../../state/shown";
-import { option, type Setting } from "../options";
 
 export const OPTIMIZERS = { sgd: "SGD", momentum: "Momentum", adam: "Adam" };
 export const PICTURES = { update: "Update", surface: "Loss surface", fit: "Fit to data" };
@@ -15,18 +15,16 @@ const DATA = /^([xyt]s?(_?\d+|_.+)?|i_?\d+|(input|target|label|feature|point|sam
 const KNOBS =
   /^(lambda_?|lam|reg|eps|epsilon|delta|tau|eta|lr|rate|decay|noise|temperature|mask|smoothing)$/i;
 
-const isKeyOf = (table: object) => (given: unknown) =>
-  typeof given === "string" && Object.hasOwn(table, given);
 export const isRate = (given: unknown): boolean => Number.isFinite(given) && Number(given) >= 0;
 export const isStepCount = (given: unknown): boolean =>
   Number.isInteger(given) && Number(given) >= 1 && Number(given) <= MOST_STEPS;
 
 export const rate = option("learning_rate", 0.1, isRate);
 export const steps = option("steps", 100, isStepCount);
-export const optimizer = option<keyof typeof OPTIMIZERS>("optimizer", "sgd", isKeyOf(OPTIMIZERS));
-export const picture = option<keyof typeof PICTURES>("picture", "update", isKeyOf(PICTURES));
+export const optimizer = keyOption("optimizer", OPTIMIZERS, "sgd");
+export const picture = keyOption("picture", PICTURES, "update");
 const named = option<string[] | undefined>("parameters", undefined, Array.isArray);
-const forgetful = option("forget_zeroing", false, (given) => typeof given === "boolean");
+const forgetful = option("forget_zeroing", false, isFlag);
 
 /** The scene's `no_zeroing` bug is the same fault, so the switch shows it and clears it too. */
 export const forgetsToZero: Setting<boolean> = {

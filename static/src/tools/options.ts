@@ -1,1 +1,0 @@
-export { option, type Setting } from "../state/options";
