@@ -12,8 +12,8 @@ from time import perf_counter
 
 from hall_client import Client, server
 from hall_requests import edit, slowest
+from timing import Row
 
-Row = tuple[str, str, str]
 """The work, the result and the target."""
 
 CLIENTS = 300

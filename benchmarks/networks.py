@@ -1,0 +1,113 @@
+"""The 4-8-1 network on 16 rows: differentiated once, and trained for 500 steps."""
+
+# The package takes its name only when it is installed, which a type checker does not see.
+# pyright: reportMissingImports=false
+
+import math
+from collections.abc import Callable, Iterator
+from statistics import median
+from typing import Any
+
+import numpy as np
+from backsweep.engine import Value
+from backsweep.engine.limits import Limits
+from backsweep.server.routes.train import TrainRequest, train
+from timing import Row, compared, example, peer, timed
+
+STEPS, RATE = 500, 0.05
+
+_rng = np.random.default_rng(0)
+X, Y = _rng.standard_normal((16, 4)), _rng.standard_normal((16, 1))
+START = [0.5 * _rng.standard_normal((4, 8)), np.zeros(8), 0.5 * _rng.standard_normal((8, 1)), np.zeros(1)]
+ROWS: list[tuple[list[float], float]] = list(zip(X.tolist(), Y[:, 0].tolist(), strict=True))
+
+
+def scalar_parameters(value: Callable[[float], Any]) -> list[Any]:
+    return [value(float(number)) for array in START for number in array.flat]
+
+
+def scalar_loss(parameters: list[Any]) -> Any:
+    """The same scalar code for either engine."""
+    w1, b1, w2, b2 = parameters[:32], parameters[32:40], parameters[40:48], parameters[48]
+    errors: list[Any] = []
+    for x, y in ROWS:
+        sums: list[Any] = [sum((w1[8 * i + j] * x[i] for i in range(4)), b1[j]) for j in range(8)]
+        hidden = [each.relu() for each in sums]
+        errors.append((sum((w * h for w, h in zip(w2, hidden, strict=True)), b2) - y) ** 2)
+    return sum(errors[1:], errors[0]) * (1 / len(errors))
+
+
+def differentiating() -> Iterator[Row]:
+    ours, theirs = (
+        timed(lambda value=value: scalar_loss(scalar_parameters(value)).backward(), 200)
+        for value in (Value, peer("micrograd.engine").Value)
+    )
+    result = f"total {compared(sum(ours), sum(theirs))}; median {compared(median(ours), median(theirs))}"
+    yield (
+        "`Value`: build and differentiate the 4-8-1 network, 200 runs, beside micrograd",
+        result,
+        "2× in total",
+    )
+
+
+def _train_backsweep() -> float:
+    """Parsing, recording and the answer are all counted."""
+    wrt = ["W1", "b1", "W2", "b2"]
+    request = TrainRequest(source=_SOURCE, wrt=wrt, steps=STEPS, learning_rate=RATE)
+    return float(train(request, Limits())["losses"][-1])
+
+
+def _train_micrograd() -> float:
+    parameters, loss = scalar_parameters(peer("micrograd.engine").Value), None
+    for _ in range(STEPS):
+        loss = scalar_loss(parameters)
+        loss.backward()
+        for each in parameters:
+            each.data, each.grad = each.data - RATE * each.grad, 0
+    return loss.data if loss else math.nan
+
+
+def _train_pytorch() -> float:
+    torch = peer("torch")
+    x, y, loss = torch.tensor(X), torch.tensor(Y), None
+    w1, b1, w2, b2 = parameters = [torch.tensor(each, requires_grad=True) for each in START]
+    for _ in range(STEPS):
+        loss = ((torch.relu(x @ w1 + b1) @ w2 + b2 - y) ** 2).mean()
+        loss.backward()
+        with torch.no_grad():
+            for each in parameters:
+                each -= RATE * each.grad
+                each.grad = None
+    return math.nan if loss is None else loss.item()
+
+
+def _train_numpy() -> float:
+    w1, b1, w2, b2 = (each.copy() for each in START)
+    loss = math.nan
+    for _ in range(STEPS):
+        hidden = np.maximum(X @ w1 + b1, 0)
+        error = hidden @ w2 + b2 - Y
+        loss = float((error**2).mean())
+        upstream = 2 * error / len(X)
+        inner = upstream @ w2.T * (hidden > 0)
+        w2, b2 = w2 - RATE * hidden.T @ upstream, b2 - RATE * upstream.sum(axis=0)
+        w1, b1 = w1 - RATE * X.T @ inner, b1 - RATE * inner.sum(axis=0)
+    return loss
+
+
+_SOURCE = example("relu-regression")
+
+
+def training() -> Iterator[Row]:
+    wanted = _train_backsweep()
+    ours = median(timed(_train_backsweep, 15))
+    peers = [
+        ("micrograd", _train_micrograd, 1, "30×"),
+        ("PyTorch eager tensors", _train_pytorch, 15, "faster"),
+        ("hand-written NumPy", _train_numpy, 15, "as near as can be"),
+    ]
+    for name, work, runs, target in peers:
+        losses: list[float] = []
+        theirs = median(timed(lambda work=work, losses=losses: losses.append(work()), runs))
+        assert math.isclose(losses[-1], wanted, rel_tol=1e-6), f"{name} did other work"
+        yield f"500 training steps of that network, beside {name}", compared(ours, theirs), target

@@ -1,0 +1,60 @@
+"""The page in Chromium: what the first load weighs, and how long a step takes in a large drawing."""
+
+import shutil
+from collections.abc import Iterator
+from statistics import median, quantiles
+from urllib.parse import urlencode
+
+from playwright.sync_api import sync_playwright
+from timing import Row
+
+_THOUSAND_BOXES = "h = x\nfor t in range(499):\n    h = tanh(w*h)"
+
+# The event comes as a frame starts, and a message posted then arrives once that frame has been painted.
+_TIME_MOVES = """async (steps) => {
+  const scrubber = document.querySelector('[aria-label=Step]');
+  const times = [];
+  for (const step of steps) {
+    await new Promise((resolve) => setTimeout(resolve, 40));
+    await new Promise(requestAnimationFrame);
+    const start = performance.now();
+    if (step === null) dispatchEvent(new KeyboardEvent('keydown', { key: 'ArrowRight' }));
+    else { scrubber.value = step; scrubber.dispatchEvent(new Event('input', { bubbles: true })); }
+    const { port1, port2 } = new MessageChannel();
+    await new Promise((resolve) => { port1.onmessage = resolve; port2.postMessage(0); });
+    times.push(performance.now() - start);
+  }
+  return times;
+}"""
+
+
+def browsing(port: int) -> Iterator[Row]:
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
+        )
+        page = browser.new_page()
+        page.goto(f"http://127.0.0.1:{port}/", wait_until="networkidle")
+        page.wait_for_selector("[data-node]")
+        size = page.evaluate(
+            "performance.getEntries().reduce((sum, each) => sum + (each.transferSize ?? 0), 0)"
+        )
+        yield "First load, compressed, fonts included", f"{size / 1000:.0f} kB", "under 400 kB"
+
+        page.goto(
+            f"http://127.0.0.1:{port}/?"
+            + urlencode({"source": _THOUSAND_BOXES, "open": '["*"]', "step": 1500})
+        )
+        page.locator("[data-node]").nth(999).wait_for(state="attached")
+        jumps = [(step * 937) % 2400 for step in range(100)]
+        for what, steps, whole in [
+            ("A step", [None] * 100, False),
+            ("A scrub", jumps, False),
+            ("A scrub, zoomed out to all", jumps, True),
+        ]:
+            if whole:
+                page.get_by_role("button", name="Fit to view").click()
+            times: list[float] = page.evaluate(_TIME_MOVES, steps)
+            result = f"median {median(times):.1f} ms, p95 {quantiles(times, n=20)[-1]:.1f} ms"
+            yield f"{what}, with 1,000 boxes drawn", result, "inside 16.7 ms"
+        browser.close()

@@ -1,0 +1,46 @@
+"""Runs the benchmarks, each beside its peer, and prints a Markdown table. Start it with scripts/benchmark."""
+
+import argparse
+import shutil
+from collections.abc import Callable, Iterable
+
+import drawings
+import hall
+import networks
+import page
+from hall_client import server
+from timing import Row
+
+
+def served(benchmark: Callable[[int], Iterable[Row]]) -> Iterable[Row]:
+    with server() as (port, _):
+        yield from benchmark(port)
+
+
+# Training comes last because it imports PyTorch, which slows every garbage collection after it.
+BENCHMARKS: dict[str, Callable[[], Iterable[Row]]] = {
+    "value": networks.differentiating,
+    "layout": lambda: served(drawings.laying_out),
+    "growth": drawings.growing,
+    "page": lambda: served(page.browsing),
+    "hall": hall.measure,
+    "training": networks.training,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help=f"any of {', '.join(BENCHMARKS)}; by default, all")
+    names: list[str] = parser.parse_args().names or list(BENCHMARKS)
+    if unknown := set(names) - BENCHMARKS.keys():
+        parser.error(f"there is no benchmark named {min(unknown)}")
+    if "layout" in names and not shutil.which("dot"):
+        parser.error("the layout benchmark's peer needs Graphviz's dot on PATH")
+    print("| Work | Measured | Target |\n|---|---|---|")
+    for name in filter(names.__contains__, BENCHMARKS):
+        for row in BENCHMARKS[name]():
+            print(f"| {' | '.join(row)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
