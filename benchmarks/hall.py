@@ -14,7 +14,6 @@ from hall_client import Client, server
 from hall_requests import edit, slowest
 from timing import Row
 
-"""The work, the result and the target."""
 
 CLIENTS = 300
 

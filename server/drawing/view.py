@@ -111,7 +111,7 @@ def _within_limits(program: Program, framing: Framing, limits: Limits) -> tuple[
 def _gap(framing: Framing, boxes: Sequence[Box]) -> float:
     """Room between columns: enough for an arrow, or for a label on it."""
     if framing.flow == "down":
-        return 64 if framing.edge_labels else 40
+        return 64 if framing.edge_labels else 32
     if framing.edge_labels:
         return 72 + 9 * framing.digits
     return 36 if any(box["shape"] for box in boxes) else 60

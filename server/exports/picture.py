@@ -110,7 +110,7 @@ class _Painter:
             return
         radius = 22 if box["kind"] == "input" else 9
         if box.get("folded"):
-            yield Panel(rectangle(x + 4, y - 4, width, height), radius, "paper", "outline")
+            yield Panel(rectangle(x + 6, y - 5, width - 12, height), radius, "paper", "outline")
         warned = "warning" in box and not self._blank
         fill = "error-wash" if warned else "wash" if box["kind"] == "constant" else "paper"
         yield Panel(box, radius, fill, "outline")
@@ -134,6 +134,9 @@ class _Painter:
         if not self._heated or not box["cells"]:
             yield Label(x + width / 2, top + 44, shape_text(box["shape"]), colour="muted", room=width - 16)
             return
+        if box.get("listed"):
+            yield from self._listed_rows(box, adjoints)
+            return
         sides = (("value", box["values"], 8, 15), ("adjoint", adjoints, width / 2 + 3, width - 16))
         for kind, numbers, left, marker in sides:
             yield from heat_map(box, numbers, kind, rectangle(x + left, top, width / 2 - 11, 60))
@@ -141,6 +144,18 @@ class _Painter:
                 yield _polygon(x + marker, top + 71, self._markers[kind], kind)
         shape = shape_text(box["shape"])
         yield Label(x + width / 2, top + 77, shape, colour="muted", size=16, room=width - 46)
+
+    def _listed_rows(self, box: Box, adjoints: Cells) -> Iterator[Mark]:
+        count, half = len(box["cells"]), box["width"] / 2
+        top = box["y"] + _TITLE_HEIGHT + 20 + 10 * (3 - count)
+        for kind, numbers, right in (("value", box["values"], half - 6), ("adjoint", adjoints, 2 * half - 9)):
+            x, bold = box["x"] + right, kind == "adjoint"
+            for row, each in enumerate(numbers):
+                if each is not None:
+                    text = figure(each, self._request.digits)
+                    yield Label(x, top + 21 * row, text, colour=kind, anchor="end", bold=bold, room=half - 12)
+            if any(each is not None for each in numbers):
+                yield _polygon(x - 7, top + 21 * count - 7, self._markers[kind], kind)
 
     def _right_row(self, box: Box, adjoints: Cells) -> Iterator[Mark]:
         wrong, y = count_wrong(box, adjoints) > 0, box["y"] + box["height"] - 11

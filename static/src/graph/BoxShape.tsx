@@ -52,7 +52,9 @@ export function BoxShape({ sweep, index }: Props): JSX.Element {
       onPointerEnter={() => (pointed.value = index)}
       onPointerLeave={() => (pointed.value = undefined)}
     >
-      {box.folded && <rect class="stack" x={4} y={-4} width={box.width} height={box.height} rx={radius} />}
+      {box.folded && (
+        <rect class="stack" x={6} y={-5} width={box.width - 12} height={box.height} rx={radius} />
+      )}
       <rect class="body" width={box.width} height={box.height} rx={radius} />
       {literal && (
         <Figure value={box.values[0]} x={box.width / 2} y={24} room={box.width - 16} kind="literal" />

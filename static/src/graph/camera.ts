@@ -86,7 +86,7 @@ export function attachCamera(svg: SVGSVGElement, world: SVGGElement): Controls {
     x: 0,
     y: 0,
     width: view.width,
-    height: view.height + CAPTION / 2,
+    height: view.height + 4,
   });
 
   function direct(shown: Sweep, now: number, chosen: number | undefined, size: Size): void {

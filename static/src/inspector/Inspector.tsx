@@ -5,7 +5,7 @@ import { counted, exact, shapeText } from "../model/numbers";
 import type { Sweep } from "../model/sweep";
 import { scene, setOpen } from "../state/scene";
 import { revealed, selectedId, style } from "../state/shown";
-import { IconButton } from "../widgets/Icon";
+import { Panel } from "../widgets/Panel";
 import { Tex } from "../widgets/Tex";
 import { CellTable } from "./CellTable";
 import { Contributions } from "./Contributions";
@@ -17,40 +17,33 @@ export function Inspector({ sweep, index }: { sweep: Sweep; index: number }): JS
   const within = framesAround(sweep, box);
   const size = counted(box.nodes[1] - box.nodes[0] + 1, "node");
   return (
-    <section class="panel inspector" aria-label={`Details of ${box.name.text}`}>
-      <header>
-        <h2>
-          <Tex tex={box.formula ? `${box.name.tex} = ${box.formula}` : box.name.tex} />
-        </h2>
-        <IconButton
-          icon="close"
-          label="Close details"
-          class="small"
-          onClick={() => (selectedId.value = undefined)}
-        />
-      </header>
-      <div class="panel-body" tabindex={0}>
-        {within.length > 0 && <p class="aside">In {within.join(" › ")}</p>}
-        {box.folded && (
-          <p class="aside">
-            {box.shape.length ? `Shape ${shapeText(box.shape)}, ` : ""}
-            {size}.{" "}
-            <button type="button" class="link" onClick={() => setOpen(box.id, true)}>
-              Open
-            </button>
-          </p>
-        )}
-        {box.shape.length ? (
-          <CellTable sweep={sweep} index={index} />
-        ) : (
-          <FullNumbers sweep={sweep} index={index} />
-        )}
-        {box.warning && <p class="message warning">{box.warning}</p>}
-        {box.note && <p class="aside">{box.note}</p>}
-        {!scene.ask.value && <Contributions sweep={sweep} index={index} />}
-        {!scene.ask.value && box.paths && <Paths sweep={sweep} box={box} />}
-      </div>
-    </section>
+    <Panel
+      class="inspector"
+      label={`Details of ${box.name.text}`}
+      heading={<Tex tex={box.formula ? `${box.name.tex} = ${box.formula}` : box.name.tex} />}
+      closeLabel="Close details"
+      onClose={() => (selectedId.value = undefined)}
+    >
+      {within.length > 0 && <p class="aside">In {within.join(" › ")}</p>}
+      {box.folded && (
+        <p class="aside">
+          {box.shape.length ? `Shape ${shapeText(box.shape)}, ` : ""}
+          {size}.{" "}
+          <button type="button" class="link" onClick={() => setOpen(box.id, true)}>
+            Open
+          </button>
+        </p>
+      )}
+      {box.shape.length ? (
+        <CellTable sweep={sweep} index={index} />
+      ) : (
+        <FullNumbers sweep={sweep} index={index} />
+      )}
+      {box.warning && <p class="message warning">{box.warning}</p>}
+      {box.note && <p class="aside">{box.note}</p>}
+      {!scene.ask.value && <Contributions sweep={sweep} index={index} />}
+      {!scene.ask.value && box.paths && <Paths sweep={sweep} box={box} />}
+    </Panel>
   );
 }
 

@@ -4,7 +4,7 @@ import type { ComponentType, JSX } from "preact";
 import { useEffect } from "preact/hooks";
 import { scene } from "../state/scene";
 import { selectedId } from "../state/shown";
-import { IconButton } from "../widgets/Icon";
+import { Panel } from "../widgets/Panel";
 
 interface Tool {
   button: string;
@@ -60,20 +60,21 @@ export function ToolPanel({ tool, hidden }: { tool: Tool; hidden: boolean }): JS
   }, [tool]);
   const Body = loaded.value?.Body;
   return (
-    <section class="panel tool" aria-label={tool.title} hidden={hidden}>
-      <header>
-        <h2>{tool.title}</h2>
-        <IconButton icon="close" label="Close panel" class="small" onClick={() => (scene.panel.value = "")} />
-      </header>
-      <div class="panel-body" tabindex={0}>
-        {Body ? (
-          <Body />
-        ) : (
-          loaded.value && (
-            <p class="message warning">This tool could not be loaded. Reload when the server is back.</p>
-          )
-        )}
-      </div>
-    </section>
+    <Panel
+      class="tool"
+      label={tool.title}
+      heading={tool.title}
+      closeLabel="Close panel"
+      onClose={() => (scene.panel.value = "")}
+      hidden={hidden}
+    >
+      {Body ? (
+        <Body />
+      ) : (
+        loaded.value && (
+          <p class="message warning">This tool could not be loaded. Reload when the server is back.</p>
+        )
+      )}
+    </Panel>
   );
 }
