@@ -34,6 +34,8 @@ _FEWEST_DIGITS = 2
 _CANCELLED = 1e-14
 """What a formula whose terms cancel may leave of an exact 0."""
 _LITERAL = re.compile(r"(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,3})?", re.IGNORECASE)
+_HEADING = re.compile(r"\A[^=\n]*(?:∂|\\partial|\bd\w+\s*/\s*d\w+|\\frac\{d|'|\.grad)[^=\n]*=(?!=)")
+"""`dL/dw =` and its kin, with which homework starts."""
 
 
 class Finding(NamedTuple):
@@ -66,6 +68,7 @@ def check_claim(
 ) -> Finding:
     """Compare a claimed ∂output/∂`name` with a correct sweep's, here and, for a formula, nearby."""
     [(name, ids)], seed = chosen_inputs(program, [name]).items(), output_weights(program, weights)
+    claim = _HEADING.sub("", claim)
     formula = _Formula(program, name, claim, limits)
     here = np.array([node.value for node in program.graph.nodes])
     claimed, truth = formula.at(here, ids), _truth(program.graph, ids, seed)
@@ -111,6 +114,10 @@ class _Formula:
         self._scope: dict[str, Ids] = {program.output_name or program.output_letter: program.output}
         self._scope |= program.variables | chosen_inputs(program)
         known = [*self._scope, *self._settings]
+        if re.search(r"\bgrad\s*\(", text):  # The formula sees the program's values, not how they were made.
+            raise self._refusal(
+                ProgramError("unsupported", "grad cannot be used here.", hint="Write the derivative out.")
+            )
         try:
             with deep_stack():
                 free = parse(text, frozenset(known), limits or UNLIMITED, frozenset()).free
@@ -144,7 +151,8 @@ class _Formula:
 
     def _refusal(self, error: ProgramError) -> ProgramError:
         """Without the span, which would be taken for a place in the program."""
-        return ProgramError(error.code, f"In the gradient for {self._name}: {error.message}", hint=error.hint)
+        hint = "Write the derivative out." if "grad(" in (error.hint or "") else error.hint
+        return ProgramError(error.code, f"In the gradient for {self._name}: {error.message}", hint=hint)
 
 
 def _truth(graph: Graph, ids: Ids, weights: Floats) -> _Truth:

@@ -7,6 +7,7 @@ from .tokens import BRACKETS, Token
 from .tree import Expression
 
 _ENCLOSING = {"|": "abs", "left|": "abs", "‖": "norm", "left‖": "norm", "⌊": "floor", "⌈": "ceil"}
+_NORMS = {"_1": 1, "_2": 2, "_F": 2}
 
 
 class Brackets(Operators):
@@ -28,8 +29,13 @@ class Brackets(Operators):
         if not self.accept(BRACKETS.get(opener.kind, opener.kind)):
             hint = "Bars come in pairs, as in |x|. For “or”, write or, or maximum(a, b) for arrays."
             raise ProgramError("syntax", f"This {opener.text} is never closed.", opener.span, hint)
-        span = self.since(opener.start)
-        return tree.Call(span, tree.Reference(opener.span, _ENCLOSING[opener.kind]), [inner])
+        name, arguments = _ENCLOSING[opener.kind], [inner]
+        if name == "abs" and (doubled := _within_bars(inner, opener.end, self.previous.start)):
+            name, arguments = "norm", doubled
+        if name == "norm" and self.token.start == self.previous.end and self.token.value in _NORMS:
+            order = tree.Literal(self.token.span, _NORMS[self.advance().value])
+            arguments = arguments if order.value == 2 else [*arguments, order]
+        return tree.Call(self.since(opener.start), tree.Reference(opener.span, name), arguments)
 
     def _group_or_items(self) -> Expression:
         opener = self.advance()
@@ -165,6 +171,14 @@ class Brackets(Operators):
             if self.accept(":") and self.token.kind not in (":", ",", "]"):
                 rest[position] = self.expression()
         return tree.Slice(self.since(start), first, *rest)
+
+
+def _within_bars(inner: Expression, start: int, end: int) -> list[Expression] | None:
+    """The x of `||x||`, where the inner bars fill the outer ones."""
+    if not isinstance(inner, tree.Call) or not isinstance(inner.callee, tree.Reference):
+        return None
+    fills = inner.span == (start, end) and inner.callee.span == (start, start + 1)
+    return list(inner.arguments) if fills and inner.callee.name == "abs" else None
 
 
 def holds_one_value(opener: Token) -> bool:

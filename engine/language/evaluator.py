@@ -119,6 +119,9 @@ class Evaluator:
     def _doubt(self, link: tree.Link, operands: tuple[Datum, Datum], left: tree.Tree) -> None:
         """Warn where Python, or a textbook, would not work cell by cell."""
         first, second = operands
+        if link.dotted and type(first) in SEQUENCES and type(second) in SEQUENCES:
+            message = "A dot between arrays multiplies cell by cell. For the dot product, write @."
+            self.recorder.warn("elementwise", message, link.span)
         if link.implied:
             if type(first) in SEQUENCES and type(second) in SEQUENCES:
                 message = "Arrays side by side are multiplied cell by cell. For the matrix product, write @."

@@ -36,6 +36,8 @@ _INFIX = {
 }
 _PREFIX = {"-": SIGN, "+": SIGN, "~": SIGN, "not": NOT}
 _CHAINS = {OR: tree.Logical, AND: tree.Logical, COMPARISON: tree.Comparison}
+_DOTS = frozenset({"·", "⋅", "∙", "•", r"\cdot"})
+_SUBSCRIPTS = "Put it before the power, as in x_1^2 or ‖x‖_2^2. For an entry of an array, write x[1]."
 _STARTS_A_FACTOR = frozenset(
     {"number", "name", "command", "(", "[", "{", "⌊", "⌈", "left|", "left‖", "√", "root", "frac"}
 )
@@ -91,6 +93,8 @@ class Operators(Cursor):
             hint = "Put an operator between them, or write one number."
             message = f"{before.text[:40]} and {token.text[:40]} stand side by side."
             raise ProgramError("syntax", message, (before.start, token.end), hint)
+        if token.kind == "name" and token.value.startswith("_") and token.start == before.end:
+            raise ProgramError("syntax", "Only a name can have a subscript.", token.span, _SUBSCRIPTS)
         operand = self.expression(SIGN)
         return tree.Link(self.since(start), "mul", operand, implied=True)
 
@@ -120,11 +124,12 @@ class Operators(Cursor):
                     )
                     self.warn("division", message, links[-1].span)
                 continue
+            dotted = self.token.text in _DOTS
             operator = self._operator()
             operand = self.expression(level)
             if operator in ("matmul", "in", "not in"):  # A number would make no sense here.
                 operand = as_list(operand)
-            links.append(tree.Link(self.since(start), operator, operand))
+            links.append(tree.Link(self.since(start), operator, operand, dotted=dotted))
         first = as_list(first) if links[0].operator == "matmul" else first
         return _CHAINS.get(level, tree.Chain)(self.since(start), first, links)
 
@@ -142,8 +147,17 @@ class Operators(Cursor):
                 for _ in marks:
                     self.advance()
                 return tree.Attribute(self.since(start), base, "T", self.previous.span)
+        first, after = self.token, self.peek()
+        if first.kind == "number" and "_" in first.text:
+            raise ProgramError("syntax", "An exponent cannot have a subscript.", first.span, _SUBSCRIPTS)
         with self.nested():
             exponent = self.expression(SIGN)  # Below POWER, so that powers group to the right.
+        is_e = self.tokens[self.position - 3].text == "e" and self.previous is first
+        if is_e and following[:2] == ["number", "name"] and after.start == first.end:
+            message = (
+                f"Only {first.text} is read as the exponent. For more, write e^({first.text}{after.text})."
+            )
+            self.warn("exponent", message, (start, after.end))
         if following == ["{", "(", "number", ")", "}"]:
             message = "This is read as a power. If it numbers a layer or an example, use a subscript: W_1."
             self.warn("superscript", message, self.since(start))

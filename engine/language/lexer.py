@@ -210,9 +210,6 @@ class _Lexer:
             raise ProgramError("limit", message, (self.units[start], self.units[end]))
         if not name.isidentifier():
             return self._error("syntax", "This name holds a character that no name can.", start, end)
-        if name.startswith("_") and start and self.text[start - 1] in "})]0123456789":
-            hint = "Put it before the power, as in x_1^2. For an entry of an array, write x[1]."
-            return self._error("syntax", "Only a name can have a subscript.", start, end, hint)
         if "_{" in self.text[end - 1 : end + 2]:
             hint = "For an entry of an array, write x[t-1]."
             return self._error("syntax", "A subscript holds only letters and digits.", start, end, hint)

@@ -55,8 +55,9 @@ def name_at(text: str, start: int) -> tuple[str, int] | None:
     """The name that starts here, with its accent and subscript, and where it ends."""
     if word := WORD.match(text, start):
         name, end = spell(word[0]), word.end()
-        if name[1:].endswith("_") and text.startswith(("{", "\\"), end):
-            name, end = name[:-1], end - 1
+        if name.endswith("_") and text.startswith(("{", "\\"), end):
+            found = subscripted(name[:-1], text, end - 1)
+            return found if found[0] else (name, end)
         return subscripted(name, text, end)
     found = _command_name(text, start)
     return found and subscripted(found[0], text, found[1])

@@ -66,6 +66,8 @@ class Link(Tree):
     operand: Expression
     implied: bool = False
     """Whether it is a product written without a sign."""
+    dotted: bool = False
+    """Whether it is a product written with a dot, which between vectors would be their dot product."""
 
 
 @dataclass(eq=False)

@@ -19,8 +19,9 @@ from ...engine.graph import Graph
 from ...engine.limits import Limits
 from ...engine.program import Program
 from ..wire import DOCUMENTED, Number, Numbers, floats, number, numbers
+from .graph import GraphWarning, listed_warnings
 from .pooled import Dtype, GivenLimits, ProgramRequest, pooled_router
-from .sweeping import spread
+from .sweeping import capped, spread
 
 router = pooled_router()
 
@@ -113,8 +114,11 @@ class ClaimFinding(TypedDict):
 
     verdict: Verdict
     message: str
+    """Why, in words for the student."""
     claimed: Numbers
+    """What the claim comes to at the inputs."""
     right: Numbers
+    """The gradient there."""
     other_points: int
     """At how many other points a formula held."""
 
@@ -135,11 +139,20 @@ class CheckAnswer(TypedDict):
     rows: list[CheckRow]
     curves: NotRequired[ErrorCurves]
     claims: NotRequired[dict[str, ClaimFinding]]
+    """A finding for each claim in the request."""
+    warnings: list[GraphWarning]
+    """About the program's text, such as an input that was given a default."""
 
 
-@router.post("/check", summary="Check a gradient against finite differences")
+@router.post(
+    "/check", summary="Check the sweep against finite differences, and grade gradients derived by hand"
+)
 def check(request: CheckRequest, limits: GivenLimits) -> CheckAnswer:
-    """An entry passes below 1e-7, and fails above 1e-4 if nothing but the sweep can be to blame."""
+    """An entry passes below 1e-7, and fails above 1e-4 if nothing but the sweep can be to blame.
+
+    `verdict` is about the sweep alone. To grade a student, send `claims` and read each verdict in the
+    answer's `claims`. A claim that cannot be read is a 422, so send each in a request of its own.
+    """
     single = request.dtype == "float32"
     program = request.run(limits, single=single)
     weights = _weights(request, program)
@@ -162,6 +175,7 @@ def check(request: CheckRequest, limits: GivenLimits) -> CheckAnswer:
         "sampled": any(row.sampled for row in report.rows),
         "detached": bool(detached_nodes(program.graph)),
         "rows": [_row(row, program.graph) for row in report.rows],
+        "warnings": listed_warnings(capped(program.warnings, limits)),
     }
     if program.output.ndim:
         answer["seed"] = numbers(checking.output_weights(program, weights).reshape(program.output.shape))

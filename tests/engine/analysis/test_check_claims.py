@@ -81,3 +81,13 @@ def test_a_claim_that_cannot_be_read_is_an_error_that_points_at_no_place_in_the_
     with pytest.raises(ProgramError, match="In the gradient for x") as caught:
         check_claim(run(LAYER), "x", claim)
     assert (caught.value.code, caught.value.span, words in caught.value.message) == (code, None, True)
+
+
+@pytest.mark.parametrize("heading", ["dt/dx = ", "∂t/∂x=", r"\frac{\partial t}{\partial x} =", "t'(x) = "])
+def test_a_claim_may_start_as_homework_does(heading):
+    assert check_claim(run(TANH), "x", f"{heading}1 - t^2").verdict == "pass"
+
+
+def test_grad_is_refused_in_a_claim_instead_of_giving_zero():
+    with pytest.raises(ProgramError, match="Write the derivative out"):
+        check_claim(run(TANH), "x", "grad(t, x)")

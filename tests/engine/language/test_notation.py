@@ -3,7 +3,8 @@
 import math
 
 import pytest
-from backsweep.engine.language import canonical
+from backsweep.engine.language import canonical, run
+from backsweep.engine.problems import ProgramError
 
 AT = {"x": 0.7, "y": 1.9}
 x, y = AT.values()
@@ -47,6 +48,8 @@ FORMULAS = {
     "2[x + y]^2": 2 * (x + y) ** 2,
     "exp[x] y": exp(x) * y,
     "‖[x, y]‖": math.hypot(x, y),
+    r"\|[x, y]\|_2^2 + \lVert [x, -y] \rVert_{1}": x * x + y * y + x + y,
+    "||[x, y]||^2 + ||x| - |y||": x * x + y * y + abs(x - y),
     "1_000x + 1e−3y": 1000 * x + y / 1000,
     r"\frac12 x + \frac{x}{y}^2 + \dfrac xy": x / 2 + (x / y) ** 2 + x / y,
     r"\sqrt[3]{x} \times \sqrt y": x ** (1 / 3) * sqrt(y),
@@ -76,6 +79,8 @@ def test_a_formula_has_its_textbook_value_and_no_warning(source, solve):
         ("sin^-1 x + y", math.asin(x) + y, "inverse"),
         ("tan⁻¹(x) + y", math.atan(x) + y, "inverse"),
         ("2e-x + y", 2 * math.e - x + y, "exponent"),
+        ("e^2x + y", math.e**2 * x + y, "exponent"),
+        (r"sum([x, y] \cdot [x, y])", x * x + y * y, "elementwise"),
         ("x[y + 1]^2", x * (y + 1) ** 2, "bracket"),
         ("(x + 1)[y]", (x + 1) * y, "bracket"),
         ("sum = x*x\nsum(y + 1)^2", x * x * (y + 1) ** 2, "shadowed"),
@@ -140,6 +145,12 @@ def test_names_are_whole_unless_variables_spell_them(source, inputs, names, solv
 def test_a_name_that_looks_like_a_product_or_a_call_warns(name, solve):
     assert "lookalike" in solve(f"{name} + 1").warnings
     assert solve(f"{name} = 2\n{name} + 1").warnings == []
+
+
+@pytest.mark.parametrize("source", ["(x + y)_i", r"\|x\|^2_2", r"\|x\|_p"])
+def test_a_subscript_on_anything_but_a_name_is_refused(source):
+    with pytest.raises(ProgramError, match="subscript"):
+        run(source)
 
 
 def test_the_factors_of_a_split_name_have_their_own_spans(solve, text_at):

@@ -89,3 +89,7 @@ def test_extreme_numbers_get_an_answer_and_no_failure(client, body):
 def test_a_bad_request_is_told_its_cause(post, body, code, words):
     problem = post("check", 422, source="n = 40\nx = 1\nh = x\nfor i in range(n):\n    h = h + h\nh", **body)
     assert (problem["code"], words in problem["detail"]) == (code, True), problem
+
+
+def test_an_input_without_a_value_is_warned_of(post):
+    assert [each["code"] for each in post("check", source="x*y", inputs={"x": 2})["warnings"]] == ["default"]
