@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from ...engine.operations import CONSTANT, INPUT, OPERATIONS
+from ...engine.operations import CONSTANT, INPUT, OPERATIONS, POW
 from ...engine.problems import Notice
 from ...engine.program import Program
 from ...engine.trace import Trace
@@ -55,10 +55,12 @@ class Author:
     def _label(self, fold: Fold) -> str:
         kind = fold.group.kind if fold.group and fold.cells is not None else None
         if kind == "elementwise":
-            # A plain number has no box of its own while the array is folded: "pow 2", "3 ×".
-            operands = self._graph.nodes[fold.stop - 1].operands
-            plain = [self.names.of_node(id_)["text"] if id_ >= fold.start else "" for id_ in operands]
-            return " ".join([plain[0], self._sign(fold.stop - 1), *plain[1:]]).strip()
+            # A plain exponent has no box of its own while the array is folded, so the label has it.
+            node = self._graph.nodes[fold.stop - 1]
+            plain = node.op is POW and node.operands[1] >= fold.start
+            return self._sign(fold.stop - 1) + (
+                f" {self.names.of_node(node.operands[1])['text']}" if plain else ""
+            )
         return "" if kind in ("input", "constant") else "@" if kind == "matmul" else shortened(fold.label)
 
     def _sign(self, id_: int) -> str:

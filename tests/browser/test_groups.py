@@ -47,7 +47,7 @@ def test_a_huge_graph_opens_folded_and_steps(screen, cases, name, said):
 def test_the_camera_follows_a_big_graph_instead_of_shrinking_it(new_screen, cases, viewport):
     screen = new_screen(viewport=dict(zip(("width", "height"), viewport, strict=True)))
     screen.open(cases["mazur-2-2-2"]["source"])
-    for step in range(15, 44, 7):
+    for step in range(15, 40, 6):
         screen.scrubber.fill(str(step))
         expect(screen.page.locator(".box.computing")).to_be_in_viewport(ratio=0.99)
         assert screen.page.locator(".computing .figure").evaluate(NUMBER_SIZE) >= 12

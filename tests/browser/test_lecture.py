@@ -206,3 +206,9 @@ def test_axe_finds_no_violation(new_screen, cases, theme):
         screen.page.get_by_role("button", name=menu).first.click()
         assert screen.violations() == [], menu
         screen.press("Escape")
+
+
+def test_practice_waits_while_a_bug_is_on(screen):
+    screen.open("x*x + x", ask="practice", bug="overwrite", step=6).button("Next").click()
+    expect(screen.page.locator(".feedback")).to_contain_text("Practice waits")
+    expect(screen.page.get_by_label("Your answer")).to_have_count(0)

@@ -13,7 +13,7 @@ def test_a_lesson_runs_caption_by_caption_and_gives_typed_work_back(screen):
     expect(lesson).to_contain_text("ends at −0.3578 instead of −0.05964")
     expect(screen.adjoint(0)).to_have_text("−0.3578")
     screen.page.get_by_label("Value of x").fill("1")
-    expect(lesson).to_contain_text("the numbers differ")
+    expect(lesson).to_contain_text("Restore the caption's numbers")
     screen.page.reload()
     screen.button("Leave the lesson").click()
     expect(screen.editor).to_have_text("x^3 + y")
@@ -33,3 +33,20 @@ def test_every_caption_of_the_course_shows_its_scene_without_an_error(screen, cl
             with screen.page.expect_navigation():
                 screen.page.locator(".lesson .primary").click()
     expect(screen.page.locator(".lesson")).to_have_count(0)
+
+
+def test_a_clicker_turns_the_captions_of_a_presented_lesson(screen):
+    header = screen.open(lesson="neuron", present=True).page.locator(".lesson header")
+    expect(screen.boxes).to_have_count(6)
+    for clicks, caption, step in [(5, 1, 5), (1, 2, 6), (1, 3, 7)]:
+        screen.press("PageDown", clicks)
+        expect(header).to_contain_text(f"{caption} of 5")
+        expect(screen.scrubber).to_have_value(str(step))
+    screen.press("PageUp")
+    expect(header).to_contain_text("2 of 5")
+
+
+def test_training_can_be_presented(screen):
+    screen.open(lesson="training", caption=1, present=True).button("Step").click()
+    expect(screen.page.locator(".tool")).to_contain_text("0.31641")
+    expect(screen.editor).to_be_hidden()

@@ -232,3 +232,24 @@ def test_user_text_stays_text(screen):
 def test_the_api_reference_works_offline(screen):
     screen.page.goto(f"{screen.address}/docs")
     expect(screen.page.get_by_text("/api/v1/graph").first).to_be_visible()
+
+
+def test_a_pasted_program_means_its_own_values(screen):
+    screen.open("x = 3\ny = 4\nf = x*y", step="end").page.get_by_label("Value of x").fill("5")
+    expect(screen.page.locator(".overridden")).to_have_text("set here; the text has 3")
+    screen.type("x = 3\nf = x^2")
+    expect(screen.page.locator(".results dd")).to_have_text(["9", "6"])
+
+
+def test_the_step_stays_with_its_node_while_an_edit_renumbers_it(screen):
+    screen.open(step=11).press("ArrowRight")
+    screen.editor.press("End")
+    screen.editor.press_sequentially(" + z^2")
+    expect(screen.boxes).to_have_count(11)
+    expect(screen.status).to_contain_text("v3 passes its adjoint back to v2")
+
+
+def test_short_arrays_show_their_numbers(screen):
+    screen.open("sum(v*v)", inputs={"v": [1, 2]}, step="end")
+    expect(screen.page.locator(".results dd")).to_have_text(["5", "[2, 4]"])
+    expect(screen.adjoint("v#1")).to_have_text(["2", "4"])

@@ -6,8 +6,10 @@ import {
 } from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { bracketMatching } from "@codemirror/language";
-import { EditorView, keymap, placeholder, tooltips } from "@codemirror/view";
+import { EditorView, keymap, placeholder, tooltips, type ViewUpdate } from "@codemirror/view";
 import { effect } from "@preact/signals";
+import { distrustSetInputs } from "../state/inputs";
+import { typedSource } from "../state/requests";
 import { scene } from "../state/scene";
 import { boxAtOffset, pointed, shown } from "../state/shown";
 import { complete, language } from "./language";
@@ -44,6 +46,16 @@ function typeOverSelection(event: InputEvent, editor: EditorView): boolean {
   return true;
 }
 
+/** Whether the user, and not a link or a lesson, has put a new text in place of the old. */
+function replacesAll({ changes, startState, transactions }: ViewUpdate): boolean {
+  let replaced = 0;
+  changes.iterChangedRanges((from, to) => {
+    replaced += to - from;
+  });
+  const typed = transactions.some((each) => each.isUserEvent("input"));
+  return typed && replaced === startState.doc.length;
+}
+
 /** Put the editor in an element, and return the function that takes it out. */
 export function mountEditor(parent: HTMLElement): () => void {
   const editor = new EditorView({
@@ -63,7 +75,10 @@ export function mountEditor(parent: HTMLElement): () => void {
       EditorView.cspNonce.of(document.querySelector<HTMLElement>("script[nonce]")?.nonce ?? ""),
       EditorView.contentAttributes.of({ "aria-label": "Program", tabindex: "0" }),
       EditorView.updateListener.of((update) => {
-        if (update.docChanged) scene.source.value = update.state.doc.toString();
+        if (replacesAll(update)) distrustSetInputs();
+        if (update.docChanged && update.state.doc.toString() !== scene.source.peek()) {
+          scene.source.value = typedSource.value = update.state.doc.toString();
+        }
         if (update.docChanged || (update.focusChanged && !update.view.hasFocus)) pointed.value = undefined;
         else if (update.selectionSet) pointAt(update.view, update.state.selection.main.head);
       }),

@@ -12,6 +12,7 @@ import {
   refuseAnswer,
   restartPractice,
   score,
+  suspended,
 } from "../state/practice";
 import { scene } from "../state/scene";
 import { at, revealed, sweep, veiled } from "../state/shown";
@@ -95,7 +96,9 @@ export function Practice(): JSX.Element | null {
         {finished &&
           marks.length > 0 &&
           `Finished: ${marks.filter(Boolean).length} of ${marks.length} right first time.`}
+        {suspended.value && "Practice waits while a bug is on, since it would ask for wrong numbers."}
         {!askable &&
+          !suspended.value &&
           "Only single numbers are asked for. Open a box, or follow a cell, to practise on its scalars."}
       </p>
       <IconButton icon="close" label="Stop practising" class="small" onClick={() => (scene.ask.value = "")} />

@@ -81,7 +81,6 @@ function Contents({ sweep, index, now, role, asked }: ContentsProps): JSX.Elemen
     partial: received > 0 && received < expected,
     backward: sweep.view.mode === "reverse",
     asked: asked ? (role === "computing" ? "value" : "adjoint") : undefined,
-    dropped,
   };
   return (
     <>
@@ -101,7 +100,16 @@ function Contents({ sweep, index, now, role, asked }: ContentsProps): JSX.Elemen
       ) : (
         <ScalarRows {...rows} />
       )}
-      {box.right && received > 0 && <RightRow {...rows} right={box.right} />}
+      {dropped && (
+        <text
+          class={box.shape.length ? "dropped small" : "dropped"}
+          x={box.width / (box.shape.length ? 4 : 2) + 2}
+          y={box.shape.length ? 72 : 55}
+        >
+          dropped
+        </text>
+      )}
+      {box.right && received > 0 && !asked && <RightRow {...rows} right={box.right} />}
       {box.folded && (
         <GroupToggle
           id={box.id}
@@ -134,7 +142,6 @@ interface RowProps {
   partial: boolean;
   backward: boolean;
   asked?: "value" | "adjoint";
-  dropped: boolean;
 }
 
 const figurePlace = (box: Box) => ({ x: box.width - 11, room: box.width - 35 });
@@ -146,7 +153,6 @@ function ScalarRows({
   partial,
   backward,
   asked,
-  dropped,
 }: RowProps): JSX.Element {
   return (
     <>
@@ -155,11 +161,6 @@ function ScalarRows({
           <Marker x={14} y={50} kind="value" />
           <Figure value={asked === "value" ? undefined : value} y={56} kind="value" {...figurePlace(box)} />
         </g>
-      )}
-      {dropped && (
-        <text class="dropped" x={box.width / 2} y={55}>
-          dropped
-        </text>
       )}
       {(adjoint !== undefined || asked === "adjoint") && (
         <g class={classes("adjoint-row", { partial })}>

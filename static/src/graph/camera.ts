@@ -109,7 +109,7 @@ export function attachCamera(svg: SVGSVGElement, world: SVGGElement): Controls {
     let k = camera.k;
     if (reframed && !manual) {
       k =
-        fitting >= SMALLEST_READABLE * magnify
+        fitting >= SMALLEST_READABLE * Math.max(1, 0.75 * magnify)
           ? Math.min(fitting, LARGEST_FIT * magnify)
           : FOLLOWING * magnify;
     }

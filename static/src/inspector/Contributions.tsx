@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { Step } from "../api/types";
 import { adjointWord } from "../model/notation";
-import { format } from "../model/numbers";
+import { format, sizeText } from "../model/numbers";
 import type { Sweep } from "../model/sweep";
 import { jumpTo } from "../state/player";
 import { revealed, style } from "../state/shown";
@@ -81,7 +81,11 @@ export function Contributions({ sweep, index }: { sweep: Sweep; index: number })
                     </>
                   )}
                 </td>
-                <td class="adjoint">{shape.length ? "" : format(step.passed?.[0] ?? 0, digits)}</td>
+                <td class="adjoint">
+                  {shape.length && step.local === undefined
+                    ? sizeText(shape)
+                    : format(step.passed?.[0] ?? 0, digits)}
+                </td>
               </tr>
             );
           })}

@@ -21,7 +21,7 @@ export function LessonBar(): JSX.Element | null {
         </span>
         {!asWritten.value && (
           <button type="button" class="link" onClick={() => showCaption(index)}>
-            You changed it, so the numbers differ: restore
+            Restore the caption's numbers
           </button>
         )}
       </header>

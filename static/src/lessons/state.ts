@@ -4,7 +4,9 @@ import { ask, describe } from "../api/client";
 import type { Schemas } from "../api/types";
 import { BLANK, readScene, type Scene, writeScene } from "../model/scene";
 import { EXAMPLE, notice, openScene } from "../state/history";
+import { stepBack, stepForward } from "../state/player";
 import { currentScene, scene } from "../state/scene";
+import { at, sweep, veiled } from "../state/shown";
 import { recall, remember } from "../state/storage";
 
 type Lesson = Schemas["Lesson"];
@@ -19,9 +21,7 @@ export const caption = computed(() => lesson.value?.captions[scene.caption.value
 /** Whether the program is still the one that the caption's numbers are about. */
 export const asWritten = computed(() => {
   const written: Partial<Scene> = { ...BLANK, ...(caption.value?.scene as Partial<Scene>) };
-  const fields: (keyof Scene)[] = ["source", "mode", "bug", "dtype"];
-  // Training moves the inputs, and is what such a caption asks for.
-  if (written.panel !== "train") fields.push("inputs");
+  const fields = ["source", "inputs", "mode", "bug", "dtype"] as const;
   return fields.every((field) => JSON.stringify(scene[field].value) === JSON.stringify(written[field]));
 });
 
@@ -43,6 +43,30 @@ function open({ id, captions }: Lesson, index: number): void {
 
 export function showCaption(index: number): void {
   if (lesson.value) open(lesson.value, index);
+}
+
+/** The step that a caption shows, if it differs from the scene on screen in nothing else. */
+function stepOnThisSweep(index: number): number | undefined {
+  const [here, there] = [caption.value, lesson.value?.captions[index]].map(
+    (each) => each?.scene as Partial<Scene> | undefined,
+  );
+  const same = there && JSON.stringify({ ...here, step: 0 }) === JSON.stringify({ ...there, step: 0 });
+  return same ? sweep.value?.locate(there.step ?? "start") : undefined;
+}
+
+/** Presenting a lesson, a clicker steps as far as the next caption, and then turns to it. */
+export function clickForward(): void {
+  const next = scene.caption.value + 1;
+  const turns = scene.present.value && lesson.value?.captions[next] && !veiled.value;
+  if (turns && (sweep.value?.nextStop(at.value) ?? 0) >= (stepOnThisSweep(next) ?? 0)) showCaption(next);
+  else stepForward();
+}
+
+export function clickBack(): void {
+  const index = scene.caption.value;
+  const turns = scene.present.value && lesson.value && index > 0;
+  if (turns && at.value <= (stepOnThisSweep(index) ?? 0)) showCaption(index - 1);
+  else stepBack();
 }
 
 export async function startLesson(id: string): Promise<void> {

@@ -212,7 +212,7 @@ function wholeNode(sweep: Sweep, move: Step[], box: Box, style: Style): Narratio
   return {
     sentence:
       mode === "reverse"
-        ? say`${box.name} passes its adjoint back to ${others}: so far + upstream × local.`
+        ? say`${box.name} passes its adjoint back to ${others}: ${style.bug === "overwrite" ? "upstream × local replaces what was there" : "so far + upstream × local"}.`
         : say`${box.name} gathers its tangent from ${others}: so far + upstream × local.`,
     numbers: `\\begin{aligned}${lines.join("\\\\")}${move.length > MOST_LINES ? "\\\\&\\dots" : ""}\\end{aligned}`,
     spoken: told.slice(0, MOST_LINES).join(" "),
@@ -290,6 +290,7 @@ function arithmetic(
   const soFar = lost
     ? term("adjoint", `\\cancel{${formatTex(before, digits)}}`, "lost")
     : term("adjoint", formatTex(before, digits), "so far");
+  if (lost && !labelled) return { numbers: `${added} = \\adjoint{${afterTex}}` };
   return {
     numbers: `${soFar} ${lost ? "\\quad" : "+"} ${added} = \\adjoint{${afterTex}}`,
     spoken: `${lost ? `The ${text(before)} so far is lost:` : `So far ${text(before)} +`} ${spoken} = ${afterText}`,

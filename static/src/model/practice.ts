@@ -49,7 +49,7 @@ export function slipIn(sweep: Sweep, at: number, given: number, typed: string): 
   if (is(answer, size)) return undefined;
 
   const [upstream, local] = [Number(step.upstream), Number(step.local)];
-  const others = operands.filter((edge) => step.edge !== undefined && edge !== edges[step.edge]);
+  const others = operands.filter((edge) => step.edge !== undefined && edge.local !== step.local);
   const slips: [boolean, string][] = [
     [
       before !== 0 && is(passed),

@@ -1,7 +1,9 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { encode } from "uqr";
+import { asWritten, caption } from "../lessons/state";
 import { dialog } from "../state/dialog";
+import { scene } from "../state/scene";
 import { IconButton } from "../widgets/Icon";
 import { LoopbackWarning, sharedLink } from "./ShareMenu";
 import { SHORTCUTS } from "./shortcuts";
@@ -31,7 +33,7 @@ export function Dialogs(): JSX.Element | null {
         <h2>{title}</h2>
         <IconButton icon="close" label="Close" class="small" onClick={close} />
       </header>
-      {open === "keys" ? <Keys /> : <QrCode link={sharedLink()} />}
+      {open === "keys" ? <Keys /> : <QrCode link={roomLink()} />}
     </dialog>
   );
 }
@@ -56,6 +58,13 @@ function Keys(): JSX.Element {
       </p>
     </>
   );
+}
+
+/** An untouched caption needs only its name, which makes a code that scans from further away. */
+function roomLink(): string {
+  if (!caption.value || !asWritten.value) return sharedLink();
+  const query = new URLSearchParams({ lesson: scene.lesson.value, caption: String(scene.caption.value) });
+  return new URL(`./?${query}`, location.href).href;
 }
 
 function QrCode({ link }: { link: string }): JSX.Element {

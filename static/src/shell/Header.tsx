@@ -4,7 +4,7 @@ import { ExportMenu } from "../exporting/ExportMenu";
 import { LessonMenu } from "../lessons/LessonMenu";
 import { dialog } from "../state/dialog";
 import { linkTo } from "../state/history";
-import { setPresenting } from "../state/presenting";
+import { setPresenting, withSidebar } from "../state/presenting";
 import { IconButton } from "../widgets/Icon";
 import { ThemeButton } from "../widgets/ThemeButton";
 import { ModeMenu, ViewMenu } from "./SettingMenus";
@@ -38,6 +38,12 @@ export function PresentBar(): JSX.Element {
   return (
     <header class="top">
       <Formula />
+      <IconButton
+        icon="sidebar"
+        label="Show or hide the sidebar"
+        class="quiet"
+        onClick={() => (withSidebar.value = !withSidebar.value)}
+      />
       <IconButton icon="help" label="Keys and help" class="quiet" onClick={() => (dialog.value = "keys")} />
       <IconButton icon="close" label="Stop presenting" class="quiet" onClick={() => setPresenting(false)} />
     </header>

@@ -1,9 +1,9 @@
-import { showCaption } from "../lessons/state";
+import { clickBack, clickForward, showCaption } from "../lessons/state";
 import { NOTATIONS } from "../model/notation";
 import { PLAYER_KEYS, type Shortcut } from "../player/keys";
 import { dialog } from "../state/dialog";
 import { toBackwardSweep } from "../state/player";
-import { setPresenting } from "../state/presenting";
+import { setPresenting, withSidebar } from "../state/presenting";
 import { scene } from "../state/scene";
 import { selectedId } from "../state/shown";
 import { toggleTheme } from "../state/theme";
@@ -20,6 +20,8 @@ function leave(): void {
 }
 
 export const SHORTCUTS: Shortcut[] = [
+  { keys: ["PageDown"], does: "Step, or go on in a presented lesson", run: clickForward },
+  { keys: ["PageUp"], does: "The same, backwards", run: clickBack },
   ...PLAYER_KEYS,
   { keys: ["s"], does: "Skip to the backward sweep", run: toBackwardSweep },
   { keys: ["e"], does: "Step by edge or by node", run: cycle(scene.by, ["edge", "node"]) },
@@ -31,6 +33,7 @@ export const SHORTCUTS: Shortcut[] = [
   { keys: ["["], does: "Previous caption", run: () => showCaption(scene.caption.value - 1) },
   { keys: ["q"], does: "QR code for the room", run: cycle(dialog, ["qr", undefined]) },
   { keys: ["p"], does: "Present", run: () => setPresenting(!scene.present.value) },
+  { keys: ["i"], does: "Presenting, show the program and tools", run: cycle(withSidebar, [false, true]) },
   { keys: ["Escape"], does: "Stop presenting", run: leave },
   { keys: ["?"], does: "List these keys", run: cycle(dialog, ["keys", undefined]) },
 ];

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
 import type { Variable } from "../api/types";
-import { counted, shapeText } from "../model/numbers";
+import { counted, parse, shapeText } from "../model/numbers";
 import { resetInputs, setInput } from "../state/inputs";
 import { scene } from "../state/scene";
 import { selectedId, shown, sweep } from "../state/shown";
@@ -33,6 +33,7 @@ function InputRow({ input }: { input: Variable }): JSX.Element {
   const { name, shape, setting, written } = input;
   const set = Object.hasOwn(scene.inputs.value, name.text) ? scene.inputs.value[name.text] : undefined;
   const value = set === undefined || Array.isArray(set) ? input.value : set;
+  const text = written && shown.value?.source.slice(...written).slice(0, 24);
   const change = (next: number) => setInput(name.text, next);
   const box = sweep.value?.view.boxes.find((each) => each.name.text === name.text);
   return (
@@ -78,6 +79,9 @@ function InputRow({ input }: { input: Variable }): JSX.Element {
             }
           />
         </>
+      )}
+      {set !== undefined && text && !shape.length && parse(text) !== set && (
+        <p class="overridden">set here; the text has {text}</p>
       )}
     </div>
   );

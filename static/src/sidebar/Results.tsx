@@ -6,19 +6,22 @@ import { shown, style } from "../state/shown";
 import { Tex } from "../widgets/Tex";
 import { MOST_ROWS } from "./Inputs";
 
+/** A larger array's numbers are in the inspector. */
+const MOST_CELLS = 6;
+
 /** Where the sweep will end, for those who came for the answer. It stays away from a quiz. */
 export function Results(): JSX.Element | null {
   if (!shown.value || scene.ask.value) return null;
   const { answer, view } = shown.value;
-  const { name: output, value } = view.output;
-  if (value === undefined) return null;
+  const { name: output, shape } = view.output;
   const slope = (of: string) => `\\partial ${output.tex}/\\partial ${of}`;
-  const written = (name: string) => (scene.notation.value === "code" ? `\\adj{${name}}` : slope(name));
+  const written = (name: string) =>
+    scene.notation.value === "code" || shape.length ? `\\adj{${name}}` : slope(name);
   return (
     <section class="results">
       <h2>{style.value.bug ? "Result, with the bug" : "Result"}</h2>
       <dl>
-        <Row kind="value" tex={output.tex} value={value} />
+        <Row kind="value" tex={output.tex} value={answer.value} />
         <Row kind="adjoint" tex={`\\adj{${output.tex}}`} value={answer.tangent} />
         {view.inputs.slice(0, MOST_ROWS).map(({ name }) => (
           <Row
@@ -42,20 +45,25 @@ interface RowProps {
 }
 
 function Row({ kind, tex, value, right }: RowProps): JSX.Element | null {
-  if (value === undefined || Array.isArray(value)) return null;
+  const cells = ([value ?? []] as unknown[]).flat(Number.POSITIVE_INFINITY) as Num[];
+  if (value === undefined || cells.length > MOST_CELLS) return null;
   return (
     <div class={kind}>
       <dt>
         <Tex tex={tex} />
       </dt>
-      <dd title={exact(value)}>
-        {fixed(value)}
-        {right !== undefined && !Array.isArray(right) && differ(value, right) && (
+      <dd title={cells.map(exact).join(", ")}>
+        {Array.isArray(value) ? listed(value) : fixed(value)}
+        {right !== undefined && !Array.isArray(right) && !Array.isArray(value) && differ(value, right) && (
           <span class="right">, not {fixed(right)}</span>
         )}
       </dd>
     </div>
   );
+}
+
+function listed(numbers: Numbers): string {
+  return Array.isArray(numbers) ? `[${numbers.map(listed).join(", ")}]` : format(numbers, scene.digits.value);
 }
 
 /** Six decimals, as textbooks print them, unless that shows fewer digits than the boxes do. */

@@ -3,6 +3,7 @@ import { effect, signal } from "@preact/signals";
 import { BLANK, readScene, type Scene, writeScene } from "../model/scene";
 import { forgetWrittenInputs } from "./inputs";
 import { playing } from "./player";
+import { typedSource } from "./requests";
 import { changeScene, currentScene } from "./scene";
 import { selectedId } from "./shown";
 import { recall, remember } from "./storage";
@@ -31,6 +32,7 @@ function save(): void {
 function show(given: Partial<Scene>): void {
   playing.value = false;
   selectedId.value = undefined;
+  typedSource.value = undefined;
   forgetWrittenInputs();
   changeScene({ ...BLANK, ...given });
 }

@@ -50,3 +50,8 @@ export function preferTypedInputs(): void {
     if (retyped.length) resetInputs(retyped);
   });
 }
+
+/** A program that replaces the whole text means its own values, even where it shares a line with the last. */
+export function distrustSetInputs(): void {
+  written = new Map();
+}

@@ -2,12 +2,15 @@
 import { batch, computed, signal } from "@preact/signals";
 import { readinessAt, slipIn } from "../model/practice";
 import { scene } from "./scene";
-import { at, sweep, veiled, veiledStep } from "./shown";
+import { at, style, sweep, veiled, veiledStep } from "./shown";
 
 /** "Which node is ready?" comes up at most once in this many steps. */
 const STEPS_BETWEEN_ORDER_QUESTIONS = 4;
 
 export const practising = computed(() => scene.ask.value === "practice");
+
+/** Practice marks answers right and wrong, which it cannot do against a faulty sweep. */
+export const suspended = computed(() => practising.value && Boolean(style.value.bug));
 
 const remark = signal<{ at: number; right: boolean; text: string } | undefined>(undefined);
 export const feedback = computed(() => (remark.value?.at === at.value ? remark.value : undefined));
@@ -18,7 +21,7 @@ export const score = signal<Record<string, boolean>>({});
 const order = signal({ at: -STEPS_BETWEEN_ORDER_QUESTIONS, open: false });
 
 export const orderQuestion = computed(() => {
-  const open = practising.value && order.value.open && order.value.at === at.value;
+  const open = practising.value && !suspended.value && order.value.open && order.value.at === at.value;
   return open && sweep.value ? readinessAt(sweep.value, at.value) : undefined;
 });
 
@@ -37,7 +40,7 @@ function mark(question: string, right: boolean, text: string): void {
 
 /** Called before each step forward. True if a question takes the place of that step. */
 export function holdsForQuestion(): boolean {
-  if (!practising.value || !sweep.value) return false;
+  if (!practising.value || suspended.value || !sweep.value) return false;
   if (veiled.value) {
     mark("number", false, "Here it is.");
     return false;

@@ -1,10 +1,15 @@
+import { signal } from "@preact/signals";
 import { scene } from "./scene";
 import { selectedId } from "./shown";
+
+/** Presenting, whether the program and the tools are shown too. An open panel always is. */
+export const withSidebar = signal(false);
 
 /** Full screen is a bonus: where the browser refuses it, presenting fills the window. */
 export function setPresenting(on: boolean): void {
   scene.present.value = on;
   selectedId.value = undefined;
+  withSidebar.value = false;
   if (on) document.documentElement.requestFullscreen?.().catch(() => {});
   else if (document.fullscreenElement) void document.exitFullscreen();
 }

@@ -4,7 +4,7 @@ import { ask, Refusal } from "../api/client";
 import type { Answer, Problem, View } from "../api/types";
 import { policy, segment } from "./options";
 import { changeScene, scene } from "./scene";
-import { pointed, shown } from "./shown";
+import { showAnswer, shown } from "./shown";
 
 /** While an answer is on its way, a newer request waits for it, but no longer than this. */
 const PATIENCE_MILLISECONDS = 250;
@@ -12,6 +12,8 @@ const RECONNECT_MILLISECONDS = 3000;
 
 /** What is wrong with the newest request, and the text that it was about. */
 export const trouble = signal<{ source: string; problem: Problem } | undefined>(undefined);
+/** The text as the user last left it, as opposed to one that came with a scene and a step of its own. */
+export const typedSource = signal<string | undefined>(undefined);
 export const offline = signal(false);
 export const waiting = signal(false);
 export const flow = signal<View["flow"]>("right");
@@ -69,8 +71,12 @@ async function refresh(): Promise<void> {
       if (newest && outgrown) changeScene({ direction: {}, seed: null });
       else if (newest) trouble.value = { source, problem: result.problem };
     } else if (!(result instanceof Error) && result.view) {
-      if (result.view.boxes.length !== shown.value?.view.boxes.length) pointed.value = undefined;
-      shown.value = { source, answer: result, view: result.view };
+      showAnswer(
+        source,
+        result,
+        result.view,
+        source === typedSource.peek() && source !== shown.peek()?.source,
+      );
       trouble.value = undefined;
     }
   });

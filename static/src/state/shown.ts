@@ -18,7 +18,10 @@ export const at = computed(() => sweep.value?.locate(scene.step.value) ?? 0);
 
 /** The step whose number is held back as a question. */
 export const veiledStep = signal<number | undefined>(undefined);
-export const veiled = computed(() => Boolean(scene.ask.value) && veiledStep.value === at.value);
+export const veiled = computed(() => {
+  const asking = scene.ask.value === "reveal" || (scene.ask.value === "practice" && !style.value.bug);
+  return asking && veiledStep.value === at.value;
+});
 
 /** How many steps have shown their numbers. */
 export const revealed = computed(() => at.value - Number(veiled.value));
@@ -78,6 +81,18 @@ export const focusSpan = computed<Span | undefined>(() => {
   const box = pointed.value ?? selected.value ?? sweep.value?.step(at.value)?.box;
   return (box !== undefined && shown.value?.view.boxes[box]?.span) || undefined;
 });
+
+/** Put a new answer on screen. An edit can renumber the nodes, so the step stays with its box's name. */
+export function showAnswer(source: string, answer: Answer, view: View, edited: boolean): void {
+  const [before, position] = [shown.peek(), scene.step.peek()];
+  if (view.boxes.length !== before?.view.boxes.length) pointed.value = undefined;
+  if (before && typeof position === "object" && edited) {
+    const name = before.view.boxes[sweep.peek()?.boxOf(position.node) ?? -1]?.name.text;
+    const same = view.boxes.find((box) => box.name.text === name);
+    if (same) scene.step.value = { ...position, node: same.nodes[1] };
+  }
+  shown.value = { source, answer, view };
+}
 
 /** The box that a place in the text stands for: a name's own, or else the tightest around it. */
 export function boxAtOffset(offset: number, word: string): number | undefined {
