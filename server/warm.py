@@ -12,3 +12,4 @@ from .routes import graph, pooled
 importlib.import_module(".app", __package__)  # Every route.
 pooled.perform(graph.graph, graph.GraphRequest, b'{"source": "tanh(x*y)", "include": ["view"]}', Limits())
 gc.freeze()  # The collector writes to what it visits, which would undo the sharing of these pages.
+gc.set_threshold(20_000)  # A request makes thousands of objects that all go when it ends.

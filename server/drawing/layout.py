@@ -11,17 +11,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import accumulate, pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import pygraphviz  # pyright: ignore[reportMissingTypeStubs]
-
+from .placing import place
 from .schema import Flow, Rectangle
 
 Point = tuple[float, float]
 
 STUB_HEIGHT = 28
 _MARGIN = 24
-_FRAME_MARGIN = 26
 _LANE = 4
 _PORT_SPACING = 28
 _LONGEST_EDGE = 4
@@ -163,45 +161,22 @@ def _common_frame(parents: Sequence[int | None], a: int | None, b: int | None) -
 
 
 def _place(plan: Plan, spots: list[_Spot], chains: list[list[_Spot]]) -> tuple[float, float, list[_Spot]]:
-    """Run Graphviz on sizes alone, and read back the spots' centres, the whole size and the frames."""
+    """Give each spot its centre, and return the whole size and the frames."""
     number = {spot: index for index, spot in enumerate(spots)}
-    inside = defaultdict[int | None, list[str]](list)
-    for spot, index in number.items():
-        inside[spot.frame].append(f"{index}[width={spot.length / 72:.4f},height={spot.breadth / 72:.4f}]")
-    for frame in reversed(range(len(plan.frames))):
-        cluster = f"subgraph cluster{frame}{{margin={_FRAME_MARGIN};{';'.join(inside[frame])}}}"
-        inside[plan.frames[frame]].append(cluster)
     # Edges from computed boxes pull hardest, so the main line runs straight and inputs join it from the side.
     computed = {chain[-1] for chain in chains}
-    links = (
-        f"{number[a]}->{number[b]}[weight={4 if chain[0] in computed else 1}]"
+    links = [
+        (number[a], number[b], 4 if chain[0] in computed else 1)
         for chain in chains
         for a, b in pairwise(chain)
+    ]
+    whole, centres, areas = place(
+        [(each.length, each.breadth, each.frame) for each in spots], links, plan.frames, plan.gap
     )
-    effort = "nslimit=2;mclimit=0.2;" if len(chains) > 300 else ""
-    graph: Any = pygraphviz.AGraph(
-        string=f"digraph{{rankdir=LR;newrank=true;splines=none;{effort}nodesep={30 / 72:.4f};"
-        f'ranksep={plan.gap / 72:.4f};node[shape=box,fixedsize=true,label=""];'
-        f"{';'.join([*inside[None], *links])}}}"
-    )
-    try:
-        graph.layout("dot")
-        _, _, length, breadth = map(float, graph.graph_attr["bb"].split(","))
-        for node in graph.nodes_iter():
-            spot = spots[int(node)]
-            spot.along, up = map(float, node.attr["pos"].split(","))
-            spot.across = breadth - up
-        clusters: dict[int | None, Any] = {None: graph}
-        frames: list[_Spot] = []
-        for frame, parent in enumerate(plan.frames):
-            clusters[frame] = clusters[parent].get_subgraph(f"cluster{frame}")
-            left, low, right, high = map(float, clusters[frame].graph_attr["bb"].split(","))
-            frames.append(
-                _Spot(right - left, high - low, parent, (left + right) / 2, breadth - (low + high) / 2)
-            )
-    finally:
-        graph.close()
-    return length, breadth, frames
+    for spot, centre in zip(spots, centres, strict=True):
+        spot.along, spot.across = centre
+    frames = [_Spot(each.length, each.breadth, None, each.along, each.across) for each in areas]
+    return whole.length, whole.breadth, frames
 
 
 def _sort_twins(boxes: list[_Spot], chains: list[list[_Spot]]) -> None:

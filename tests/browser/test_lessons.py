@@ -47,6 +47,6 @@ def test_a_clicker_turns_the_captions_of_a_presented_lesson(screen):
 
 
 def test_training_can_be_presented(screen):
-    screen.open(lesson="training", caption=1, present=True).button("Step").click()
+    screen.open(lesson="training", caption=1, present=True).button("One step").click()
     expect(screen.page.locator(".tool")).to_contain_text("0.31641")
     expect(screen.editor).to_be_hidden()
