@@ -18,7 +18,7 @@ import graphviz  # pyright: ignore[reportMissingTypeStubs]
 import orjson
 from backsweep.engine.limits import Limits
 from backsweep.server.routes.graph import GraphRequest, graph
-from timing import Row, compared, example, peer, timed
+from timing import Row, compared, example, peer, side_by_side, timed
 
 _fresh = count()
 _PATIENCE = 20
@@ -83,16 +83,13 @@ def laying_out(port: int) -> Iterator[Row]:
             h = (w * h).relu()
         _drawn_by_peer(h)
 
-    works = [
-        ("A new 7-node expression to laid-out JSON over HTTP", seven_nodes, seven_by_peer, 40, 40, "5×"),
-        ("A 100-pass loop with one weight, fully opened and laid out", loop, loop_by_peer, 10, 1, "20×"),
-    ]
-    for work, ours, theirs, our_runs, their_runs, target in works:
-        mine = median(timed(ours, our_runs))
-        other = median(timed(theirs, their_runs))
-        result = compared(mine, other) + (", where the peer was stopped" if other >= 1000 * _PATIENCE else "")
-        yield f"{work}, beside micrograd and `dot`", result, target
-        connection.close()
+    beside = "beside micrograd and `dot`"
+    result = compared(*side_by_side(seven_nodes, seven_by_peer, 60))
+    yield f"A new 7-node expression to laid-out JSON over HTTP, {beside}", result, "5×"
+    mine, [other] = median(timed(loop, 10)), timed(loop_by_peer, 1)
+    result = compared(mine, other) + (", where the peer was stopped" if other >= 1000 * _PATIENCE else "")
+    yield f"A 100-pass loop with one weight, fully opened and laid out, {beside}", result, "20×"
+    connection.close()
 
 
 def _answer(passes: int) -> bytes:
@@ -112,10 +109,9 @@ def growing() -> Iterator[Row]:
         "under 250",
     )
 
-    times: list[float] = []
+    times = side_by_side(lambda: _answer(500), lambda: _answer(5000), 12)
     peaks: list[int] = []
     for passes in (500, 5000):
-        times.append(min(timed(lambda passes=passes: _answer(passes), 7)))
         gc.collect()
         tracemalloc.start()
         _answer(passes)

@@ -14,7 +14,6 @@ from hall_client import Client, server
 from hall_requests import edit, slowest
 from timing import Row
 
-
 CLIENTS = 300
 
 

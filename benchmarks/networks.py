@@ -12,7 +12,7 @@ import numpy as np
 from backsweep.engine import Value
 from backsweep.engine.limits import Limits
 from backsweep.server.routes.train import TrainRequest, train
-from timing import Row, compared, example, peer, timed
+from timing import Row, compared, example, peer, side_by_side, timed
 
 STEPS, RATE = 500, 0.05
 
@@ -99,15 +99,15 @@ _SOURCE = example("relu-regression")
 
 
 def training() -> Iterator[Row]:
-    wanted = _train_backsweep()
-    ours = median(timed(_train_backsweep, 15))
+    work = "500 training steps of that network, beside"
+    wanted, losses = _train_backsweep(), list[float]()
+    [slow] = timed(lambda: losses.append(_train_micrograd()), 1)
+    yield f"{work} micrograd", compared(median(timed(_train_backsweep, 15)), slow), "30×"
     peers = [
-        ("micrograd", _train_micrograd, 1, "30×"),
-        ("PyTorch eager tensors", _train_pytorch, 15, "faster"),
-        ("hand-written NumPy", _train_numpy, 15, "as near as can be"),
+        ("PyTorch eager tensors", _train_pytorch, "faster"),
+        ("hand-written NumPy", _train_numpy, "as near as can be"),
     ]
-    for name, work, runs, target in peers:
-        losses: list[float] = []
-        theirs = median(timed(lambda work=work, losses=losses: losses.append(work()), runs))
-        assert math.isclose(losses[-1], wanted, rel_tol=1e-6), f"{name} did other work"
-        yield f"500 training steps of that network, beside {name}", compared(ours, theirs), target
+    for name, theirs, target in peers:
+        losses.append(theirs())
+        yield f"{work} {name}", compared(*side_by_side(_train_backsweep, theirs, 30)), target
+    assert all(math.isclose(loss, wanted, rel_tol=1e-6) for loss in losses), "A peer did other work."

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 Row = tuple[str, str, str]
@@ -14,14 +15,20 @@ Row = tuple[str, str, str]
 
 def timed(work: Callable[[], object], runs: int) -> list[float]:
     """Milliseconds per run, after one to warm up, with garbage collection on."""
-    work()
     gc.collect()
+    work()
     times: list[float] = []
     for _ in range(runs):
         start = time.perf_counter()
         work()
         times.append(1000 * (time.perf_counter() - start))
     return times
+
+
+def side_by_side(ours: Callable[[], object], theirs: Callable[[], object], runs: int) -> tuple[float, float]:
+    """The median of each, taken in turns, so that a machine whose speed drifts favours neither."""
+    turns = [(median(timed(ours, 3)), median(timed(theirs, 3))) for _ in range(runs // 3)]
+    return median(mine for mine, _ in turns), median(other for _, other in turns)
 
 
 def compared(ours: float, theirs: float) -> str:

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..graph import Graph
+from ..operations import OPERATIONS, POW
 from ..row import Operation
 from .stages import Batch, Chain, Floats, Link, Product, Stage, Total, rounded
 
@@ -154,6 +155,9 @@ class Replay:
     def _wide(self, op: Operation, slots: slice, operands: NDArray[np.intp]) -> Stage:
         if op.name in ("sum", "mean"):
             return Total(slots, operands, mean=op.name == "mean")
+        if op is POW and not self._moves[operands[1]].any() and (self._recorded[operands[1]] == 2).all():
+            # The usual loss. `pow`'s rule would also work out the slope in the exponent, which nobody wants.
+            return Batch(OPERATIONS["square"], slots, operands[:1], self._moves)
         product = Product.of(slots, operands, self._moves) if op.name == "dot" else None
         return product or Batch(op, slots, operands, self._moves)
 

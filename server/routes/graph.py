@@ -8,6 +8,7 @@ from pydantic import ConfigDict, Field, with_config
 from typing_extensions import TypedDict
 
 from ...engine.groups import Ids
+from ...engine.language.budget import collector_paused
 from ...engine.problems import Notice, ProgramError
 from ...engine.program import Program
 from ...engine.sweeps import Step
@@ -112,7 +113,8 @@ class GraphAnswer(TypedDict):
 @router.post("/graph", summary="Differentiate a program")
 def graph(request: GraphRequest, limits: GivenLimits) -> GraphAnswer:
     """Run the program, sweep backward through its graph, and tell each step."""
-    return graph_answer(Swept(request, limits), request.include)
+    with collector_paused():
+        return graph_answer(Swept(request, limits), request.include)
 
 
 def graph_answer(swept: Swept, include: Collection[str]) -> GraphAnswer:

@@ -27,7 +27,7 @@ export function Explanation(): JSX.Element {
             {told.remark && <span class={classes("remark", { warns: told.warns })}>{told.remark}</span>}
           </p>
           <Shrink class="equations">
-            <div aria-hidden="true">
+            <div class={classes("", { arrays: told.arrays })} aria-hidden="true">
               {told.symbols && <Tex tex={told.symbols} large silent />}
               {told.numbers && <Tex tex={told.numbers} large silent />}
               {told.arrays && step && <ArraySum sweep={shown} step={step} />}

@@ -1,3 +1,4 @@
+import { computed } from "@preact/signals";
 import type { JSX } from "preact";
 import { Explanation } from "../explain/Explanation";
 import { Practice } from "../explain/Practice";
@@ -15,18 +16,25 @@ import { Banners } from "./Banners";
 import { Dialogs } from "./Dialogs";
 import { EmbedBar, Header, PresentBar } from "./Header";
 
+const severalLines = computed(() => scene.source.value.includes("\n"));
+
 /** Presenting and embedded, the same page goes without its sidebar. */
 export function App({ embedded }: { embedded: boolean }): JSX.Element {
   const presenting = scene.present.value;
   const aside = withSidebar.value || openTool() || selected.value !== undefined;
+  // As classes, and not `:has()`, which would have every step's new formulas restyle the whole page.
+  const layout = {
+    bare: embedded || (presenting && !aside),
+    presenting,
+    practising: practising.value,
+    "panel-only": presenting && !withSidebar.value,
+    "in-lesson": scene.lesson.value,
+    "with-tool": openTool(),
+    "with-trace": scene.panel.value === "trace",
+    "several-lines": severalLines.value,
+  };
   return (
-    <div
-      class={classes("app", {
-        bare: embedded || (presenting && !aside),
-        presenting,
-        "panel-only": presenting && !withSidebar.value,
-      })}
-    >
+    <div class={classes("app", layout)}>
       {presenting ? <PresentBar /> : embedded ? <EmbedBar /> : <Header />}
       <main>
         {!embedded && <Sidebar />}
