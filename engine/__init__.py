@@ -3,7 +3,7 @@
 Start with `operations.py` (the table), `value.py` (nodes and their order) and `sweeps.py`.
 """
 
-from .arrays import Array, ShapeError, array
+from .arrays import Array, ShapeError, arange, array, ones, zeros
 from .graph import Graph, Node
 from .higher import grad
 from .losses import bce, bce_with_logits, cross_entropy, focal_loss, huber, log_softmax, mse, softmax
@@ -17,6 +17,7 @@ __all__ = [
     "Node",
     "ShapeError",
     "Value",
+    "arange",
     "array",
     "bce",
     "bce_with_logits",
@@ -26,5 +27,7 @@ __all__ = [
     "huber",
     "log_softmax",
     "mse",
+    "ones",
     "softmax",
+    "zeros",
 ]

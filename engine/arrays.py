@@ -137,6 +137,21 @@ def array(numbers: Operand) -> Operand:
     return wrap(_map(lambda cell: cell if isinstance(cell, Value) else Value(cell), cells(numbers)))
 
 
+def zeros(shape: int | Shape) -> Operand:
+    """New inputs, all 0."""
+    return array(np.zeros(shape))
+
+
+def ones(shape: int | Shape) -> Operand:
+    """New inputs, all 1."""
+    return array(np.ones(shape))
+
+
+def arange(*bounds: float) -> Operand:
+    """New inputs that count up, as NumPy's `arange` does."""
+    return array(np.arange(*bounds))
+
+
 def wrap(result: Any) -> Operand:
     """NumPy's result as ours: an `Array` or a `Value` if it holds nodes, and else plain."""
     if isinstance(result, Value):

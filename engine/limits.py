@@ -31,3 +31,8 @@ class Limits:
     """Interpreter steps, in which each element costs one."""
     seconds: float = 10.0
     """Time for one request."""
+
+    @property
+    def pushes(self) -> int:
+        """How many steps a sweep without an order may take. Each costs about ten of the interpreter's."""
+        return max(1, self.work // 10)

@@ -2,19 +2,23 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
 # How tightly a piece of TeX holds together, loosest first.
 COMPARISON, SUM, SIGNED, PRODUCT, POWER, CALL, ATOM = range(7)
 
-GREEK = frozenset(
-    re.findall(
+GREEK = {
+    name: unicodedata.lookup(f"GREEK {'SMALL' if name.islower() else 'CAPITAL'} LETTER {spelled}")
+    for name in re.findall(
         r"\w+",
         "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma "
         "tau upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega",
     )
-)
+    for spelled in [name.upper().replace("LAMBDA", "LAMDA")]
+}
+"""The letters that TeX has a command for, by that command's name."""
 
 _ESCAPES = {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
 

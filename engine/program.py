@@ -52,6 +52,10 @@ class Program:
     reread: frozenset[int] = frozenset()
     """Offsets of the brackets whose meaning, product or else, only running the program settled."""
 
+    @property
+    def output_label(self) -> str:
+        return self.output_name or self.output_letter
+
     def values(self, ids: Ids) -> NDArray[np.float64]:
         nodes = self.graph.nodes
         return np.reshape([nodes[id_].value for id_ in ids.ravel().tolist()], ids.shape)

@@ -84,6 +84,8 @@ def forward(graph: Graph, slopes: Slopes, seeds: Seeds) -> Iterator[Step]:
             before, upstream = tangents.get(id_, 0.0), tangents[operand]
             tangents[id_] = after = before if blocked else before + upstream * local
             yield Step("pull", id_, position, upstream, local, before, after, blocked)
+        if node.op.stops:  # As in `backward`, not even a 0 goes on from here: 0 × ∞ would be NaN.
+            tangents.pop(id_, None)
 
 
 def _plant(graph: Graph, seeds: Seeds, sums: dict[int, float]) -> Iterator[Step]:

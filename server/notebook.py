@@ -15,6 +15,7 @@ from ..engine.analysis.wrt import cell_label
 from ..engine.arrays import cells
 from ..engine.graph import number
 from ..engine.groups import Group, Ids
+from ..engine.language.recorder import ids_of
 from ..engine.limits import Limits
 from ..engine.operations import INPUT
 from ..engine.program import Input, Program
@@ -77,14 +78,11 @@ def program_of(output: object, named: Mapping[str, object]) -> Program:
     ids = number([node for each in (results, *arrays.values()) for node in each.flat])
     graph = Graph.numbered(ids, results.flat)
 
-    def ids_of(nodes: np.ndarray) -> Ids:
-        return np.reshape([ids[node] for node in nodes.flat], nodes.shape)
-
     inputs: dict[str, Input] = {}
     for name, nodes in arrays.items():
-        _name(graph, name, ids_of(nodes))
+        _name(graph, name, ids_of(nodes, ids))
         if all(node.op is INPUT for node in nodes.flat):
-            inputs[name] = Input(ids_of(nodes))
+            inputs[name] = Input(ids_of(nodes, ids))
     graph.groups.sort(key=lambda group: group.start)
     claimed = {id_ for each in inputs.values() for id_ in each.ids.ravel().tolist()}
     taken = {node.name for node in graph.nodes} | set(named)
@@ -93,7 +91,7 @@ def program_of(output: object, named: Mapping[str, object]) -> Program:
         if node.op is INPUT and id_ not in claimed:
             name = node.name if node.name and node.name not in inputs else next(spare)
             graph.nodes[id_], inputs[name] = node._replace(name=name), Input(np.array(id_))
-    result = ids_of(results.reshape(()) if results.size == 1 else results)
+    result = ids_of(results.reshape(()) if results.size == 1 else results, ids)
     name = None if result.ndim else graph.nodes[result.item()].name
     return Program(
         graph, inputs, result, name, output_letter=next(_free(taken, "f")) if "f" in taken else "f"

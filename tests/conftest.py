@@ -17,6 +17,12 @@ settings.load_profile("seeded")
 BACKSWEEP = Path(sys.executable).with_name("backsweep")
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Browser tests go last: once Playwright has started, its event loop keeps `asyncio.run` from running."""
+    items.sort(key=lambda item: "playwright" in item.fixturenames)
+
+
 @contextmanager
 def running_server(*flags, program=BACKSWEEP, **options):
     """`backsweep serve` on a free port, as a user would start it. Yields its address and its process."""

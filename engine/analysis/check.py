@@ -29,7 +29,6 @@ SAMPLES = 200
 _MOST_ENTRIES = 2000
 _REPLAYS_PER_STEP = 4
 """NumPy computes at least this many nodes and edges in the time of one interpreter step."""
-_PUSH_COST = 10
 
 
 class Entry(NamedTuple):
@@ -226,7 +225,7 @@ def swept(
     seeds = [pair for pair in zip(program.graph.outputs, weights.tolist(), strict=True) if pair[1] != 0]
     checked = right = trace(program, seeds, single=single)
     if bug:
-        most = None if limits is None or bug != "order" else limits.work // _PUSH_COST
+        most = None if limits is None or bug != "order" else limits.pushes
         checked = trace(program, seeds, bug=bug, single=single, most_steps=most)
     return checked.totals, Rounding.of(right, single=single)
 

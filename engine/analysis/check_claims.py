@@ -111,7 +111,7 @@ class _Formula:
 
     def __init__(self, program: Program, name: str, text: str, limits: Limits | None) -> None:
         self._name, self._text, self._limits, self._settings = name, text, limits, program.settings
-        self._scope: dict[str, Ids] = {program.output_name or program.output_letter: program.output}
+        self._scope: dict[str, Ids] = {program.output_label: program.output}
         self._scope |= program.variables | chosen_inputs(program)
         known = [*self._scope, *self._settings]
         if re.search(r"\bgrad\s*\(", text):  # The formula sees the program's values, not how they were made.

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 
 from ..graph import Graph
 from ..operations import INPUT
+from .wrt import dependents
 
 Scale = Literal["plain", "probability", "logit", "logits"]
 """What a prediction is: any number, a probability, its logit, or one logit per class."""
@@ -36,10 +37,7 @@ class Example(NamedTuple):
 
 def find_examples(graph: Graph, parameters: Collection[int]) -> list[Example]:
     """The comparisons nearest to the output, in the order that their predictions were made."""
-    learned = set(parameters)
-    for id_, node in enumerate(graph.nodes):
-        if not learned.isdisjoint(node.operands):
-            learned.add(id_)
+    learned = dependents(graph, parameters)
     found: list[Example] = []
     reached = set(graph.outputs)
     for id_ in sorted(learned, reverse=True):

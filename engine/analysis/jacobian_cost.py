@@ -27,7 +27,7 @@ def forward_cost(graph: Graph, inputs: Sequence[int]) -> Cost:
         for operand in node.operands:
             if passes := reached[operand]:
                 pulls += passes.bit_count()
-                reached[id_] |= passes
+                reached[id_] |= 0 if node.op.stops else passes
     return _scaled(len(inputs), counted, pulls)
 
 

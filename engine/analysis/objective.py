@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ..graph import Graph, Node
-from ..groups import Ids
 from ..problems import ProgramError
 from ..program import Program
 from ..row import Operation
@@ -19,6 +18,7 @@ from ..sweeps import slopes_of, totals
 from .faults import Bug, faulty_backward, faulty_slopes, masked_operand
 from .replay import Replay
 from .stages import Floats
+from .wrt import chosen_inputs
 
 Runner = Callable[[Mapping[str, Floats]], Program]
 """Runs the program with these values in place of its own."""
@@ -49,8 +49,10 @@ class Objective:
     ) -> None:
         self._run, self._most_steps = run, most_steps
         self._bug: Bug | None = bug
-        self.shapes = {name: _cells(program, name).shape for name in wrt}
-        self.start = np.concatenate([program.values(_cells(program, name)).ravel() for name in self.shapes])
+        self.shapes = {name: chosen_inputs(program, [name])[name].shape for name in wrt}
+        self.start = np.concatenate(
+            [program.values(chosen_inputs(program, [name])[name]).ravel() for name in self.shapes]
+        )
         self._recordings = deque([self._recorded(program)], _RECORDINGS_KEPT)
 
     def split(self, point: Floats) -> dict[str, Floats]:
@@ -125,18 +127,9 @@ class Objective:
             raise ProgramError(
                 "shape", message, hint="End the program with a loss, such as mean((guess - y)**2)."
             )
-        ids = [id_ for name in self.shapes for id_ in _cells(program, name).ravel().tolist()]
+        ids = [id_ for name in self.shapes for id_ in chosen_inputs(program, [name])[name].ravel().tolist()]
         graph = _without_masks(program.graph) if self._bug == "no_mask" else program.graph
         return _Recording(program, ids, Replay(graph, ids, program.guards))
-
-
-def _cells(program: Program, name: str) -> Ids:
-    if name in program.settings:
-        raise ProgramError("request", f"{name} counts or indexes something, so it has no gradient to follow.")
-    if name not in program.inputs:
-        hint = f"Its inputs are {', '.join(islice(program.inputs, 12))}." if program.inputs else None
-        raise ProgramError("request", f"{name[:100]} is no input of the program.", hint=hint)
-    return program.inputs[name].ids
 
 
 def _without_masks(graph: Graph) -> Graph:

@@ -144,6 +144,8 @@ class Brackets(Operators):
                 raise self.unexpected("name=value", "Arguments with names come after those without.")
             else:
                 item = self._item()
+                if isinstance(item, tree.Starred) and self.token.kind == "for":
+                    raise self.unexpected("“,” or “)”", "Write two fors: v for row in rows for v in row.")
                 arguments.append(self._comprehension(item, first.start) if self.token.kind == "for" else item)
             self._comma(closer)
         return tree.Call(self.since(start), callee, arguments, keywords, bracket)

@@ -10,11 +10,7 @@ SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ᵃᵇᶜᵈᵉᶠᵍʰ�
 FRACTIONS = "¼½¾⅓⅔⅕⅙⅛"
 
 _ACCENTS = {"\u0302": "hat", "\u0304": "bar", "\u0305": "bar", "\u0303": "tilde"}
-_GREEK_LETTERS = {
-    ord(unicodedata.lookup(f"GREEK {case} LETTER {name.upper().replace('LAMBDA', 'LAMDA')}")): name
-    for name in GREEK
-    for case in ["SMALL" if name.islower() else "CAPITAL"]
-}
+_GREEK_LETTERS = {ord(letter): name for name, letter in GREEK.items()}
 
 _NAMED_BY_COMMAND = {
     **{name: name for name in GREEK},

@@ -2,6 +2,7 @@
 
 import orjson
 
+from ...engine.problems import Notice
 from ..exports.wording import figure
 from ..routes.check import CheckAnswer, CheckRequest, CheckRow, check
 from .console import Exit, say, table
@@ -17,8 +18,7 @@ def report(job: Job) -> int:
         emit(orjson.dumps(answer) + b"\n")
     else:
         _print(answer)
-        # The answer has no warnings, and a guess about the program is worth knowing of.
-        job.warn(request.run(job.limits).warnings)
+        job.warn(Notice(**each) for each in answer["warnings"])
     verdicts = {answer["verdict"], *(each["verdict"] for each in answer.get("claims", {}).values())}
     return Exit.FAILED if "fail" in verdicts else Exit.INCONCLUSIVE if "inconclusive" in verdicts else Exit.OK
 

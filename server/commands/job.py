@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from pydantic import ValidationError
+from pydantic_settings import SettingsError
 
 from ...engine.language import decode
 from ...engine.limits import Limits
@@ -42,6 +43,8 @@ class Job:
         except ValidationError as error:
             first = error.errors()[0]
             complain("error", f"BACKSWEEP_{'__'.join(map(str, first['loc'])).upper()}: {first['msg']}")
+        except SettingsError as error:
+            complain("error", str(error))
         except BrokenPipeError:
             raise
         except OSError as error:

@@ -166,9 +166,10 @@ def _place(plan: Plan, spots: list[_Spot], chains: list[list[_Spot]]) -> tuple[f
     # Edges from computed boxes pull hardest, so the main line runs straight and inputs join it from the side.
     computed = {chain[-1] for chain in chains}
     links = [
-        (number[a], number[b], 4 if chain[0] in computed else 1)
+        # Two lanes in a row are one long edge, which should not bend.
+        (number[a], number[b], 8 if 0 < at < len(chain) - 2 else 4 if chain[0] in computed else 1)
         for chain in chains
-        for a, b in pairwise(chain)
+        for at, (a, b) in enumerate(pairwise(chain))
     ]
     whole, centres, areas = place(
         [(each.length, each.breadth, each.frame) for each in spots], links, plan.frames, plan.gap

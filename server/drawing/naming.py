@@ -58,10 +58,7 @@ def shortened(text: str) -> str:
 
 
 def _letter(word: str) -> str:
-    if word not in GREEK:
-        return word
-    case = "CAPITAL" if word[0].isupper() else "SMALL"
-    return unicodedata.lookup(f"GREEK {case} LETTER {word.upper().replace('LAMBDA', 'LAMDA')}")
+    return GREEK.get(word, word)
 
 
 class Names:

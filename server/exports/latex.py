@@ -1,6 +1,5 @@
 """Any text as ASCII that pdfLaTeX sets with its base fonts, and that does nothing but show."""
 
-import re
 import unicodedata
 
 from ...engine.notation import GREEK
@@ -66,9 +65,4 @@ def _character(character: str) -> str:
 
 
 def _greek(character: str) -> str | None:
-    found = re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (\w+)", unicodedata.name(character, ""))
-    if not found:
-        return None
-    word = found[2].lower().replace("lamda", "lambda")
-    word = word.capitalize() if found[1] == "CAPITAL" else word
-    return "\\" + word if word in GREEK else None
+    return next((f"\\{name}" for name, letter in GREEK.items() if letter == character), None)

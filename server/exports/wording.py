@@ -42,7 +42,7 @@ def spanned(source: str, span: Span) -> str:
 
 
 def output_name(swept: Swept) -> str:
-    return swept.program.output_name or swept.program.output_letter
+    return swept.program.output_label
 
 
 def adjoint_word(swept: Swept, notation: Notation = "bar") -> str:

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any, get_type_hints
 
-import numpy as np
 import orjson
 
 from ...engine.language import canonical
@@ -14,6 +13,8 @@ from ...engine.limits import Limits
 from ...engine.problems import ProgramError
 from .. import bodies
 from ..drawing.schema import View
+from ..exports.ledger import final_adjoints
+from ..exports.wording import figure
 from ..routes import check, derivatives, graph, train
 
 _ROUTES: dict[str, Callable[..., Any]] = {
@@ -95,12 +96,7 @@ class Facts:
         box = self.view["boxes"][index]
         if kind in ("value", "right"):
             return _single(box["values"] if kind == "value" else box.get("right", []), fact)
-        sums: list[Any] = [0.0] * len(box["cells"])
-        for step in self.view["steps"]:
-            if step.get("into") == index:
-                for cell, after in zip(step.get("cells", []), step.get("after", []), strict=True):
-                    sums[cell] = after
-        return _single(sums, fact)
+        return _single([0.0 if each is None else each for each in final_adjoints(self.view)[index]], fact)
 
     def locate(self, step: int | str) -> int:
         """A step's number from its description: `end`, `wrong`, `evaluate y`, `push y x`, `push y x 2`."""
@@ -145,10 +141,7 @@ def written(value: Any, digits: int) -> str:
         return f"{value:,}".replace("-", "−")
     if not isinstance(value, float):
         return str(value).replace("-Infinity", "−∞").replace("Infinity", "∞")
-    rounded = float(f"{value:.{digits}g}") + 0.0
-    plain = rounded == 0 or 1e-4 <= abs(rounded) < 1e6
-    text = np.format_float_positional(rounded, trim="-") if plain else f"{value:.{digits}g}"
-    return re.sub(r"e\+?(-?)0*", r"e\1", text).replace("-", "−")
+    return figure(value, digits)
 
 
 def holds(value: Any, claim: Any) -> bool:

@@ -127,7 +127,7 @@ def jacobian(request: JacobianRequest, limits: GivenLimits) -> JacobianAnswer:
     """Every output's derivative with respect to every input in `wrt`."""
     program = request.run(limits)
     graph, inputs = program.graph, chosen_inputs(program, request.wrt)
-    cells, name = flattened(inputs), program.output_name or program.output_letter
+    cells, name = flattened(inputs), program.output_label
     answer: JacobianAnswer = {
         "value": numbers(program.values(program.output)),
         "output": _shaped(name, program.output),
@@ -164,7 +164,7 @@ def hessian(request: HessianRequest, limits: GivenLimits) -> HessianAnswer:
     gradient = Gradient.of(program.graph, cells, limits)
     answer: HessianAnswer = {
         "value": numbers(program.values(program.output)),
-        "output": _shaped(program.output_name or program.output_letter, program.output),
+        "output": _shaped(program.output_label, program.output),
         "wrt": [_shaped(*each) for each in inputs.items()],
         "gradients": _by_input(gradient.values, inputs),
     }

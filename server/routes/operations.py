@@ -30,15 +30,14 @@ def operations() -> list[Function]:
 
 @cache
 def functions() -> list[Function]:
-    listed: dict[str, Function] = {}
-    rows = [(op.name, op.parameters, op.summary, op.aliases) for family in FAMILIES.values() for op in family]
     family_of = {op.name: name for name, family in FAMILIES.items() for op in family}
-    for name, parameters, summary, aliases in [*rows, *language.BUILTINS]:
-        listed[name] = {
+    return [
+        {
             "name": name,
             "parameters": list(parameters),
             "summary": summary,
             "aliases": list(aliases),
             "family": family_of.get(name),
         }
-    return list(listed.values())
+        for name, parameters, summary, aliases in language.BUILTINS
+    ]

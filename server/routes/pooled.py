@@ -53,7 +53,7 @@ class ProgramRequest(BaseModel):
         """Run the program, with `moved` in place of some of its inputs."""
         inputs = {name: floats(value) for name, value in self.inputs.items()}
         if moved:
-            inputs = {language.canonical(name): value for name, value in inputs.items()} | dict(moved)
+            inputs = {language.canonical(name): value for name, value in (*inputs.items(), *moved.items())}
         spare = {name: floats(value) for name, value in self.spare_inputs.items()}
         return language.run(
             self.source, inputs, spare=spare, output=self.output, limits=limits, single=single

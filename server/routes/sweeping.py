@@ -13,6 +13,7 @@ from ...engine.analysis import tracing
 from ...engine.analysis.diagnosis import diagnose
 from ...engine.analysis.faults import Bug
 from ...engine.analysis.memory import Policy, Schedule, schedule
+from ...engine.analysis.wrt import chosen_inputs
 from ...engine.groups import Ids
 from ...engine.limits import Limits
 from ...engine.problems import Notice, ProgramError
@@ -22,9 +23,6 @@ from ..drawing.schema import Flow, ReadingLine, View
 from ..drawing.view import Framing, draw
 from ..wire import Numbers, floats
 from .pooled import Dtype, ProgramRequest
-
-_STEP_COST = 10
-"""A push that is kept costs about as much as this many interpreter steps."""
 
 
 class SweepRequest(ProgramRequest):
@@ -70,7 +68,7 @@ class Swept:
             raise ProgramError("request", "A memory schedule is for the backward sweep, without a bug.")
         notices = list(program.warnings)
         seeds = self._forward_seeds() if request.mode == "forward" else self._reverse_seeds(notices)
-        most = limits.work // _STEP_COST if request.bug == "order" else None
+        most = limits.pushes if request.bug == "order" else None
         self.trace = tracing.trace(
             program, seeds, mode=request.mode, bug=request.bug, single=single, most_steps=most
         )
@@ -97,17 +95,12 @@ class Swept:
 
     @cached_property
     def direction(self) -> dict[str, Numbers]:
-        inputs = self.program.inputs
-        if self.request.direction is None:
-            return dict.fromkeys(list(inputs)[:1], 1.0)
-        given: dict[str, Numbers] = {
-            language.canonical(name): tangent for name, tangent in self.request.direction.items()
-        }
-        if unknown := [name for name in given if name not in inputs]:
-            raise ProgramError(
-                "request", f"The direction names {unknown[0][:100]}, which is no input of the program."
-            )
-        return given
+        if (given := self.request.direction) is None:
+            return dict.fromkeys(list(self.program.inputs)[:1], 1.0)
+        try:
+            return dict(zip(chosen_inputs(self.program, given), given.values(), strict=True))
+        except ProgramError as error:
+            raise ProgramError(error.code, f"In the direction: {error.message}", hint=error.hint) from None
 
     @cached_property
     def schedules(self) -> dict[Policy, Schedule]:
@@ -127,7 +120,7 @@ class Swept:
         return draw(
             program,
             self.trace,
-            output_name=program.output_name or program.output_letter,
+            output_name=program.output_label,
             reading=reading,
             warnings=self.warnings,
             schedule=self.schedules[request.memory] if request.memory else None,

@@ -8,12 +8,12 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, with_config
 from typing_extensions import TypedDict
 
-from ...engine import language
 from ...engine.analysis.faults import Bug
 from ...engine.analysis.objective import Objective
 from ...engine.analysis.optimizers import Memory, Method, Optimizer, unbiased
 from ...engine.analysis.stages import Floats
 from ...engine.analysis.training import Descent
+from ...engine.analysis.wrt import chosen_inputs
 from ...engine.limits import Limits
 from ...engine.problems import ProgramError
 from ...engine.program import Program
@@ -29,8 +29,6 @@ _PATH_PARAMETERS = 8
 _LAST_ITERATION = 10**12
 """The count stops here, so that any state can be sent back. Adam's correction is exactly 1 long before."""
 _UPDATES_TOLD = 50
-_PUSH_COST = 10
-"""One push of a faulty sweep costs about as much as this many interpreter steps."""
 _TRIAL = 0.05
 """The share of a request's time after which its pace is known well enough to refuse it."""
 
@@ -49,8 +47,8 @@ class ParametersRequest(ProgramRequest):
         def run(moved: Mapping[str, Floats]) -> Program:
             return self.run(limits, moved=moved)
 
-        wrt = [language.canonical(name) for name in self.wrt]
-        return program, Objective(program, run, wrt, bug, max(limits.work // _PUSH_COST, 1))
+        wrt = list(chosen_inputs(program, self.wrt))
+        return program, Objective(program, run, wrt, bug, limits.pushes)
 
 
 class OptimizerState(BaseModel):

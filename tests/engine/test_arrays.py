@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from backsweep.engine import Graph, ShapeError, Value, array
+from backsweep.engine import Graph, ShapeError, Value, arange, array, ones, zeros
 
 RNG = np.random.default_rng(0)
 
@@ -47,6 +47,12 @@ def test_a_product_is_one_node_per_cell_and_rearranging_makes_none():
 def test_a_shape_error_names_both_shapes(combine):
     with pytest.raises(ShapeError, match=r"\(2, 2\) and \(3,\)"):
         combine(array([[1, 2], [3, 4]]), array([1, 2, 3]))
+
+
+def test_the_makers_give_inputs():
+    made = zeros((2, 3)), ones(3), arange(1, 4)
+    ((made[0] + made[1]) * made[2]).sum().backward()
+    assert [each.grad.tolist() for each in made] == [[[1, 2, 3]] * 2, [2, 4, 6], [2, 2, 2]]
 
 
 def test_an_array_output_needs_a_seed():

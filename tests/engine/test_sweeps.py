@@ -69,3 +69,9 @@ def test_the_library_and_both_sweeps_agree_on_random_graphs():
             ]
             assert tangents == pytest.approx([each.grad for each in inputs], rel=1e-9, abs=1e-9)
     assert finite > 100
+
+
+def test_forward_mode_carries_nothing_past_detach():
+    x = Value(0)
+    graph = Graph.of(x + x.detach().sqrt())
+    assert totals(graph, forward(graph, slopes_of(graph), [(0, 1.0)])) == {0: 1, 1: 0, 3: 1}

@@ -13,7 +13,6 @@ export type Problem = Schemas["Problem"];
 export type Step = Schemas["ViewStep"];
 export type Variable = Schemas["Variable"];
 export type View = Schemas["View"];
-export type Warning = Schemas["GraphWarning"];
 
 /** A float, or "NaN", "Infinity" or "-Infinity": `Number()` reads all of them. */
 export type Num = Box["values"][number];

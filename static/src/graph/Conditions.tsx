@@ -2,23 +2,23 @@ import type { JSX } from "preact";
 import { BUGS } from "../model/bugs";
 import { counted } from "../model/numbers";
 import { jumpTo } from "../state/player";
-import { scene } from "../state/scene";
-import { shown, style } from "../state/shown";
+import { activeSeed, scene } from "../state/scene";
+import { style, sweep } from "../state/shown";
 import { IconButton } from "../widgets/Icon";
 
 /** What makes this sweep other than the plain one, each with the way back. */
 export function Conditions(): JSX.Element {
   const { bug } = style.value;
-  const wrong = shown.value?.view.steps.findIndex((step) => step.wrong) ?? -1;
+  const wrong = sweep.value?.firstWrong;
   return (
     <>
       {bug && (
         <p class="condition bug">
           <b>Bug: {BUGS[bug].title}</b>
-          {wrong < 0 ? (
+          {!wrong ? (
             "harmless here"
           ) : (
-            <button type="button" class="link" onClick={() => jumpTo(wrong + 1)}>
+            <button type="button" class="link" onClick={() => jumpTo(wrong)}>
               First wrong step
             </button>
           )}
@@ -30,7 +30,7 @@ export function Conditions(): JSX.Element {
           />
         </p>
       )}
-      {scene.seed.value !== null && scene.mode.value === "reverse" && (
+      {activeSeed.value !== undefined && (
         <p class="condition">
           Chosen seed
           <IconButton

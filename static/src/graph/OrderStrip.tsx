@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { windowStart } from "../model/sweep";
 import { at, pointed, selected, selectedId, sweep } from "../state/shown";
 import { classes } from "../widgets/classes";
 
@@ -15,10 +16,7 @@ export function OrderStrip(): JSX.Element {
     shown?.evaluatedAt[index] ? [{ box, index }] : [],
   );
   const centre = order.findIndex(({ index }) => index === (selected.value ?? step?.box));
-  const first = Math.max(
-    0,
-    Math.min(order.length - WINDOW, (Math.floor(centre / (WINDOW / 2)) - 0.5) * (WINDOW / 2)),
-  );
+  const first = windowStart(order.length, centre, WINDOW);
   const backward = step && at.value > (shown?.forwardLength ?? 0) && shown?.view.mode === "reverse";
 
   useLayoutEffect(() => {

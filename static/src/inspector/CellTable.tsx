@@ -2,7 +2,7 @@ import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
 import type { Box } from "../api/types";
 import { adjointWord } from "../model/notation";
-import { exact, format } from "../model/numbers";
+import { exact, format, sizeOf } from "../model/numbers";
 import type { Sweep } from "../model/sweep";
 import { changeScene, scene } from "../state/scene";
 import { revealed, selectedId, style } from "../state/shown";
@@ -17,7 +17,7 @@ function headings({ shape, sample, cells }: Box): [string[], string[]] {
   const unravel = (row: number) =>
     shape
       .slice(0, -1)
-      .map((size, axis, sizes) => Math.floor(row / sizes.slice(axis + 1).reduce((a, b) => a * b, 1)) % size)
+      .map((size, axis, sizes) => Math.floor(row / sizeOf(sizes.slice(axis + 1))) % size)
       .join(", ");
   return [rows.map(unravel), columns.map(String)];
 }

@@ -39,12 +39,13 @@ export function Contributions({ sweep, index }: { sweep: Sweep; index: number })
   };
   const terms = arrivals.slice(0, MOST_TERMS).map((arrival) => term(steps[arrival - 1]));
   const [total] = sweep.adjoints(index, sweep.length);
+  const overwrites = style.value.bug === "overwrite";
   const finished = arrivals[arrivals.length - 1] <= revealed.value;
 
   return (
     <div class="contributions">
       <Tex
-        tex={`\\adj{${name.tex}} = ${terms.join(" + ")}${arrivals.length > MOST_TERMS ? " + \\dots" : ""}`}
+        tex={`\\adj{${name.tex}} = ${terms.join(overwrites ? ",\\ \\text{then}\\ " : " + ")}${arrivals.length > MOST_TERMS ? " + \\dots" : ""}`}
         large
       />
       <table>
@@ -94,7 +95,11 @@ export function Contributions({ sweep, index }: { sweep: Sweep; index: number })
           <tfoot>
             <tr class={classes("", { outstanding: !finished })}>
               <th scope="row" colSpan={2}>
-                {arrivals.length > MOST_ROWS ? `sum of all ${arrivals.length}` : "sum"}
+                {overwrites
+                  ? "the last alone"
+                  : arrivals.length > MOST_ROWS
+                    ? `sum of all ${arrivals.length}`
+                    : "sum"}
                 {finished ? "" : ", once all arrive"}
               </th>
               <td class="adjoint">{format(total, digits)}</td>

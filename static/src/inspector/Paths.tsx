@@ -3,6 +3,7 @@ import { useEffect } from "preact/hooks";
 import type { Box } from "../api/types";
 import { format } from "../model/numbers";
 import type { Sweep } from "../model/sweep";
+import { activeSeed } from "../state/scene";
 import { pointedEdges, style } from "../state/shown";
 import { Tex } from "../widgets/Tex";
 
@@ -31,6 +32,7 @@ export function Paths({ sweep, box }: { sweep: Sweep; box: Box }): JSX.Element {
           <p>
             <span class="local">
               {path.edges.map((edge) => format(edges[edge].local ?? 0, digits)).join(" × ") || "1"}
+              {activeSeed.value !== undefined && " × seed"}
             </span>{" "}
             = <b class="adjoint">{format(path.product, digits)}</b>
           </p>

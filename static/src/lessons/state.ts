@@ -3,7 +3,7 @@ import { computed, effect, signal } from "@preact/signals";
 import { ask, describe } from "../api/client";
 import type { Schemas } from "../api/types";
 import { BLANK, readScene, type Scene, writeScene } from "../model/scene";
-import { EXAMPLE, notice, openScene } from "../state/history";
+import { EXAMPLE, notice, openScene, replaceScene } from "../state/history";
 import { stepBack, stepForward } from "../state/player";
 import { currentScene, scene } from "../state/scene";
 import { at, sweep, veiled } from "../state/shown";
@@ -21,7 +21,7 @@ export const caption = computed(() => lesson.value?.captions[scene.caption.value
 /** Whether the program is still the one that the caption's numbers are about. */
 export const asWritten = computed(() => {
   const written: Partial<Scene> = { ...BLANK, ...(caption.value?.scene as Partial<Scene>) };
-  const fields = ["source", "inputs", "mode", "bug", "dtype"] as const;
+  const fields = ["source", "inputs", "mode", "direction", "seed", "bug", "dtype"] as const;
   return fields.every((field) => JSON.stringify(scene[field].value) === JSON.stringify(written[field]));
 });
 
@@ -35,10 +35,10 @@ async function load(id: string): Promise<Lesson | undefined> {
   }
 }
 
-function open({ id, captions }: Lesson, index: number): void {
+function open({ id, captions }: Lesson, index: number, go = openScene): void {
   const { notation, digits, present } = currentScene();
   const given = captions[index]?.scene as Partial<Scene> | undefined;
-  if (given) openScene({ notation, digits, present, ...given, lesson: id, caption: index });
+  if (given) go({ notation, digits, present, ...given, lesson: id, caption: index });
 }
 
 export function showCaption(index: number): void {
@@ -70,14 +70,14 @@ export function clickBack(): void {
 }
 
 export async function startLesson(id: string): Promise<void> {
-  if (!scene.lesson.value) remember(OWN_WORK, writeScene(currentScene()));
+  if (!scene.lesson.value) remember(OWN_WORK, writeScene(currentScene()), "tab");
   const found = await load(id);
   if (found) open(found, 0);
 }
 
 /** Back to whatever was on screen before the lessons. */
 export function leaveLesson(): void {
-  const before = recall(OWN_WORK);
+  const before = recall(OWN_WORK, "tab");
   openScene({ ...(before ? readScene(before).scene : EXAMPLE), present: scene.present.value });
 }
 
@@ -87,6 +87,6 @@ export function followLesson(): void {
     const id = scene.lesson.value;
     const bare = scene.source.peek() === EXAMPLE.source && scene.step.peek() === "start";
     if (id && loaded.peek()?.id !== id)
-      void load(id).then((found) => found && bare && open(found, scene.caption.peek()));
+      void load(id).then((found) => found && bare && open(found, scene.caption.peek(), replaceScene));
   });
 }

@@ -64,6 +64,10 @@ export function differ(a: Num, b: Num): boolean {
   return Math.abs(a - b) > 1e-6 * (Math.abs(a) + Math.abs(b)) + 1e-15;
 }
 
+export function sizeOf(shape: number[]): number {
+  return shape.reduce((a, b) => a * b, 1);
+}
+
 export function shapeText(shape: number[]): string {
   return shape.join("×");
 }

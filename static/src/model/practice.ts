@@ -1,5 +1,6 @@
 /** Questions about a sweep, and what a wrong answer most likely means. */
 import type { Num } from "../api/types";
+import { parse } from "./numbers";
 import type { Sweep } from "./sweep";
 
 const MOST_CHOICES = 5;
@@ -23,6 +24,7 @@ export function isAskable(sweep: Sweep, at: number): boolean {
 
 /** The size of the last digit that was typed: 0.01 for "0.30". */
 function lastDigit(typed: string): number {
+  if (parse(typed) === undefined) return 0; // A formula, such as 1/3, is meant exactly.
   const [, decimals = "", exponent = "0"] =
     /(?:[.,](\d*))?(?:e([-+]?\d+))?$/i.exec(typed.trim().replaceAll("−", "-")) ?? [];
   return 10 ** (Number(exponent) - decimals.length);

@@ -8,6 +8,11 @@ import type { Hold, Num, Step, View } from "../api/types";
 export type Position =
   "start" | "end" | number | { kind: Step["kind"]; node: number; operand: number; repeat: number };
 
+/** Where a window of `size` rows starts, so that it holds `centre` and moves only now and then. */
+export function windowStart(count: number, centre: number, size: number): number {
+  return Math.max(0, Math.min(count - size, (Math.floor(centre / (size / 2)) - 0.5) * (size / 2)));
+}
+
 /** How many of these ascending numbers are at most the limit. */
 function countUpTo(sorted: number[], limit: number): number {
   let [low, high] = [0, sorted.length];
@@ -23,6 +28,8 @@ export class Sweep {
   readonly length: number;
   /** How many steps come before the first seed. */
   readonly forwardLength: number;
+  /** A faulty sweep's first wrong step, or 0. */
+  readonly firstWrong: number;
   /** Per box, the steps that change its adjoint. Steps count from 1, as on the scrubber. */
   readonly arrivals: number[][];
   /** Per box, the step that gives it its value; 0 for a literal. */
@@ -40,6 +47,7 @@ export class Sweep {
   ) {
     const { boxes, edges, steps, holds = [] } = view;
     this.length = steps.length;
+    this.firstWrong = steps.findIndex((step) => step.wrong) + 1;
     this.arrivals = boxes.map(() => []);
     this.evaluatedAt = boxes.map(() => 0);
     this.edgesInto = boxes.map(() => []);

@@ -49,9 +49,8 @@ export function Transport(): JSX.Element {
 }
 
 function Scrubber(): JSX.Element {
-  const { length = 0, forwardLength = 0, view } = sweep.value ?? {};
+  const { length = 0, forwardLength = 0, firstWrong = 0, view } = sweep.value ?? {};
   const share = (steps: number) => `${(100 * steps) / (length || 1)}%`;
-  const wrong = view?.steps.findIndex((step) => step.wrong) ?? -1;
   const track = {
     "--turn": share(forwardLength),
     "--previous": share(Math.max(0, at.value - 1)),
@@ -66,8 +65,8 @@ function Scrubber(): JSX.Element {
           {forwardLength < length && <span class="adjoint">Backward</span>}
         </div>
         <div class="track" />
-        {wrong >= 0 && (
-          <span class="fault" style={{ left: share(wrong + 0.5) }} title="The first wrong step" />
+        {firstWrong > 0 && (
+          <span class="fault" style={{ left: share(firstWrong - 0.5) }} title="The first wrong step" />
         )}
         <input
           type="range"

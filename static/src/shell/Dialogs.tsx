@@ -45,9 +45,11 @@ function Keys(): JSX.Element {
         {SHORTCUTS.map(({ keys, does }) => (
           <div key={does}>
             <dt>
-              {keys.map((key) => (
-                <kbd key={key}>{KEY_NAMES[key] ?? key}</kbd>
-              ))}
+              {keys
+                .filter((key) => SHORTCUTS.find((each) => each.keys.includes(key))?.does === does)
+                .map((key) => (
+                  <kbd key={key}>{KEY_NAMES[key] ?? key}</kbd>
+                ))}
             </dt>
             <dd>{does}</dd>
           </div>

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { Num, Numbers } from "../api/types";
 import { differ, exact, format } from "../model/numbers";
-import { scene } from "../state/scene";
+import { activeSeed, scene } from "../state/scene";
 import { shown, style } from "../state/shown";
 import { Tex } from "../widgets/Tex";
 import { MOST_ROWS } from "./Inputs";
@@ -19,7 +19,10 @@ export function Results(): JSX.Element | null {
     scene.notation.value === "code" || shape.length ? `\\adj{${name}}` : slope(name);
   return (
     <section class="results">
-      <h2>{style.value.bug ? "Result, with the bug" : "Result"}</h2>
+      <h2>
+        Result{style.value.bug && ", with the bug"}
+        {activeSeed.value !== undefined && ", gradients times the seed"}
+      </h2>
       <dl>
         <Row kind="value" tex={output.tex} value={answer.value} />
         <Row kind="adjoint" tex={`\\adj{${output.tex}}`} value={answer.tangent} />

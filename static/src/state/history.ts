@@ -29,7 +29,8 @@ function save(): void {
   if (link !== location.href) history.replaceState(null, "", link);
 }
 
-function show(given: Partial<Scene>): void {
+/** Put a scene in the place of this one. */
+export function replaceScene(given: Partial<Scene>): void {
   playing.value = false;
   selectedId.value = undefined;
   typedSource.value = undefined;
@@ -40,26 +41,26 @@ function show(given: Partial<Scene>): void {
 /** Move to another scene. Back returns to this one, with whatever was typed into it. */
 export function openScene(given: Partial<Scene>): void {
   save();
-  show(given);
+  replaceScene(given);
   history.pushState(null, "", linkTo(""));
 }
 
 /** A reload uses the address as it stood, which may lag behind the last keystroke. */
 function saveOnLeaving(): void {
-  remember(UNSAVED, JSON.stringify([location.href, writeScene(currentScene())]));
+  remember(UNSAVED, JSON.stringify([location.href, writeScene(currentScene())]), "tab");
   save();
 }
 
 function unsaved(): string | undefined {
   const [navigation] = performance.getEntriesByType("navigation") as PerformanceNavigationTiming[];
-  const [address, link] = JSON.parse(recall(UNSAVED) ?? "[]");
+  const [address, link] = JSON.parse(recall(UNSAVED, "tab") ?? "[]");
   return navigation?.type === "reload" && address === location.href ? link : undefined;
 }
 
 function load(link = `${location.search.slice(1)}&${location.hash.slice(1)}`): void {
   const { scene, damage } = readScene(link);
   notice.value = damage;
-  show(scene.source === undefined ? { ...EXAMPLE, ...scene } : scene);
+  replaceScene(scene.source === undefined ? { ...EXAMPLE, ...scene } : scene);
 }
 
 export function followAddress(): void {

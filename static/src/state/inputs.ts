@@ -1,6 +1,6 @@
 /** The values that the user set by hand, which override those in the text. */
 import { effect } from "@preact/signals";
-import { ask } from "../api/client";
+import { ask, describe, Refusal } from "../api/client";
 import type { Answer, Numbers } from "../api/types";
 import { isAmbiguous, parse } from "../model/numbers";
 import { scene } from "./scene";
@@ -22,9 +22,13 @@ export async function readNumber(text: string): Promise<number | string> {
     return `Write ${text.replace(",", "")} or ${text.replace(",", ".")}: the comma could mean either.`;
   const plain = parse(text);
   if (plain !== undefined) return plain;
-  const source = `(${text.replace(/(\d),(\d)/g, "$1.$2")})`;
-  const answer = await ask<Answer>("graph", { source, include: [] }).catch(() => undefined);
-  if (typeof answer?.value === "number" && !Object.keys(answer.inputs).length) return answer.value;
+  // In a call such as pow(2,3), a comma parts the arguments.
+  const source = `(${/\w\(/.test(text) ? text : text.replace(/(\d),(\d)/g, "$1.$2")})`;
+  const answer = await ask<Answer>("graph", { source, include: [] }).catch((error: Error) => error);
+  if (answer instanceof Error && !(answer instanceof Refusal))
+    return `${describe(answer)} Type a plain number.`;
+  if (!(answer instanceof Error) && typeof answer.value === "number" && !Object.keys(answer.inputs).length)
+    return answer.value;
   return "That is not a number. Try 0.5, 1e-3 or pi/4.";
 }
 

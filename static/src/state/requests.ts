@@ -3,7 +3,7 @@ import { batch, computed, effect, signal } from "@preact/signals";
 import { ask, Refusal } from "../api/client";
 import type { Answer, Problem, View } from "../api/types";
 import { policy, segment } from "./options";
-import { changeScene, scene } from "./scene";
+import { activeBug, activeSeed, changeScene, scene } from "./scene";
 import { showAnswer, shown } from "./shown";
 
 /** While an answer is on its way, a newer request waits for it, but no longer than this. */
@@ -39,7 +39,7 @@ export const sweepRequest = computed(() => ({
   dtype: scene.dtype.value,
   ...(forward.value
     ? { direction: Object.keys(scene.direction.value).length ? scene.direction.value : undefined }
-    : { seed: scene.seed.value ?? undefined, bug: scene.bug.value || undefined }),
+    : { seed: activeSeed.value, bug: activeBug.value }),
   open: scene.open.value,
   folded: scene.folded.value,
   follow: scene.follow.value,

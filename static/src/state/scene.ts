@@ -1,5 +1,5 @@
 /** The scene as signals, one per field, so that a change reaches only what reads it. */
-import { batch, type Signal, signal } from "@preact/signals";
+import { batch, computed, type Signal, signal } from "@preact/signals";
 import { BLANK, type Scene } from "../model/scene";
 
 const KEYS = Object.keys(BLANK) as (keyof Scene)[];
@@ -7,6 +7,12 @@ const KEYS = Object.keys(BLANK) as (keyof Scene)[];
 export const scene = Object.fromEntries(KEYS.map((key) => [key, signal(BLANK[key])])) as {
   [Key in keyof Scene]: Signal<Scene[Key]>;
 };
+
+/** The classic bugs and the seed belong to the backward sweep, so forward mode sets them aside. */
+export const activeBug = computed(() => (scene.mode.value === "reverse" && scene.bug.value) || undefined);
+export const activeSeed = computed(() =>
+  scene.mode.value === "reverse" ? (scene.seed.value ?? undefined) : undefined,
+);
 
 export function currentScene(): Scene {
   return Object.fromEntries(KEYS.map((key) => [key, scene[key].value])) as Scene;

@@ -1,16 +1,20 @@
 /** What the browser keeps for us. Storage throws in a sandboxed frame, and is never worth failing for. */
 
-export function recall(key: string): string | undefined {
+type Scope = "device" | "tab";
+
+const storage = (scope: Scope) => (scope === "tab" ? sessionStorage : localStorage);
+
+export function recall(key: string, scope: Scope = "device"): string | undefined {
   try {
-    return localStorage.getItem(key) ?? undefined;
+    return storage(scope).getItem(key) ?? undefined;
   } catch {
     return undefined;
   }
 }
 
-export function remember(key: string, value: string): void {
+export function remember(key: string, value: string, scope: Scope = "device"): void {
   try {
-    localStorage.setItem(key, value);
+    storage(scope).setItem(key, value);
   } catch {
     // The page then forgets it on reloading.
   }

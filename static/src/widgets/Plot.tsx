@@ -8,6 +8,9 @@ export function themeColour(name: string): string {
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 }
 
+/** Tick steps for an axis that counts. */
+export const WHOLE = [1, 10, 100, 1e3, 1e4, 1e5, 1e6].flatMap((power) => [power, 2 * power, 5 * power]);
+
 export type PlotOptions = Omit<uPlot.Options, "width" | "height">;
 
 interface Props {

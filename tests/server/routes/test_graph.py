@@ -192,3 +192,14 @@ def test_a_long_listing_is_refused_with_a_way_out(post, cases):
 def test_warnings_stop_at_twenty_and_a_count(post):
     warnings = post("graph", source="sum(log(x))", inputs={"x": [-1] * 30})["warnings"]
     assert (len(warnings), warnings[-1]["message"]) == (21, "There are 10 more warnings.")
+
+
+def test_a_starred_generator_is_a_syntax_error(post):
+    assert post("graph", 422, source="sum(*v for v in [[x, y]])")["code"] == "syntax"
+
+
+def test_an_input_is_known_to_every_route_by_the_name_that_the_graph_gives_it(post):
+    source = "p = {'θ': 2.0}\np['θ']**2"
+    [name] = post("graph", source=source)["inputs"]
+    assert post("graph", source=source, mode="forward", direction={name: 1})["tangent"] == 4
+    assert post("train", source=source, wrt=[name], steps=1, learning_rate=0.25)["value"] == 1

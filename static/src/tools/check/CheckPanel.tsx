@@ -1,14 +1,14 @@
 /** The gradient check: the verdict first, then the entries, the step sizes or the user's own gradient. */
 import type { JSX } from "preact";
 import type { Schemas } from "../../api/types";
-import { scene } from "../../state/scene";
+import { activeBug, scene } from "../../state/scene";
 import { Choice, Switch } from "../../widgets/Choice";
 import { NumberField } from "../../widgets/NumberField";
 import { useAnswer } from "../useAnswer";
 import { Curves } from "./Curves";
 import { Entries, errorText } from "./Entries";
 import { MyGradient } from "./MyGradient";
-import { checkedBug, checkRequest, freeDetached, isStep, step, VIEWS, view } from "./settings";
+import { checkRequest, freeDetached, isStep, step, VIEWS, view } from "./settings";
 import { Verdict } from "./Verdict";
 
 type Answer = Schemas["CheckAnswer"];
@@ -40,7 +40,7 @@ export default function CheckPanel(): JSX.Element {
 function Summary({ answer, brief }: { answer: Answer; brief: boolean }): JSX.Element {
   const sentences = [
     answer.message,
-    checkedBug() && answer.verdict === "pass" && "The bug does no harm here.",
+    activeBug.value && answer.verdict === "pass" && "The bug does no harm here.",
     answer.sampled && "Large arrays were sampled.",
     answer.seed !== undefined &&
       scene.seed.value === null &&

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import type { Num, Schemas } from "../../api/types";
-import { counted, exact, format } from "../../model/numbers";
+import { counted, exact, format, sizeOf } from "../../model/numbers";
 import { scene } from "../../state/scene";
 import { Tex } from "../../widgets/Tex";
 import { CellName } from "../CellName";
@@ -34,7 +34,7 @@ function Figure({ of, class: name }: { of: Num | null; class?: string }): JSX.El
 }
 
 function remarks({ shape, entries, sampled, norm_error, reason }: Row): string[] {
-  const size = shape.reduce((a, b) => a * b, 1);
+  const size = sizeOf(shape);
   const among = sampled ? `${entries.length} sampled from ${counted(size, "cell")}` : counted(size, "cell");
   const ofArray = size > 1 ? [`worst of ${among}`, `norm form ${errorText(norm_error)}`] : [];
   return reason ? [REASONS[reason], ...ofArray] : ofArray;

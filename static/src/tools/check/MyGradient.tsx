@@ -67,7 +67,7 @@ export function MyGradient({ names }: { names: string[] }): JSX.Element {
       <p class="aside">
         A number may be rounded to two digits or more. A formula may use any name that the program has, and is
         tried at other points too.
-        {Boolean(output?.shape.length) && " The output's cells are summed, as in the graph."}
+        {Boolean(output?.shape.length) && " The output is seeded as in the graph."}
       </p>
     </>
   );

@@ -2,7 +2,7 @@
 
 import { isFlag, isText, keyOption, option } from "../../state/options";
 import { programRequest } from "../../state/requests";
-import { scene } from "../../state/scene";
+import { activeBug, activeSeed, scene } from "../../state/scene";
 
 export const VIEWS = { table: "Entries", curves: "Step size", mine: "My gradient" };
 
@@ -16,19 +16,13 @@ export const claim = option("check.claim", "", isText);
 
 /** The program and the seed that the graph shows. */
 export function seededRequest(): object {
-  const seed = scene.mode.value === "reverse" ? scene.seed.value : null;
-  return { ...programRequest.value, seed };
-}
-
-/** The classic bugs are faults of the backward sweep, so forward mode sets them aside. */
-export function checkedBug(): string | null {
-  return (scene.mode.value === "reverse" && scene.bug.value) || null;
+  return { ...programRequest.value, seed: activeSeed.value };
 }
 
 export function checkRequest(): object {
   return {
     ...seededRequest(),
-    bug: checkedBug(),
+    bug: activeBug.value,
     dtype: scene.dtype.value,
     step: step.value,
     free_detached: freeDetached.value,

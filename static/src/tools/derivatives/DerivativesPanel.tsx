@@ -1,6 +1,6 @@
 /** Jacobians and Hessians: what they cost, their entries, and their products with a vector. */
 import type { JSX } from "preact";
-import { scene } from "../../state/scene";
+import { activeBug, scene } from "../../state/scene";
 import { Choice } from "../../widgets/Choice";
 import { CellName } from "../CellName";
 import { Hessian } from "./Hessian";
@@ -15,7 +15,7 @@ export default function DerivativesPanel(): JSX.Element {
   const current = subject();
   if (!current?.all.length) return <p class="aside">There is no input to differentiate by.</p>;
   const Body = BODIES[view.value];
-  const differs = view.value !== "modes" && (scene.bug.value || scene.dtype.value !== "float64");
+  const differs = view.value !== "modes" && (activeBug.value || scene.dtype.value !== "float64");
   return (
     <div class="derivatives">
       <Choice label="Show" value={view} options={VIEWS} />

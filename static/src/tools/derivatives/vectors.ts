@@ -1,11 +1,9 @@
 /** Between the flat rows and columns of a matrix and the named arrays that they stand for. */
 import type { Num, Numbers, Schemas } from "../../api/types";
-import { counted, parse } from "../../model/numbers";
+import { counted, parse, sizeOf } from "../../model/numbers";
 import type { Cell } from "../CellName";
 
 export type Shaped = Pick<Schemas["Shaped"], "name" | "shape">;
-
-const sizeOf = (shape: number[]) => shape.reduce((a, b) => a * b, 1);
 
 export function cellCount(arrays: Shaped[]): number {
   return arrays.reduce((total, { shape }) => total + sizeOf(shape), 0);

@@ -9,14 +9,13 @@ import { scene } from "../../state/scene";
 import { at, pointed, shown, sweep } from "../../state/shown";
 import { Choice } from "../../widgets/Choice";
 import { NumberField } from "../../widgets/NumberField";
-import { Plot, type PlotOptions, themeColour } from "../../widgets/Plot";
+import { Plot, type PlotOptions, themeColour, WHOLE } from "../../widgets/Plot";
 import { Tex } from "../../widgets/Tex";
 
 type Memory = Schemas["Memory"];
 
 const KEYS = Object.keys(POLICIES) as (keyof typeof POLICIES)[];
 const MOST_LISTED = 12;
-const WHOLE = [0, 1, 2, 3, 4, 5, 6].flatMap((power) => [1, 2, 5].map((each) => each * 10 ** power));
 const STEPPED = uPlot.paths.stepped?.({ align: 1 });
 
 export default function MemoryPanel(): JSX.Element | null {

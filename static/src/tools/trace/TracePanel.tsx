@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Num } from "../../api/types";
 import { endsOf } from "../../model/narration";
 import { format, sizeText } from "../../model/numbers";
-import type { Sweep } from "../../model/sweep";
+import { type Sweep, windowStart } from "../../model/sweep";
 import { jumpTo } from "../../state/player";
 import { at, pointed, revealed, style, sweep } from "../../state/shown";
 import { classes } from "../../widgets/classes";
@@ -31,10 +31,7 @@ export default function TracePanel(): JSX.Element | null {
   for (const [index, step] of steps.entries()) if (step.into !== undefined) swept[step.box].push(index + 1);
   const rows = boxes.flatMap((_, box) => (shown.evaluatedAt[box] ? [box] : []));
   const centre = rows.indexOf(shown.step(at.value)?.box ?? 0);
-  const first = Math.max(
-    0,
-    Math.min(rows.length - WINDOW, (Math.floor(centre / (WINDOW / 2)) - 0.5) * (WINDOW / 2)),
-  );
+  const first = windowStart(rows.length, centre, WINDOW);
   const reverse = mode === "reverse";
   return (
     <table class="trace" ref={table}>

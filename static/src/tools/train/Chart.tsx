@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type uPlot from "uplot";
 import { format } from "../../model/numbers";
-import { Plot, type PlotOptions } from "../../widgets/Plot";
+import { Plot, type PlotOptions, WHOLE } from "../../widgets/Plot";
 import { type Pair, Pen } from "./pen";
 
 export interface Axis {
@@ -24,7 +24,6 @@ interface Props {
 const NO_SERIES: uPlot.AlignedData = [[], []];
 /** uPlot finds no ticks for an axis that reaches further. */
 const REACH = 1e15;
-const WHOLE = [1, 10, 100, 1e3, 1e4, 1e5, 1e6].flatMap((power) => [power, 2 * power, 5 * power]);
 
 /** Axes with given ranges, around whatever a pen draws. */
 export function Chart({ label, height, x, y, draw }: Props): JSX.Element {

@@ -2,7 +2,7 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Schemas } from "../../api/types";
-import { counted } from "../../model/numbers";
+import { counted, sizeOf } from "../../model/numbers";
 import { scene } from "../../state/scene";
 import { Chart, extent } from "./Chart";
 import { parameters, recipe } from "./choices";
@@ -23,7 +23,7 @@ interface Props {
 }
 
 export function Surface(props: Props): JSX.Element | null {
-  const sizes = parameters.value.map(({ shape }) => shape.reduce((a, b) => a * b, 1));
+  const sizes = parameters.value.map(({ shape }) => sizeOf(shape));
   const count = sizes.reduce((a, b) => a + b, 0);
   if (count > 2) {
     return (

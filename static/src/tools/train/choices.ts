@@ -2,7 +2,7 @@
 import { computed } from "@preact/signals";
 import type { Variable } from "../../api/types";
 import { isFlag, keyOption, option, type Setting } from "../../state/options";
-import { scene } from "../../state/scene";
+import { activeBug, scene } from "../../state/scene";
 import { shown } from "../../state/shown";
 
 export const OPTIMIZERS = { sgd: "SGD", momentum: "Momentum", adam: "Adam" };
@@ -29,7 +29,7 @@ const forgetful = option("forget_zeroing", false, isFlag);
 /** The scene's `no_zeroing` bug is the same fault, so the switch shows it and clears it too. */
 export const forgetsToZero: Setting<boolean> = {
   get value() {
-    return forgetful.value || scene.bug.value === "no_zeroing";
+    return forgetful.value || activeBug.value === "no_zeroing";
   },
   set value(forgets) {
     forgetful.value = forgets;
@@ -60,6 +60,6 @@ export const recipe = computed(() => ({
   learning_rate: rate.value,
   optimizer: optimizer.value,
   momentum: MOMENTUM,
-  bug: scene.bug.value || undefined,
+  bug: activeBug.value,
   zero_gradients: !forgetsToZero.value,
 }));
