@@ -108,7 +108,7 @@ def test_a_loss_that_starts_as_nan_is_not_trained(post):
 
 
 def test_a_parameter_that_the_loss_ignores_stays_put(post):
-    answer = post("train", source="β = 2\nx = 3\nx*x", wrt=["β", "β"], steps=2)
+    answer = post("train", source="β = 2\nx = 3\nx*x", wrt=["β"], steps=2)
     assert (answer["losses"], answer["inputs"]) == ([9, 9], {"beta": 2, "x": 3})
 
 
@@ -123,7 +123,8 @@ def test_a_slice_of_time_ends_a_long_run_early(post, network):
     [
         ({"wrt": ["q"]}, "request", "q is no input"),
         ({"wrt": []}, "request", "wrt"),
-        ({"source": "n = 2\nsum(w*ones(n))", "wrt": ["n"]}, "request", "n counts"),
+        ({"source": "n = 2\nsum(w*ones(n))", "wrt": ["n"]}, "request", "n is a size"),
+        ({"source": "β*β", "wrt": ["β", "beta"]}, "request", "beta is named twice"),
         ({"source": "[w, 2*w]"}, "shape", "(2,)"),
         ({"steps": -1}, "request", "steps"),
         ({"learning_rate": -1}, "request", "learning_rate"),
