@@ -38,6 +38,8 @@ def test_every_caption_of_the_course_shows_its_scene_without_an_error(screen, cl
 def test_a_clicker_turns_the_captions_of_a_presented_lesson(screen):
     header = screen.open(lesson="neuron", present=True).page.locator(".lesson header")
     expect(screen.boxes).to_have_count(6)
+    for box in screen.boxes.all():
+        expect(box).to_be_in_viewport(ratio=0.99)
     for clicks, caption, step in [(5, 1, 5), (1, 2, 6), (1, 3, 7)]:
         screen.press("PageDown", clicks)
         expect(header).to_contain_text(f"{caption} of 5")
