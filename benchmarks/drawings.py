@@ -4,8 +4,6 @@
 # pyright: reportMissingImports=false
 
 import gc
-import http.client
-import json
 import subprocess
 import tracemalloc
 from collections.abc import Iterator
@@ -16,8 +14,10 @@ from typing import Any
 
 import graphviz  # pyright: ignore[reportMissingTypeStubs]
 import orjson
+import uvloop
 from backsweep.engine.limits import Limits
 from backsweep.server.routes.graph import GraphRequest, graph
+from hall_client import Client, request
 from timing import Row, compared, example, peer, side_by_side, timed
 
 _fresh = count()
@@ -52,18 +52,14 @@ def _drawn_by_peer(output: Any) -> None:
 
 def laying_out(port: int) -> Iterator[Row]:
     value = peer("micrograd.engine").Value  # It has no tanh or exp, so relu stands in for both.
-    connection = http.client.HTTPConnection("127.0.0.1", port)
+    events, client = uvloop.new_event_loop(), Client(port)
 
     def ask(source: str, **fields: Any) -> None:
-        connection.request(
-            "POST", "/api/v1/graph", json.dumps({"source": source, "include": ["view"], **fields})
-        )
-        response = connection.getresponse()
-        assert response.status == 200, response.read()
-        response.read()
+        sent = request("graph", {"source": source, "include": ["view"], **fields})
+        assert events.run_until_complete(client.send(sent)) == 200
 
-    # A name's length is part of a layout's key, so new lengths defeat that cache too.
-    lengths = product(range(1, 19), repeat=2)
+    # A long name's length is part of a layout's key, so new lengths defeat that cache too.
+    lengths = product(range(3, 19), repeat=2)
 
     def seven_nodes() -> None:
         first, second = next(lengths)
@@ -89,7 +85,8 @@ def laying_out(port: int) -> Iterator[Row]:
     mine, [other] = median(timed(loop, 10)), timed(loop_by_peer, 1)
     result = compared(mine, other) + (", where the peer was stopped" if other >= 1000 * _PATIENCE else "")
     yield f"A 100-pass loop with one weight, fully opened and laid out, {beside}", result, "20×"
-    connection.close()
+    client.close()
+    events.close()
 
 
 def _answer(passes: int) -> bytes:

@@ -10,6 +10,7 @@ from random import Random
 from statistics import quantiles
 from time import perf_counter
 
+import uvloop
 from hall_client import Client, server
 from hall_requests import edit, slowest
 from timing import Row
@@ -80,21 +81,21 @@ async def _soak(port: int, pid: int, requests: int) -> str:
 
 def measure(seconds: int = 60, requests: int = 50_000) -> list[Row]:
     with server() as (port, pid):
-        asyncio.run(Client(port).send(edit(Random("start"))))
+        uvloop.run(Client(port).send(edit(Random("start"))))
         rows = [
             (
                 f"{CLIENTS} clients, each editing once a second for {seconds} s",
-                asyncio.run(hall(port, seconds)),
+                uvloop.run(hall(port, seconds)),
                 "no errors; p95 under 100 ms",
             ),
             (
                 "The same, beside a client that sends the slowest legal programs",
-                asyncio.run(hall(port, seconds, list(slowest().values()))),
+                uvloop.run(hall(port, seconds, list(slowest().values()))),
                 "no errors; p95 under 250 ms",
             ),
         ]
         if requests and sys.platform == "linux":
-            memory = asyncio.run(_soak(port, pid, requests))
+            memory = uvloop.run(_soak(port, pid, requests))
             rows.append((f"Memory of all processes over {requests:,} varied requests", memory, "flat"))
     return rows
 

@@ -24,7 +24,7 @@ class Node(NamedTuple):
 class Graph:
     nodes: list[Node]
     outputs: list[int]
-    groups: list[Group] = field(default_factory=list[Group])
+    groups: list[Group] = field(default_factory=list)
     """The outermost groups, in order."""
 
     @classmethod

@@ -41,4 +41,4 @@ class Group:
     """The result of an array operation or a built-in. Calls, loops and passes have none."""
     operands: tuple[Ids | None, ...] = ()
     """The arguments, before broadcasting; `None` for a plain number. Only where there are `cells`."""
-    children: list["Group"] = field(default_factory=list["Group"])
+    children: list["Group"] = field(default_factory=list)

@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 # How tightly a piece of TeX holds together, loosest first.
@@ -20,7 +21,11 @@ GREEK = {
 }
 """The letters that TeX has a command for, by that command's name."""
 
-_ESCAPES = {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
+_ESCAPES = str.maketrans(
+    {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
+    | {each: "\\" + each for each in "{}$&#_%"}
+)
+_ENDS_IN_A_WORD = re.compile(r"\\mathit\{[^{}]*\}(\{\})?(_\{.*\})?$")
 
 
 class Tex(NamedTuple):
@@ -45,7 +50,12 @@ class Form(NamedTuple):
     def fill(self, operands: Sequence[Tex]) -> Tex:
         needs = self.needs or [COMPARISON] * len(operands)
         parts = [operand.within(need) for operand, need in zip(operands, needs, strict=True)]
-        return Tex(re.sub(r"#(\d)", lambda slot: parts[int(slot[1]) - 1], self.template), self.level)
+        return Tex(_as_format(self.template).format("", *parts), self.level)
+
+
+@cache
+def _as_format(template: str) -> str:
+    return re.sub(r"#(\d)", r"{\1}", template.replace("{", "{{").replace("}", "}}"))
 
 
 def infix(sign: str, level: int) -> Form:
@@ -67,29 +77,34 @@ def call(name: str, operands: Sequence[Tex]) -> Tex:
 def product(left: Tex, right: Tex) -> Tex:
     """Factors side by side where that cannot be misread, and with a dot where it could."""
     first, second = left.within(SIGNED), right.within(PRODUCT + 1)
-    wordy = re.search(r"\\mathit\{[^{}]*\}(\{\})?(_\{.*\})?$", first) or second.startswith(r"\mathit")
+    wordy = _ENDS_IN_A_WORD.search(first) or second.startswith(r"\mathit")
     numeric = second[0].isdigit() or second.startswith(r"\frac")
-    looks_like_a_call = second.startswith(("(", r"\left(")) and not re.search(r"[\d)]$", first)
+    looks_like_a_call = second.startswith(("(", r"\left(")) and first[-1] not in "0123456789)"
     sign = r" \cdot " if wordy or numeric or looks_like_a_call else r"\,"
     return Tex(first + sign + second, SIGNED if left.level == SIGNED else PRODUCT)
 
 
 def escape(text: str) -> str:
     """User text as TeX that shows it and does nothing else."""
-    return re.sub(r"[\\^~{}$&#_%]", lambda found: _ESCAPES.get(found[0], "\\" + found[0]), text)
+    return text.translate(_ESCAPES)
 
 
+def name_parts(name: str) -> tuple[str, str, str]:
+    """The stem, the accent and the subscript: `y_hat_1` is ("y", "hat", "1")."""
+    if accented := re.fullmatch(r"([^\W_]+)_(hat|bar|tilde)(?:_([^\W_]+))?", name):
+        return accented[1], accented[2], accented[3] or ""
+    indexed = re.fullmatch(r"([^\W_]+)_([^\W_]{1,4})", name) or re.fullmatch(r"([^\W\d_]+)(\d+)", name)
+    return (indexed[1], "", indexed[2]) if indexed else (name, "", "")
+
+
+@lru_cache(maxsize=2048)
 def name_tex(name: str) -> Tex:
     """A variable as a textbook would set it: `w1` is w₁, `y_hat` is ŷ and `beta` is β."""
-    if accented := re.fullmatch(r"([^\W_]+)_(hat|bar|tilde)(?:_([^\W_]+))?", name):
-        stem, accent, index = accented.groups()
-        return Tex(rf"\{accent}{{{_word(stem)}}}" + (f"_{{{_word(index)}}}" if index else ""))
-    if indexed := re.fullmatch(r"([^\W_]+)_([^\W_]{1,4})", name):
-        return Tex(f"{_word(indexed[1])}_{{{_word(indexed[2])}}}")
-    if numbered := re.fullmatch(r"([^\W\d_]+)(\d+)", name):
-        # The empty group draws nothing, and keeps `w1` apart from `w_1` when it is read back.
-        return Tex(f"{_word(numbered[1])}{{}}_{{{numbered[2]}}}")
-    return Tex(_word(name))
+    stem, accent, subscript = name_parts(name)
+    text = rf"\{accent}{{{_word(stem)}}}" if accent else _word(stem)
+    # The empty group draws nothing, and keeps `w1` apart from `w_1` when it is read back.
+    apart = "" if "_" in name else "{}"
+    return Tex(f"{text}{apart}_{{{_word(subscript)}}}" if subscript else text)
 
 
 def _word(word: str) -> str:
@@ -98,6 +113,7 @@ def _word(word: str) -> str:
     return word if word.isalnum() and (len(word) == 1 or word.isdigit()) else rf"\mathit{{{escape(word)}}}"
 
 
+@lru_cache(maxsize=2048)
 def number_tex(number: float, digits: int | None = None) -> Tex:
     """A number, exactly or to so many significant digits."""
     if math.isnan(number):

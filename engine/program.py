@@ -34,19 +34,19 @@ class Program:
     output: Ids
     """`graph.outputs` in its shape. An output with one element has the shape ()."""
     output_name: str | None = None
-    settings: dict[str, Any] = field(default_factory=dict[str, Any])
+    settings: dict[str, Any] = field(default_factory=dict)
     """Names used as sizes, bounds, indices or classes: an integer or nested lists of them."""
-    variables: dict[str, Ids] = field(default_factory=dict[str, Ids])
+    variables: dict[str, Ids] = field(default_factory=dict)
     """The top-level names that hold nodes when the program ends."""
-    guards: list[int] = field(default_factory=list[int])
+    guards: list[int] = field(default_factory=list)
     """The nodes that decided a branch, a loop count or an index.
 
     At other inputs the program makes this same graph as long as each keeps its value.
     """
-    rebindings: list[tuple[int, int]] = field(default_factory=list[tuple[int, int]])
+    rebindings: list[tuple[int, int]] = field(default_factory=list)
     """(old node, new node) each time a name or a cell was assigned again, in order."""
-    branches: list[Branch] = field(default_factory=list[Branch])
-    warnings: list[Notice] = field(default_factory=list[Notice])
+    branches: list[Branch] = field(default_factory=list)
+    warnings: list[Notice] = field(default_factory=list)
     output_letter: str = "f"
     """What the reading calls an output that has no name. No name in the text is spelled like it."""
     reread: frozenset[int] = frozenset()
@@ -58,4 +58,4 @@ class Program:
 
     def values(self, ids: Ids) -> NDArray[np.float64]:
         nodes = self.graph.nodes
-        return np.reshape([nodes[id_].value for id_ in ids.ravel().tolist()], ids.shape)
+        return np.array([nodes[id_].value for id_ in ids.ravel().tolist()]).reshape(ids.shape)

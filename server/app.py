@@ -10,18 +10,24 @@ from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
 from starlette.middleware.gzip import GZipMiddleware
-from starlette.requests import ClientDisconnect
 
 from . import pages
+from .dispatch import ToWorkers, route_path
 from .lessons.gallery import Gallery
 from .openapi import published
-from .pool import AbandonedError, BusyError, DeadlineError, Pool
+from .pool import Pool
 from .prefix import UnderPrefix
-from .replies import Reply, refusal
+from .replies import refusal
 from .routes import check, derivatives, export, graph, lessons, operations, train, train_pictures
+from .routes.pooled import works_of
 from .security import SecurityHeaders
 from .settings import Settings
-from .worker import Recipe, WorkerLostError
+from .worker import Recipe
+
+_API = "/api/v1"
+_ROUTERS = [
+    each.router for each in (graph, check, derivatives, export, operations, lessons, train, train_pictures)
+]
 
 
 def create_app(settings: Settings | None = None) -> FastAPI:
@@ -34,11 +40,6 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         async with pool as app.state.pool:
             yield
 
-    refusals = _refusals(settings)
-
-    async def refuse(request: Request, error: Exception) -> Response:
-        return refusals[type(error)].response()
-
     app = FastAPI(
         title="Backsweep",
         version=version("backsweep"),
@@ -49,13 +50,13 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         redirect_slashes=False,  # These redirects are absolute, and so wrong behind a proxy.
         root_path_in_servers=False,
         generate_unique_id_function=lambda route: route.name,
-        exception_handlers={HTTPException: _http_problem, **dict.fromkeys(refusals, refuse)},
+        exception_handlers={HTTPException: _http_problem},
     )
     app.state.settings = settings
     app.state.gallery = Gallery(settings.lessons, settings.limits)
     app.openapi = cache(partial(published, app))
-    for routes in (graph, check, derivatives, export, operations, lessons, train, train_pictures):
-        app.include_router(routes.router, prefix="/api/v1")
+    for router in _ROUTERS:
+        app.include_router(router, prefix=_API)
     app.include_router(pages.router)
     app.add_api_route("/healthz", health, summary="See that the server is up")
     return app
@@ -79,30 +80,13 @@ def _middleware(settings: Settings) -> list[Middleware]:
         )
         layers.append(cors)
     # A large answer is compressed in a thread, so that the event loop goes on.
-    return [*layers, Middleware(GZipMiddleware, 2_000, compresslevel=3, thread_minimum_size=64_000)]
-
-
-def _refusals(settings: Settings) -> dict[type[Exception], Reply]:
-    seconds, memory = settings.limits.seconds, settings.memory
-    unheard = refusal(400, "request", "The client left before the answer.")
-    return {
-        BusyError: refusal(503, "busy", "The server is busy. Try again in a moment.", ("Retry-After", "1")),
-        DeadlineError: refusal(
-            422, "limit", f"The request takes more than {seconds:g} seconds, which is the limit."
-        ),
-        WorkerLostError: refusal(
-            422,
-            "limit",
-            f"The request's worker was stopped, most likely at the limit of {memory:,} MB of memory.",
-        ),
-        AbandonedError: unheard,
-        ClientDisconnect: unheard,
-    }
+    layers.append(Middleware(GZipMiddleware, 2_000, compresslevel=3, thread_minimum_size=64_000))
+    return [*layers, Middleware(ToWorkers, works_of(_ROUTERS, _API), settings)]
 
 
 async def _http_problem(request: Request, error: Exception) -> Response:
     assert isinstance(error, HTTPException)
-    path: str = request.scope["path"].removeprefix(request.scope["root_path"])
+    path = route_path(request.scope)
     headers = dict(error.headers or {})
     if "Allow" in headers and (methods := request.app.openapi()["paths"].get(path)):
         headers["Allow"] = ", ".join(methods).upper()  # The router names only the path's first route.

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncGenerator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 
 from .worker import Recipe, Worker, WorkerLostError
 
@@ -23,7 +23,7 @@ class Crew:
     @asynccontextmanager
     async def worker(self, patience: float) -> AsyncGenerator[Worker]:
         """Lend a worker, or raise `TimeoutError`. An error in the block costs the worker its life."""
-        async with asyncio.timeout(patience):
+        async with asyncio.timeout(patience) if self._idle.empty() else nullcontext():
             worker = await self._idle.get()
         self._top_up()
         try:

@@ -16,9 +16,11 @@ _OPEN_FILES = 10_240
 
 
 def lower_priority(pid: int) -> None:
-    if hasattr(os, "setpriority"):
-        with suppress(OSError):
+    with suppress(OSError):
+        if hasattr(os, "setpriority"):
             os.setpriority(os.PRIO_PROCESS, pid, _LOWEST_PRIORITY)
+        if sys.platform == "linux":  # Lower still: any other process that wakes takes its core at once.
+            os.sched_setscheduler(pid, os.SCHED_IDLE, os.sched_param(0))
 
 
 def cap_memory(most: int) -> None:

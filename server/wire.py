@@ -27,6 +27,8 @@ def number(value: float) -> Number:
 def numbers(values: ArrayLike) -> Any:
     """An array of any shape as nested lists, and one of shape () as a number."""
     array = np.asarray(values, float)
+    if not array.ndim:
+        return number(array.item())
     if np.isfinite(array).all():
         return array.tolist()
     return np.array([number(each) for each in array.flat], object).reshape(array.shape).tolist()

@@ -28,7 +28,7 @@ class Rounding(NamedTuple):
         precision = np.finfo(np.float32 if single else np.float64)
         epsilon, smallest = _SAFETY * float(precision.eps), float(precision.smallest_normal)
         graph, output = trace.graph, 0.0
-        adjoints = defaultdict[int, float](float)
+        adjoints: defaultdict[int, float] = defaultdict(float)
         for step in trace.steps:
             if step.blocked:
                 continue

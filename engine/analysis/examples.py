@@ -103,7 +103,7 @@ def find_features(graph: Graph, examples: Sequence[Example], parameters: Collect
         if len(rows[-1]) != len(rows[0]):
             raise NoPictureError("The predictions are not all made by the same formula.")
     # A plain number makes a new constant each time it is used, so one feature may be many leaves.
-    holders = defaultdict[tuple[float, ...], list[int]](list)
+    holders: defaultdict[tuple[float, ...], list[int]] = defaultdict(list)
     for column in sorted(zip(*rows, strict=True)):
         values = tuple(nodes[id_].value for id_ in column)
         if len(set(values)) > 1:

@@ -127,7 +127,7 @@ def _from_overwritten_values(program: Program, slopes: Slopes) -> Slopes:
 
 def first_wrong(faulty: Sequence[Step], right: Sequence[Step]) -> int | None:
     """The first step that does not add what the right sweep adds there. Each is owed only once."""
-    owed = defaultdict[tuple[str, int, int], list[float]](list)
+    owed: defaultdict[tuple[str, int, int], list[float]] = defaultdict(list)
     for step in reversed(right):
         owed[step.kind, step.node, step.operand].append(step.passed)
     for index, step in enumerate(faulty):

@@ -177,7 +177,7 @@ def _depths(graph: Graph, moving: Iterable[int], held: Collection[int]) -> list[
 def _batches(graph: Graph, depths: Sequence[int]) -> list[_Peers]:
     """The nodes that have to be computed, shallowest first."""
     pushing = _pushing(graph, depths)
-    peers = defaultdict[tuple[int, Operation, int, bool], list[int]](list)
+    peers: defaultdict[tuple[int, Operation, int, bool], list[int]] = defaultdict(list)
     for id_, node in enumerate(graph.nodes):
         if depths[id_] > 0:
             peers[depths[id_], node.op, len(node.operands), id_ in pushing].append(id_)

@@ -7,6 +7,7 @@ The parser is `expressions`, `brackets`, `operands` and `parser`, each standing 
 So is the interpreter: `evaluator`, `caller` and `interpreter`. `library` has the built-ins.
 """
 
+from .budget import collector_paused
 from .calls import Builtin
 from .files import decode
 from .library import BUILTINS
@@ -15,4 +16,14 @@ from .running import run
 from .script import default_output_name
 from .spelling import canonical
 
-__all__ = ["BUILTINS", "Builtin", "Line", "canonical", "decode", "default_output_name", "read", "run"]
+__all__ = [
+    "BUILTINS",
+    "Builtin",
+    "Line",
+    "canonical",
+    "collector_paused",
+    "decode",
+    "default_output_name",
+    "read",
+    "run",
+]

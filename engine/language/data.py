@@ -28,7 +28,7 @@ SEQUENCES = frozenset({list, tuple, range, np.ndarray})
 @dataclass(eq=False)
 class Scope:
     parent: "Scope | None" = None
-    variables: dict[str, Datum] = field(default_factory=dict[str, Datum])
+    variables: dict[str, Datum] = field(default_factory=dict)
     shared: "dict[str, Scope]" = field(default_factory=lambda: {})
     """Where `global` and `nonlocal` names live."""
 
@@ -48,7 +48,7 @@ class Native:
 
     name: str
     module: str = ""
-    keywords: dict[str, Datum] = field(default_factory=dict[str, Datum])
+    keywords: dict[str, Datum] = field(default_factory=dict)
     """Given in advance, as in `nn.Softmax(dim=1)`."""
 
 

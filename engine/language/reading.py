@@ -9,9 +9,10 @@ from ..limits import Limits
 from ..problems import ProgramError
 from ..program import Program
 from . import tree
-from .budget import deep_stack
+from .budget import UNLIMITED, deep_stack
 from .running import DEFAULT_LIMITS, Attempts
 from .script import Script, default_output_name, is_backward, is_data, parse
+from .spelling import canonical
 from .tree import Statement
 from .typesetting import Typesetter, word
 
@@ -36,16 +37,18 @@ def read(
     Whether `x[1]` indexes or multiplies, or `g(x)` calls, can depend on what the name holds. Such a
     program is run to find out, unless `program` is the result of running it already.
     """
-    attempts = Attempts(source, inputs, limits)
-    given, limits = frozenset(attempts.given), attempts.budget.limits
+    given = frozenset(map(canonical, inputs or ()))
     with deep_stack():
-        reread = program.reread if program else frozenset[int]()
-        if not program and parse(source, given, limits, reread).in_doubt:
-            with suppress(ProgramError):  # A program that fails part way still has a reading.
-                attempts.run()
-            reread = attempts.reread
-        script = parse(source, given, limits, reread)
+        reread = program.reread if program else _settled(Attempts(source, inputs, limits))
+        script = parse(source, given, limits or UNLIMITED, reread)
         return list(_Reader(script, given).lines(script.body, 0))
+
+
+def _settled(attempts: Attempts) -> frozenset[int]:
+    if parse(attempts.source, frozenset(attempts.given), attempts.budget.limits, attempts.reread).in_doubt:
+        with suppress(ProgramError):  # A program that fails part way still has a reading.
+            attempts.run()
+    return attempts.reread
 
 
 class _Reader:
@@ -59,7 +62,7 @@ class _Reader:
                 for tex, span, inner in blocks:
                     yield Line(tex + r"\text{:}", span, indent, False)
                     yield from self.lines(inner, indent + 1)
-            elif not _is_silent(statement):
+            elif not _is_silent(statement, self.script):
                 yield Line(self._simple(statement), statement.span, indent, is_data(self.script, statement))
 
     def _blocks(self, statement: Statement) -> Iterator[tuple[str, Span, list[Statement]]]:
@@ -120,14 +123,14 @@ class _Reader:
         return f"{self.setter.name(default_output_name(self.script.names))} = {self.setter.text(value)}"
 
 
-def _is_silent(statement: Statement) -> bool:
+def _is_silent(statement: Statement, script: Script) -> bool:
     """Calls of backward, and setting or showing a label or a gradient, are no part of the function."""
     match statement:
         case tree.Evaluate(value=tree.Call(callee=tree.Attribute(owner=tree.Name())) as call) if is_backward(
             call
         ):
             return True
-        case tree.Evaluate(value=value):
+        case tree.Evaluate(value=value) if "grad" in script.names:
             return any(isinstance(each, tree.Attribute) and each.name == "grad" for each in value.walk())
         case tree.Assign(targets=[tree.Attribute(name="label" | "grad" | "requires_grad")]):
             return True

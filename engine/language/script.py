@@ -28,17 +28,17 @@ class Script:
     """The names that it binds, in any scope."""
     mentions_torch: bool
     """Whether methods follow PyTorch where it differs from NumPy."""
-    appearances: dict[str, Span] = field(default_factory=dict[str, Span])
+    appearances: dict[str, Span] = field(default_factory=dict)
     """Where each top-level name first appears."""
-    bindings: Counter[str] = field(default_factory=Counter[str])
+    bindings: Counter[str] = field(default_factory=Counter)
     """How many places bind each top-level name."""
-    free: list[str] = field(default_factory=list[str])
+    free: list[str] = field(default_factory=list)
     """The names that are used but never bound, in order."""
-    first_assignments: dict[str, tree.Assign] = field(default_factory=dict[str, tree.Assign])
+    first_assignments: dict[str, tree.Assign] = field(default_factory=dict)
     """Each name's first assignment outside any block."""
-    declaring: set[Statement] = field(default_factory=set[Statement])
+    declaring: set[Statement] = field(default_factory=set)
     """The assignments that may bind an input."""
-    sizes: set[str] = field(default_factory=set[str])
+    sizes: set[str] = field(default_factory=set)
     """Names that are plainly sizes, range bounds or counters. Running the program finds the rest."""
     calls_backward: bool = False
     """Before its last statement."""
@@ -279,7 +279,7 @@ def _may_be_input(target: Expression) -> bool:
 
 
 def _lookalikes(script: Script, given: Collection[str]) -> Iterator[Notice]:
-    parameters = {each.name for each in script.definition.parameters} if script.definition else set[str]()
+    parameters = {each.name for each in script.definition.parameters} if script.definition else ()
     for name in script.free:
         if name not in given and name not in parameters and (meant := misleading(name)):
             message = f"{name} is read as one name. If you meant {meant}, write it so."

@@ -11,12 +11,14 @@ from ..groups import Span
 class Tree:
     span: Span
 
-    def children(self) -> Iterator["Tree"]:
+    def children(self) -> list["Tree"]:
+        found: list[Tree] = []
         for part in vars(self).values():
             if isinstance(part, Tree):
-                yield part
-            elif isinstance(part, list):
-                yield from (each for each in part if isinstance(each, Tree))
+                found.append(part)
+            elif type(part) is list:
+                found += [each for each in part if isinstance(each, Tree)]
+        return found
 
     def walk(self) -> Iterator["Tree"]:
         """This tree and all below it, in no particular order."""
@@ -138,7 +140,7 @@ class Starred(Expression):
 class Call(Expression):
     callee: Expression
     arguments: list[Expression]
-    keywords: list[Keyword] = field(default_factory=list[Keyword])
+    keywords: list[Keyword] = field(default_factory=list)
     bracket: int | None = None
     """The bracket's offset, if the text could also be a product."""
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from functools import lru_cache
 from itertools import pairwise, takewhile
 
 from ..notation import GREEK
@@ -148,6 +149,7 @@ class Vocabulary:
         return tails.get(0)
 
 
+@lru_cache(maxsize=1024)
 def misleading(name: str) -> str | None:
     """What the writer of an unbound name may have meant instead, if it looks like a call or a product."""
     if name in GREEK or name in _WORDS:

@@ -30,7 +30,7 @@ class Author:
         self._box_names = [self._name(box) for box in range(len(wiring.parts))]
         self.formulas = Formulas(program.graph, self.names)
         self._rules = ArrayRules(wiring, self._box_names, self.formulas, trace.mode)
-        self._operands = Counter[int]()
+        self._operands: Counter[int] = Counter()
         self._warnings = {
             (notice.code, wiring.owner[notice.node]): notice.message
             for notice in reversed(warnings)

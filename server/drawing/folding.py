@@ -73,9 +73,9 @@ class Part:
 
 @dataclass
 class Folding:
-    parts: list[Part] = field(default_factory=list[Part])
+    parts: list[Part] = field(default_factory=list)
     """In topological order."""
-    frames: dict[Fold, Fold | None] = field(default_factory=dict[Fold, Fold | None])
+    frames: dict[Fold, Fold | None] = field(default_factory=dict)
     """Each open fold and the one around it, outer ones first."""
     crowded: bool = False
     """Whether something that was asked for stays folded for lack of room."""
@@ -92,7 +92,8 @@ def fold(
     """Open what is asked for, and small calls and loops unasked, as far as `most_boxes` allows."""
     root = Fold("", "", 0, len(graph.nodes))
     top = _ranged(root, _items("", graph.groups, 0, len(graph.nodes)), top_level)
-    folding, chosen, boxes = Folding(), set[Fold](), len(top)
+    folding, boxes = Folding(), len(top)
+    chosen: set[Fold] = set()
     waiting = deque(item for item in top if isinstance(item, Fold))
     unasked = _scalar_size(graph.groups, len(graph.nodes)) <= _UNFOLDED
     while waiting:
@@ -107,23 +108,24 @@ def fold(
         boxes += len(each.contents) - 1
         waiting.extend(item for item in each.contents if isinstance(item, Fold))
 
-    def place(items: Sequence[int | Fold], frame: Fold | None) -> None:
-        for item in items:
-            if isinstance(item, int):
-                folding.parts.append(Part((item,), frame=frame))
-            elif item in chosen:
-                folding.frames[item] = frame
-                place(item.contents, item)
-            else:
-                folding.parts.append(Part(range(item.start, item.stop), item, frame))
-
-    place(top, None)
+    _place(top, None, chosen, folding)
     taken = _taken(graph, followed)
     if boxes + len(taken) > most_boxes:
         folding.crowded |= bool(taken)
     elif taken:
         folding.parts = [piece for part in folding.parts for piece in _split(graph, part, taken)]
     return folding
+
+
+def _place(items: Sequence[int | Fold], frame: Fold | None, opened: set[Fold], folding: Folding) -> None:
+    for item in items:
+        if isinstance(item, int):
+            folding.parts.append(Part((item,), frame=frame))
+        elif item in opened:
+            folding.frames[item] = frame
+            _place(item.contents, item, opened, folding)
+        else:
+            folding.parts.append(Part(range(item.start, item.stop), item, frame))
 
 
 def _scalar_size(groups: Sequence[Group], size: int) -> int:
@@ -139,7 +141,7 @@ def _items(prefix: str, groups: Sequence[Group], start: int, stop: int) -> Seque
     if not groups:
         return range(start, stop)
     items: list[int | Fold] = []
-    seen = Counter[str]()
+    seen: Counter[str] = Counter()
     for group in groups:
         word = (group.name if group.kind == "input" else group.label) or group.kind
         seen[word] += 1

@@ -58,7 +58,7 @@ def _woven(steps: list[ViewStep], wiring: Wiring, actions: list[Action]) -> tupl
     # A key is (position, box) for recomputing before that step, or (position, itself) for the step.
     itself = len(wiring.parts)
     keys: list[tuple[int, int]] = [(0, 0)] * len(actions)
-    inserted = defaultdict[int, set[int]](set)
+    inserted: defaultdict[int, set[int]] = defaultdict(set)
     coming = len(steps) - 1
     for time, (kind, id_, _, operand) in reversed(list(enumerate(actions))):
         box = wiring.owner[id_]

@@ -62,11 +62,11 @@ class _Spot:
     frame: int | None
     along: float = 0.0
     across: float = 0.0
-    ports: dict[tuple[int, bool], float] = field(default_factory=dict[tuple[int, bool], float])
+    ports: dict[tuple[int, bool], float] = field(default_factory=dict)
     """Where each edge meets it, by the edge's index and whether it leaves."""
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def lay_out(plan: Plan) -> Layout:
     def spot(width: float, height: float, frame: int | None) -> _Spot:
         return _Spot(width, height, frame) if plan.flow == "right" else _Spot(height, width, frame)
@@ -81,14 +81,14 @@ def lay_out(plan: Plan) -> Layout:
 
     def point(along: float, across: float) -> Point:
         x, y = (along, across) if plan.flow == "right" else (across, along)
-        return round(x + _MARGIN, 1), round(y + _MARGIN, 1)
+        return round(10 * (x + _MARGIN)) / 10, round(10 * (y + _MARGIN)) / 10
 
     def rectangle(of: _Spot) -> Rectangle:
         x, y = point(of.along - of.length / 2, of.across - of.breadth / 2)
         width, height = (of.length, of.breadth) if plan.flow == "right" else (of.breadth, of.length)
         return {"x": x, "y": y, "width": width, "height": height}
 
-    depth = defaultdict[float, float](float)
+    depth: defaultdict[float, float] = defaultdict(float)
     for each in spots:
         depth[each.along] = max(depth[each.along], each.length)
     routes = [
@@ -106,7 +106,7 @@ def _chains(plan: Plan, boxes: list[_Spot], stub_of: Callable[[int], _Spot]) -> 
     """Per edge, the spot in each column that it touches."""
     columns = _columns(len(boxes), plan.edges)
     computed = {target for _, target in plan.edges}
-    nearest = defaultdict[int, int](lambda: len(boxes))
+    nearest: defaultdict[int, int] = defaultdict(lambda: len(boxes))
     entry: dict[int | None, int] = {}
     for source, target in plan.edges:
         nearest[source] = min(nearest[source], columns[target])
@@ -137,18 +137,19 @@ def _chains(plan: Plan, boxes: list[_Spot], stub_of: Callable[[int], _Spot]) -> 
 
 def _columns(count: int, edges: Sequence[tuple[int, int]]) -> list[int]:
     """Each box after its operands, then as near its consumers as shortens more edges than it stretches."""
-    operands, consumers = defaultdict[int, list[int]](list), defaultdict[int, list[int]](list)
+    operands: list[list[int]] = [[] for _ in range(count)]
+    consumers: list[list[int]] = [[] for _ in range(count)]
     for source, target in edges:
         operands[target].append(source)
         consumers[source].append(target)
     columns = [0] * count
     for box in range(count):
-        columns[box] = max((columns[operand] + 1 for operand in operands[box]), default=0)
+        columns[box] = max([-1, *map(columns.__getitem__, operands[box])]) + 1
     for box in reversed(range(count)):
         # An operand that is a leaf used only here comes along, so its edge does not stretch.
         anchored = sum(bool(operands[each]) or len(consumers[each]) > 1 for each in operands[box])
         if consumers[box] and anchored <= len(consumers[box]):
-            columns[box] = min(columns[consumer] for consumer in consumers[box]) - 1
+            columns[box] = min(map(columns.__getitem__, consumers[box])) - 1
     return columns
 
 
@@ -182,23 +183,24 @@ def _place(plan: Plan, spots: list[_Spot], chains: list[list[_Spot]]) -> tuple[f
 
 def _sort_twins(boxes: list[_Spot], chains: list[list[_Spot]]) -> None:
     """Boxes that could swap places without moving an edge, such as an array's cells, stand in order."""
-    neighbours = defaultdict[_Spot, set[_Spot]](set)
+    neighbours: defaultdict[_Spot, set[_Spot]] = defaultdict(set)
     for a, b in (pair for chain in chains for pair in pairwise(chain)):
         neighbours[a].add(b)
         neighbours[b].add(a)
-    twins = defaultdict[object, list[_Spot]](list)
+    twins: defaultdict[object, list[_Spot]] = defaultdict(list)
     for box in boxes:
         twins[box.frame, box.along, box.breadth, frozenset(neighbours[box])].append(box)
     for group in twins.values():
-        for box, across in zip(group, sorted(each.across for each in group), strict=True):
-            box.across = across
+        if len(group) > 1:
+            for box, across in zip(group, sorted(each.across for each in group), strict=True):
+                box.across = across
 
 
 def _widen_steep_gaps(
     spots: list[_Spot], frames: list[_Spot], chains: list[list[_Spot]], gap: float
 ) -> float:
     """Give edges that fan out over a tall column room to be told apart. Returns the length added."""
-    extra = defaultdict[float, float](float)
+    extra: defaultdict[float, float] = defaultdict(float)
     for a, b in (pair for chain in chains for pair in pairwise(chain)):
         extra[b.along] = max(extra[b.along], min(abs(a.across - b.across) / _STEEPEST, 4 * gap) - gap)
     columns = sorted({spot.along for spot in spots})
@@ -214,7 +216,7 @@ def _widen_steep_gaps(
 
 def _assign_ports(chains: list[list[_Spot]]) -> None:
     """Spread the edges along each side in the order of their other ends, so that they do not cross."""
-    sides = defaultdict[tuple[_Spot, bool], list[tuple[float, int]]](list)
+    sides: defaultdict[tuple[_Spot, bool], list[tuple[float, int]]] = defaultdict(list)
     for index, chain in enumerate(chains):
         for a, b in pairwise(chain):
             sides[a, True].append((b.across, index))

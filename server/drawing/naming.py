@@ -5,29 +5,27 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import count
+from itertools import count, product
 
 import numpy as np
 
 from ...engine.groups import Group
-from ...engine.notation import GREEK, escape, name_tex, number_tex
+from ...engine.notation import GREEK, escape, name_parts, name_tex, number_tex
 from ...engine.operations import CONSTANT
 from ...engine.program import Program
 from .schema import Name
 
 _ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303"}
 _LONGEST = 18
+_NUMBERED = re.compile(r"(.)_?\d+")
 
 
 @lru_cache(maxsize=2048)
 def named(text: str, version: int = 0) -> Name:
     """A variable's name. `version` tells apart the values of one that is assigned again."""
-    stem, subscript = text, ""
-    if found := re.fullmatch(r"([^\W_]+)_(hat|bar|tilde)(?:_([^\W_]+))?", text):
-        stem = unicodedata.normalize("NFC", _letter(found[1]) + _ACCENTS[found[2]])
-        subscript = found[3] or ""
-    elif found := re.fullmatch(r"([^\W_]+)_([^\W_]{1,4})", text) or re.fullmatch(r"([^\W\d_]+)(\d+)", text):
-        stem, subscript = found.groups()
+    stem, accent, subscript = name_parts(text)
+    if accent:
+        stem = unicodedata.normalize("NFC", _letter(stem) + _ACCENTS[accent])
     tex, mark = name_tex(text).text, f"({version})" if version else ""
     return {
         "text": text + mark,
@@ -73,12 +71,11 @@ class Names:
         # An output that is a list of scalars has no array of its own, so its cells take its name.
         self._output_cells = {
             id_: indexed(named(output_name), ", ".join(map(str, index)))
-            for index, id_ in zip(np.ndindex(program.output.shape), graph.outputs, strict=True)
+            for index, id_ in zip(product(*map(range, program.output.shape)), graph.outputs, strict=True)
             if index and not graph.nodes[id_].name and id_ not in self._array_of
         }
-        taken = set(filter(None, given))
-        free = (each for each in "vuzts" if not any(re.fullmatch(rf"{each}_?\d+", name) for name in taken))
-        self._letter = next(free, "node")
+        taken = {found[1] for name in given if name and (found := _NUMBERED.fullmatch(name))}
+        self._letter = next((each for each in "vuzts" if each not in taken), "node")
         repeated = {name for name, times in Counter(given).items() if times > 1}
         versions = Counter(dict.fromkeys(program.inputs, -1))
         serials = count(1)

@@ -41,13 +41,13 @@ def place(
     """
     graph = _gv.agraphnew(b"layout", False, True)
     try:
-        settings = {"rankdir": "LR", "newrank": "true", "splines": "none"}
+        settings = {"rankdir": "LR", "newrank": "true" if frames else "false", "splines": "none"}
         settings |= {"nodesep": _inches(_SPACING), "ranksep": _inches(gap)}
         settings |= {"nslimit": "2", "mclimit": "0.2"} if len(links) > _MANY_LINKS else {}
         _declare(graph, _GRAPH, **settings)
         [margin] = _declare(graph, _GRAPH, margin="")
         width, height, *_ = _declare(
-            graph, _NODE, width="", height="", shape="box", fixedsize="true", label=""
+            graph, _NODE, width="", height="", shape="none", fixedsize="true", label=""
         )
         [weight] = _declare(graph, _EDGE, weight="1")
         clusters: dict[int | None, Any] = {None: graph}

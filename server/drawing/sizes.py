@@ -8,6 +8,8 @@ LITERAL_HEIGHT = 36
 ROW_HEIGHT = 24
 _LETTER = 10.0
 _DIGIT = 10.5
+_SHORT_STUB = 52
+"""Room for x, w₁ and v₁₂ alike, so that formulas of one shape share a layout."""
 
 
 def title_width(box: Box) -> float:
@@ -16,7 +18,7 @@ def title_width(box: Box) -> float:
 
 
 def stub_width(box: Box) -> float:
-    return round(title_width(box) + 24)
+    return max(_SHORT_STUB, round(title_width(box) + 24))
 
 
 def box_size(box: Box, digits: int) -> tuple[float, float]:

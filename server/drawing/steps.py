@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from ...engine.sweeps import Step, receiver
 from ...engine.trace import Trace
-from ..wire import number
+from ..wire import Number, number
 from .schema import ViewStep
 from .wiring import Bundle, Wiring
 
@@ -22,7 +22,7 @@ class _Move:
     count: int = 0
     blocked: bool = True
     last: Step | None = None
-    passed: dict[int, float] = field(default_factory=dict[int, float])
+    passed: dict[int, float] = field(default_factory=dict)
     """Per shown node, the sum of what reaches it; or, where pushes overwrite, the last."""
 
 
@@ -86,10 +86,11 @@ def _gather(trace: Trace, wiring: Wiring) -> tuple[list[_Move], _Move | None]:
 
 def _tell(trace: Trace, wiring: Wiring, moves: list[_Move]) -> dict[_Move, ViewStep]:
     last_move = {id_: move for move in moves for id_ in move.passed}
-    sums = defaultdict[int, float](float)
+    sums: defaultdict[int, float] = defaultdict(float)
     told: dict[_Move, ViewStep] = {}
     for move in moves:
-        step, before = move.last, [sums[id_] for id_ in move.passed]
+        before: list[Number] = [number(sums[id_]) for id_ in move.passed]
+        step = move.last
         assert step is not None
         for id_, passed in move.passed.items():
             # Where the sweep itself holds the number, take it: regrouping a sum changes its last digits.
@@ -99,16 +100,16 @@ def _tell(trace: Trace, wiring: Wiring, moves: list[_Move]) -> dict[_Move, ViewS
                 sums[id_] = step.after
             else:
                 sums[id_] = passed if trace.overwrites else sums[id_] + passed
-        after = [sums[id_] for id_ in move.passed]
+        after: list[Number] = [number(sums[id_]) for id_ in move.passed]
         place = wiring.faces[move.into].place
         entry: ViewStep = {
             "kind": "inside" if move.kind == "inside" else step.kind,
             "box": move.box,
             "into": move.into,
             "cells": [place[id_] for id_ in move.passed],
-            "before": [number(each) for each in before],
+            "before": before,
             "passed": [number(each) for each in move.passed.values()],
-            "after": [number(each) for each in after],
+            "after": after,
         }
         told[move] = entry
         if move.bundle:

@@ -8,7 +8,7 @@ from pydantic import ConfigDict, Field, with_config
 from typing_extensions import TypedDict
 
 from ...engine.groups import Ids
-from ...engine.language.budget import collector_paused
+from ...engine.language import collector_paused
 from ...engine.problems import Notice, ProgramError
 from ...engine.program import Program
 from ...engine.sweeps import Step
@@ -177,7 +177,7 @@ def _by_input(totals: Mapping[int, float], program: Program) -> dict[str, Number
 
 
 def _gathered(totals: Mapping[int, float], ids: Ids) -> Any:
-    return numbers(np.reshape([totals.get(id_, 0.0) for id_ in ids.ravel().tolist()], ids.shape))
+    return numbers(np.array([totals.get(id_, 0.0) for id_ in ids.ravel().tolist()]).reshape(ids.shape))
 
 
 def _nodes(trace: Trace) -> list[GraphNode]:

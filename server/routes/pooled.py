@@ -6,11 +6,11 @@ the endpoint and serializes the answer. So no request, however large, holds up t
 """
 
 import logging
-from collections.abc import Callable, Coroutine, Mapping
-from typing import Annotated, Any, Literal, get_type_hints
+from collections.abc import Callable, Iterable, Mapping
+from typing import Annotated, Any, Literal, NamedTuple, get_type_hints
 
 import orjson
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Depends
 from fastapi.routing import APIRoute
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -19,18 +19,13 @@ from ...engine.limits import Limits
 from ...engine.problems import ProgramError
 from ...engine.program import Program
 from .. import bodies
-from ..pool import Pool
 from ..replies import PROBLEM_TYPE, Reply, program_problem, refusal
-from ..settings import Settings
 from ..wire import Numbers, floats
 
 GivenLimits = Annotated[Limits, Depends(lambda: None)]
 """Marks an endpoint's second parameter as ours to fill, which keeps it out of the schema."""
 
 Dtype = Literal["float64", "float32"]
-
-_GRACE = 1.0
-"""Seconds past the deadline in which a program can still say where it was."""
 
 
 class ProgramRequest(BaseModel):
@@ -77,43 +72,26 @@ def perform(endpoint: Callable[..., Any], model: type[BaseModel], sent: bytes | 
         return refusal(500, "internal", "Backsweep failed on this request. That is our fault, not yours.")
 
 
+class Work(NamedTuple):
+    """The first two arguments of `perform`."""
+
+    endpoint: Callable[..., Any]
+    model: type[BaseModel]
+
+
 class _PooledRoute(APIRoute):
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        model = get_type_hints(self.endpoint)["request"]
-
-        async def handler(request: Request) -> Response:
-            return (await _dispatch(request, self.endpoint, model)).response()
-
-        return handler
+    """FastAPI only documents such a route: its requests are taken before they reach the router."""
 
 
-async def _dispatch(request: Request, endpoint: Callable[..., Any], model: type[BaseModel]) -> Reply:
-    settings: Settings = request.app.state.settings
-    pool: Pool = request.app.state.pool
-    limits = settings.limits
-    sent = (
-        request.scope["query_string"].decode(errors="replace")
-        if request.method == "GET"
-        else await _read(request, settings.body)
-    )
-    if sent is None or len(sent) > settings.body:
-        return refusal(413, "limit", f"The request is larger than {settings.body:,} bytes.")
-    seconds = limits.seconds + _GRACE
-    return await pool.run(
-        perform, endpoint, model, sent, limits, seconds=seconds, gone=request.is_disconnected
-    )
-
-
-async def _read(request: Request, most: int) -> bytes | None:
-    """The body, unless it is too large. A chunked one does not say how large it will be."""
-    if int(request.headers.get("Content-Length", 0)) > most:
-        return None
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > most:
-            return None
-    return bytes(body)
+def works_of(routers: Iterable[APIRouter], prefix: str) -> dict[tuple[str, str], Work]:
+    """The pooled routes, by method and path."""
+    return {
+        (method, prefix + route.path): Work(route.endpoint, get_type_hints(route.endpoint)["request"])
+        for router in routers
+        for route in router.routes
+        if isinstance(route, _PooledRoute)
+        for method in route.methods or ()
+    }
 
 
 def problem_responses(*statuses: int) -> dict[int | str, dict[str, Any]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
-from itertools import chain
+from itertools import chain, cycle
 from typing import get_args
 
 import numpy as np
@@ -144,7 +144,7 @@ def spread(given: Numbers, ids: Ids, what: str) -> list[tuple[int, float]]:
         raise ProgramError("request", f"The rows of the {what} differ in length.") from None
     if values.size != 1 and values.shape != ids.shape:
         raise ProgramError("shape", f"The {what} has shape {values.shape}, but it is for shape {ids.shape}.")
-    return list(zip(ids.ravel().tolist(), np.resize(values, ids.size).tolist(), strict=True))
+    return list(zip(ids.ravel().tolist(), cycle(values.ravel().tolist())))
 
 
 def capped(notices: Iterable[Notice], limits: Limits) -> list[Notice]:
