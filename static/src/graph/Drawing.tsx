@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import type { Frame, Rectangle } from "../api/types";
-import { around, overlap, pathThrough } from "../model/geometry";
+import type { Box, Frame, Rectangle } from "../api/types";
+import { around, grown, intersection, overlap, pathThrough } from "../model/geometry";
 import type { Sweep } from "../model/sweep";
 import { roles, sweep } from "../state/shown";
 import { BoxShape } from "./BoxShape";
@@ -9,6 +9,8 @@ import { ALWAYS_DETAILED, detailed } from "./camera";
 import { EdgeShape } from "./EdgeShape";
 import { GroupToggle } from "./parts";
 import { Travellers } from "./Travellers";
+
+const RUN = 16;
 
 export function Drawing(): JSX.Element | null {
   return sweep.value ? <Layers sweep={sweep.value} /> : null;
@@ -26,23 +28,30 @@ function Layers({ sweep }: { sweep: Sweep }): JSX.Element {
   const made = useMemo(
     () => ({
       boxes: boxes.map((box, index) => <BoxShape key={box.id} sweep={sweep} index={index} />),
-      blocks: boxes.map((box) => <rect key={box.id} data-node={box.id} {...place(box)} />),
+      runs: runsOf(boxes).map((run, index) => ({ run, whole: <Blocks key={index} boxes={run} /> })),
       edges: edges.map((_, index) => <EdgeShape key={index} sweep={sweep} index={index} />),
       extents: edges.map((edge) => around([edge.stub ?? boxes[edge.source], boxes[edge.target]])),
     }),
     [sweep],
   );
+  // A dashed line costs by its whole length, and a frame can be a hundred screens long.
+  const cropped = (frame: Frame) =>
+    typeof region === "string" ? place(frame) : intersection(frame, grown(region, region.width));
   const framed = frames.filter(isNear);
   return (
     <>
       <g class={region === "none" ? "blocks" : "blocks unseen"}>
         {region === "none" && <Outline sweep={sweep} />}
-        <g>{made.blocks.filter((_, index) => !isNear(boxes[index]))}</g>
+        <g>
+          {made.runs.map(({ run, whole }, index) =>
+            run.some(isNear) ? <Blocks key={index} boxes={run.filter((box) => !isNear(box))} /> : whole,
+          )}
+        </g>
         {region === "none" && <Beacon sweep={sweep} />}
       </g>
       <g>
         {framed.map((frame) => (
-          <rect key={frame.id} class="frame" {...place(frame)} rx={12} />
+          <rect key={frame.id} class="frame" {...cropped(frame)} rx={12} />
         ))}
       </g>
       <g>{made.edges.filter((_, index) => isNear(made.extents[index]))}</g>
@@ -54,6 +63,23 @@ function Layers({ sweep }: { sweep: Sweep }): JSX.Element {
       <g>{made.boxes.filter((_, index) => isNear(boxes[index]))}</g>
       {region !== "none" && <Travellers sweep={sweep} />}
     </>
+  );
+}
+
+/** Boxes go in runs, so that a move of the camera passes over most of them at once. */
+function runsOf(boxes: Box[]): Box[][] {
+  const count = Math.ceil(boxes.length / RUN);
+  return Array.from({ length: count }, (_, run) => boxes.slice(run * RUN, (run + 1) * RUN));
+}
+
+/** What stands in for boxes that are not drawn in full. */
+function Blocks({ boxes }: { boxes: Box[] }): JSX.Element {
+  return (
+    <g>
+      {boxes.map((box) => (
+        <rect key={box.id} data-node={box.id} {...place(box)} />
+      ))}
+    </g>
   );
 }
 

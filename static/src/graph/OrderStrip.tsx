@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { windowStart } from "../model/sweep";
 import { at, pointed, selected, selectedId, sweep } from "../state/shown";
 import { classes } from "../widgets/classes";
@@ -12,11 +12,17 @@ export function OrderStrip(): JSX.Element {
   const strip = useRef<HTMLDivElement>(null);
   const shown = sweep.value;
   const step = shown?.step(at.value);
-  const order = (shown?.view.boxes ?? []).flatMap((box, index) =>
-    shown?.evaluatedAt[index] ? [{ box, index }] : [],
+  const order = useMemo(
+    () =>
+      (shown?.view.boxes ?? []).flatMap((box, index) => (shown?.evaluatedAt[index] ? [{ box, index }] : [])),
+    [shown],
   );
-  const centre = order.findIndex(({ index }) => index === (selected.value ?? step?.box));
-  const first = windowStart(order.length, centre, WINDOW);
+  const placeOf = (box?: number) => order.findIndex(({ index }) => index === box);
+  let first = windowStart(order.length, placeOf(step?.box), WINDOW);
+  // The chips keep their places while one of them is chosen, and so the focus keeps its chip.
+  const chosen = placeOf(selected.value);
+  if (chosen >= 0 && (chosen < first || chosen >= first + WINDOW))
+    first = windowStart(order.length, chosen, WINDOW);
   const backward = step && at.value > (shown?.forwardLength ?? 0) && shown?.view.mode === "reverse";
 
   useLayoutEffect(() => {
@@ -34,9 +40,9 @@ export function OrderStrip(): JSX.Element {
       <span class="heading">Order</span>
       <div ref={strip}>
         {first > 0 && <span>…</span>}
-        {order.slice(first, first + WINDOW).map(({ box: { id, name }, index }) => (
+        {order.slice(first, first + WINDOW).map(({ box: { id, name }, index }, slot) => (
           <button
-            key={id}
+            key={slot}
             type="button"
             class={classes("chip", {
               current: index === step?.box,

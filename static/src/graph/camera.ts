@@ -3,7 +3,17 @@ import { effect, signal, untracked } from "@preact/signals";
 import { select } from "d3-selection";
 import { type D3ZoomEvent, zoom, zoomIdentity } from "d3-zoom";
 import type { Rectangle, View } from "../api/types";
-import { aim, around, type Camera, contains, grown, type Size, scaleToFit, seen } from "../model/geometry";
+import {
+  aim,
+  around,
+  type Camera,
+  contains,
+  grown,
+  overlap,
+  type Size,
+  scaleToFit,
+  seen,
+} from "../model/geometry";
 import type { Sweep } from "../model/sweep";
 import { scene } from "../state/scene";
 import { at, selected, sweep } from "../state/shown";
@@ -55,6 +65,11 @@ export function attachCamera(svg: SVGSVGElement, world: SVGGElement): Controls {
 
   const behaviour = zoom<SVGSVGElement, unknown>()
     .scaleExtent([0.005, 5])
+    // Left to measure this itself, it would force a layout on every move.
+    .extent(() => [
+      [0, 0],
+      [screen.peek().width, screen.peek().height],
+    ])
     .clickDistance(4)
     .on("zoom", ({ transform, sourceEvent }: D3ZoomEvent<SVGSVGElement, unknown>) => {
       camera = transform;
@@ -72,8 +87,10 @@ export function attachCamera(svg: SVGSVGElement, world: SVGGElement): Controls {
     const before = detailed.value;
     if ((sweep.value?.view.boxes.length ?? 0) <= ALWAYS_DETAILED) detailed.value = "all";
     else if (camera.k < SMALLEST_DETAILED) detailed.value = "none";
-    else if (typeof before === "string" || !contains(before, visible))
-      detailed.value = grown(visible, visible.width / 6);
+    else if (typeof before === "string" || !overlap(before, visible))
+      detailed.value = grown(visible, CAPTION);
+    // A camera on the move will soon want more.
+    else if (!contains(before, visible)) detailed.value = grown(visible, visible.width / 6);
   }
 
   function move(to: Camera, glide: boolean): void {

@@ -59,12 +59,14 @@ function Scrubber(): JSX.Element {
   };
   return (
     <>
-      <div class="scrubber" style={track}>
+      <div class="scrubber">
         <div class="phases" aria-hidden="true">
-          <span class="value">{view?.mode === "forward" ? "Forward, with tangents" : "Forward"}</span>
+          <span class="value" style={{ width: share(forwardLength) }}>
+            {view?.mode === "forward" ? "Forward, with tangents" : "Forward"}
+          </span>
           {forwardLength < length && <span class="adjoint">Backward</span>}
         </div>
-        <div class="track" />
+        <div class="track" style={track} />
         {firstWrong > 0 && (
           <span class="fault" style={{ left: share(firstWrong - 0.5) }} title="The first wrong step" />
         )}

@@ -1,23 +1,8 @@
-import katex, { type KatexOptions } from "katex";
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { withNotation } from "../model/notation";
 import { style } from "../state/shown";
-
-/** Colour comes from classes, so that formulas follow the theme. Nothing else is trusted. */
-const OPTIONS: KatexOptions = {
-  throwOnError: false,
-  strict: "ignore",
-  trust: ({ command }) => command === "\\htmlClass",
-  macros: {
-    "\\value": "\\htmlClass{value}{#1}",
-    "\\adjoint": "\\htmlClass{adjoint}{#1}",
-    "\\local": "\\htmlClass{local}{#1}",
-    "\\term": "\\htmlClass{term}{#1}",
-    "\\result": "\\htmlClass{result}{\\mathbf{#1}}",
-    "\\adds": "\\mathrel{{+}{=}}",
-  },
-};
+import { typeset } from "./typeset";
 
 interface Props {
   tex: string;
@@ -32,8 +17,7 @@ export function Tex({ tex, large, silent }: Props): JSX.Element {
   const written =
     (large ? "\\displaystyle " : "") + (tex.includes("\\adj{") ? withNotation(tex, style.value) : tex);
   useLayoutEffect(() => {
-    if (element.current)
-      katex.render(written, element.current, { ...OPTIONS, output: silent ? "html" : "htmlAndMathml" });
+    if (element.current) typeset(written, element.current, silent ? "html" : "htmlAndMathml");
   }, [written, silent]);
   return <span class="tex" ref={element} />;
 }

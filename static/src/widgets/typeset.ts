@@ -1,0 +1,81 @@
+/**
+ * KaTeX, without doing the same work twice. From step to step a formula keeps its form and changes its
+ * figures, and all digits are equally tall. So each form is typeset once, with blanks for the figures.
+ */
+import katex, { type KatexOptions } from "katex";
+
+/** Colour comes from classes, so that formulas follow the theme. Nothing else is trusted. */
+export const OPTIONS: KatexOptions = {
+  throwOnError: false,
+  strict: "ignore",
+  trust: ({ command }) => command === "\\htmlClass",
+  macros: {
+    "\\value": "\\htmlClass{value}{#1}",
+    "\\adjoint": "\\htmlClass{adjoint}{#1}",
+    "\\local": "\\htmlClass{local}{#1}",
+    "\\term": "\\htmlClass{term}{#1}",
+    "\\result": "\\htmlClass{result}{\\mathbf{#1}}",
+    "\\adds": "\\mathrel{{+}{=}}",
+  },
+};
+
+const MOST_FORMS = 200;
+const FIGURE = /\d+(\.\d+)?/g;
+/** Every figure is replaced, so any five digits that remain are a blank: its place in the formula. */
+const BLANK = /\d{5}/g;
+
+const forms = new Map<string, HTMLElement>();
+
+export function typeset(tex: string, element: Element, output: KatexOptions["output"]): void {
+  const figures: string[] = [];
+  const blanked = tex.replace(FIGURE, (figure) => `{${String(figures.push(figure) - 1).padStart(5, "0")}}`);
+  copyChildren(formOf(blanked, output), element, (text) =>
+    text.replace(BLANK, (place) => figures[Number(place)]),
+  );
+}
+
+function formOf(tex: string, output: KatexOptions["output"]): Node {
+  const key = `${output} ${tex}`;
+  let form = forms.get(key);
+  if (!form) {
+    form = document.createElement("span");
+    katex.render(tex, form, { ...OPTIONS, output });
+    if (forms.size >= MOST_FORMS) forms.clear();
+    forms.set(key, form);
+  }
+  return form;
+}
+
+/** Keep each element that can stay, since the browser then keeps its style and its layout too. */
+function copyChildren(from: Node, into: Node, fill: (text: string) => string): void {
+  let next = into.firstChild;
+  for (let wanted = from.firstChild; wanted; wanted = wanted.nextSibling) {
+    let node = next;
+    if (!node || !restyle(node, wanted)) {
+      node = into.insertBefore(wanted.cloneNode() as ChildNode, next);
+      next?.remove();
+    }
+    if (node instanceof Text) {
+      const text = fill(wanted.nodeValue ?? "");
+      if (node.data !== text) node.data = text;
+    } else copyChildren(wanted, node, fill);
+    next = node.nextSibling;
+  }
+  while (into.childNodes.length > from.childNodes.length) into.lastChild?.remove();
+}
+
+/** Most of what KaTeX makes is spans with a class and a style, and nothing else. */
+function isPlain(node: Node): node is HTMLSpanElement {
+  return node instanceof HTMLSpanElement && !node.title && !node.ariaHidden;
+}
+
+/** Make a node look like another, if it can. */
+function restyle(node: Node, wanted: Node): boolean {
+  if (isPlain(node) && isPlain(wanted)) {
+    if (node.className !== wanted.className) node.className = wanted.className;
+    if (node.getAttribute("style") !== wanted.getAttribute("style"))
+      node.style.cssText = wanted.style.cssText;
+    return true;
+  }
+  return node instanceof Text ? wanted instanceof Text : node.cloneNode().isEqualNode(wanted.cloneNode());
+}
