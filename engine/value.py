@@ -143,7 +143,7 @@ def _copied(name: str, operands: tuple[Value, ...], data: float) -> Value:
 
 
 def constant(number: SupportsFloat) -> Value:
-    """A leaf that takes no gradient."""
+    """A leaf that is no input, so its `grad` means nothing."""
     return _made(CONSTANT, (), float(number))
 
 

@@ -7,7 +7,7 @@ import orjson
 
 from ..drawing.schema import View, ViewStep
 from ..exports.ledger import entries, summary
-from ..exports.wording import adjoint_word, bug_caption, figure, output_name
+from ..exports.wording import adjoint_word, bug_caption, figure
 from ..routes.graph import GraphRequest, graph_answer
 from ..routes.sweeping import Swept
 from ..wire import Numbers, floats
@@ -58,7 +58,7 @@ def _step(view: View, step: ViewStep, digits: int) -> list[str]:
 
 
 def _results(swept: Swept) -> Iterator[str]:
-    answer, output = graph_answer(swept, []), output_name(swept)
+    answer, output = graph_answer(swept, []), swept.program.output_label
     results: dict[str, Numbers] = {output: answer["value"]}
     results |= {f"∂{output}/∂{name}": gradient for name, gradient in answer["gradients"].items()}
     results |= {

@@ -1,6 +1,7 @@
 """What a folded array operation and its edges say: the scalar rules, gathered into one equation."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from ...engine.notation import ATOM, POWER, PRODUCT, Tex, call, escape
 from ...engine.operations import CONSTANT, OPERATIONS
 from ...engine.symbols import Symbol, formula, local_formulas
 from ...engine.trace import Mode
+from .folding import Fold
 from .formulas import Formulas, as_tex
 from .schema import Name
 from .wiring import Bundle, Wiring
@@ -97,7 +99,8 @@ class ArrayRules:
         batched = len(shapes[mine]) < group.cells.ndim > 2
         total = r"\sum_{\text{batch}} " if batched else ""
         note = "A product passes its adjoint back through the other factor"
-        return rf"{own} \adds {total}{product}", note + (", transposed." if group.cells.ndim else ".")
+        turned = group.cells.ndim and len(shapes[0]) > 1
+        return rf"{own} \adds {total}{product}", note + (", transposed." if turned else ".")
 
     def _elementwise(self, group: Group, bundle: Bundle) -> tuple[str, str]:
         assert group.cells is not None
@@ -131,10 +134,11 @@ class ArrayRules:
         return rf"\frac{{{words}}}{{{len(last.operands)}}}" if last.op.name == "mean" else f"({words})"
 
     def _operation(self, box: int) -> Group | None:
-        """The array operation that the box is the whole of."""
+        """The array operation that the box is the whole of, or that it does on some rows."""
         fold = self._wiring.parts[box].fold
-        whole = fold and not fold.is_range and fold.group and fold.group.operands
-        return fold.group if fold and whole else None
+        if not (fold and fold.group and fold.group.operands):
+            return None
+        return _on_rows(fold.group, fold) if fold.is_range else fold.group
 
     def _operands(self, group: Group) -> list[Symbol]:
         """A plain number is a literal inside the group, which an elementwise node still points to."""
@@ -159,13 +163,41 @@ class ArrayRules:
             if np.array_equal(cells.T, ids):
                 return Symbol(_transposed(name))
         if len(boxes) == 1:
-            return Symbol(Tex(self._names[boxes[0]]["tex"] + r"[\dots]"))
+            rows = _rows_of(wiring.faces[boxes[0]].cells, ids) or r"\dots"
+            return Symbol(Tex(f"{self._names[boxes[0]]['tex']}[{rows}]"))
         listed = [self._names[box]["tex"] for box in boxes[:3]] + [r"\dots"] * (len(boxes) > 3)
         return Symbol(Tex(f"[{', '.join(listed)}]"))
 
 
+def _on_rows(group: Group, fold: Fold) -> Group | None:
+    """Rows of a matrix product need those rows of its left factor, and all of its right one."""
+    if group.cells is None or len(fold.index) != 1:
+        return None
+    whole, operands = group.cells.shape, list(group.operands)
+    if group.kind == "matmul" and all(len(_shape(ids)) == 2 for ids in operands):
+        cut = [0]
+    elif group.kind == "elementwise":
+        cut = [at for at, ids in enumerate(operands) if len(_shape(ids)) == len(whole) and _shape(ids)[0] > 1]
+    else:
+        return None
+    rows = tuple(ids[fold.index] if at in cut and ids is not None else ids for at, ids in enumerate(operands))
+    fits = group.kind == "matmul" or all(len(_shape(ids)) <= np.ndim(fold.cells) for ids in rows)
+    return replace(group, cells=fold.cells, operands=rows) if fits else None
+
+
 def _shape(ids: Ids | None) -> tuple[int, ...]:
     return () if ids is None else ids.shape
+
+
+def _rows_of(cells: Ids, ids: Ids) -> str:
+    """The index that picks `ids` out of `cells`, if they are whole rows."""
+    if cells.ndim and len(found := np.argwhere(cells == ids.flat[0])):
+        first = found[0][0]
+        if np.array_equal(cells[first], ids):
+            return str(first)
+        if np.array_equal(cells[first : first + len(ids)], ids):
+            return f"{first}{{:}}{first + len(ids)}"
+    return ""
 
 
 def _local(factor: Tex) -> str:

@@ -41,7 +41,7 @@ class Author:
         fold, face = self._wiring.parts[box].fold, self._wiring.faces[box]
         if face.array and fold:
             name = self.names.of_array(face.array)
-            return indexed(name, fold.index) if fold.index else name
+            return indexed(name, fold.index_text) if fold.index else name
         names = [self.names.of_node(id_) for id_ in face.shown[:2]]
         return names[0] if len(names) == 1 else joined(names, more=face.cells.size > 2)
 
@@ -49,7 +49,7 @@ class Author:
         """An open group's title."""
         if fold.cells is None or fold.group is None:
             return fold.label
-        name = self.names.of_array(fold.group)["text"] + (f"[{fold.index}]" if fold.index else "")
+        name = self.names.of_array(fold.group)["text"] + (f"[{fold.index_text}]" if fold.index else "")
         return f"{name}  {self._label(fold)}".strip()
 
     def _label(self, fold: Fold) -> str:

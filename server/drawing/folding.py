@@ -4,6 +4,7 @@ from collections import Counter, deque
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -20,6 +21,8 @@ FAN_OUT = 24
 """An opened group shows at most this many ranges."""
 _UNFOLDED = 32
 """Calls and loops start open while the whole drawing stays within this many boxes."""
+_FEW_CELLS = 4
+"""An array with no more opens straight to its scalars."""
 _FOLLOWED_OPERANDS = 32
 _FLAT = ("input", "constant", "elementwise", "matmul", "reduction")
 
@@ -37,8 +40,12 @@ class Fold:
     items: Sequence["int | Fold"] | None = None
     """A range's contents."""
     cells: Ids | None = None
-    index: str = ""
+    index: tuple[int | slice, ...] = ()
     """Which slice of its array a range is."""
+
+    @property
+    def index_text(self) -> str:
+        return ", ".join(f"{at.start}:{at.stop}" if isinstance(at, slice) else str(at) for at in self.index)
 
     @property
     def is_range(self) -> bool:
@@ -182,26 +189,30 @@ def _range(parent: Fold, items: Sequence[int | Fold], at: int) -> int | Fold:
 
 
 def _array_ranges(parent: Fold) -> list[int | Fold]:
-    """A large array opens into its rows, or runs of rows, each an array itself."""
+    """An array opens into two rows and the rest, which fits a screen. The rest opens into all of its rows."""
     cells = parent.cells
     assert cells is not None
     first = parent.stop - cells.size
-    if cells.size <= FAN_OUT or not np.array_equal(cells.ravel(), np.arange(first, parent.stop)):
+    if cells.size <= _FEW_CELLS or not np.array_equal(cells.ravel(), np.arange(first, parent.stop)):
         return []
-    outer, _, last = parent.index.rpartition(", ")
-    prefix, offset = (outer, int(last.partition(":")[0])) if ":" in last else (parent.index, 0)
-    prefix += ", " if prefix else ""
-    size = _range_size(len(cells))
+    outer, last = parent.index[:-1], parent.index[-1] if parent.index else None
+    if isinstance(last, slice):
+        offset, size = last.start, _range_size(len(cells))
+        starts = [0, *range(size - offset % size, len(cells), size)]
+    else:
+        outer, offset, starts = parent.index, 0, range(min(3, len(cells)))
     ranges: list[int | Fold] = list(range(parent.start, first))
-    for at in range(0, len(cells), size):
-        piece = cells[at] if size == 1 else cells[at : at + size]
-        start, row = int(piece.min()), offset + at
-        index = prefix + (f"{row}" if size == 1 else f"{row}:{row + len(piece)}")
-        nodes, key = range(start, start + piece.size), f"{parent.key}/{at}+{size}"
+    for at, stop in pairwise([*starts, len(cells)]):
+        piece, rows = (
+            (cells[at], offset + at)
+            if stop == at + 1
+            else (cells[at:stop], slice(offset + at, offset + stop))
+        )
+        nodes, key = range(piece.min(), piece.max() + 1), f"{parent.key}/{at}+{stop - at}"
         ranges.append(
-            Fold(key, parent.label, start, nodes.stop, parent.group, nodes, piece, index)
+            Fold(key, parent.label, nodes.start, nodes.stop, parent.group, nodes, piece, (*outer, rows))
             if piece.size > 1
-            else start
+            else nodes.start
         )
     return ranges
 

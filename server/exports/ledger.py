@@ -10,7 +10,7 @@ from ..drawing.naming import Names
 from ..drawing.schema import Box, View
 from ..routes.sweeping import Swept
 from ..wire import Number
-from .wording import figure, output_name, printable, size_text, spanned
+from .wording import figure, printable, size_text, spanned
 
 Cells = Sequence[Number | None]
 """A number for each of a box's `cells`, or `None` where there is none."""
@@ -68,7 +68,7 @@ def summary(box: Box, numbers: Cells, digits: int) -> str:
 
 
 def entries(swept: Swept, view: View, input_digits: int | None = None) -> list[Entry]:
-    names, digits = Names(swept.program, output_name(swept)), swept.request.digits
+    names, digits = Names(swept.program, swept.program.output_label), swept.request.digits
     return [
         Entry(
             printable(box["name"]["text"]),

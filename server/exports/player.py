@@ -9,7 +9,7 @@ from ...engine.problems import ProgramError
 from ..pages import BUNDLE, TEMPLATES
 from ..routes.graph import graph_answer
 from ..routes.sweeping import Swept
-from .wording import Notation, output_name, printable
+from .wording import Notation, printable
 
 
 def player(swept: Swept, notation: Notation, step: int) -> str:
@@ -34,7 +34,7 @@ def player(swept: Swept, notation: Notation, step: int) -> str:
         },
     }
     return TEMPLATES.get_template("player.html").render(
-        title=printable(output_name(swept)),
+        title=printable(swept.program.output_label),
         style=style,
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

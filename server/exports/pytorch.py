@@ -13,7 +13,7 @@ from ..routes.sweeping import Swept, spread
 from .torch_forward import ForwardPass
 from .torch_spelling import DEFINITIONS
 from .torch_tensors import Tensors, literal
-from .wording import output_name, printable
+from .wording import printable
 
 _HEADING = '''"""The computation that Backsweep recorded, in PyTorch.
 
@@ -63,7 +63,7 @@ class _Script:
         if len(self.forward) > most:
             message = f"A script has at most {most:,} statements, and this graph needs more."
             raise ProgramError("limit", message, hint="Use arrays in place of loops, or fewer passes.")
-        self._label, self._output = output_name(swept), tensors.write(self._program.output)
+        self._label, self._output = swept.program.output_label, tensors.write(self._program.output)
         if not self._output.isidentifier():
             expression, self._output = self._output, tensors.identifier(self._label)
             self.forward.append(f"{self._output} = {expression}")

@@ -9,7 +9,7 @@ from ..drawing.naming import Names
 from ..routes.graph import graph_answer
 from ..routes.sweeping import Swept
 from ..wire import number
-from .wording import output_name, printable
+from .wording import printable
 
 # Where a spreadsheet splits at semicolons, what follows one starts a cell too.
 _FORMULA = re.compile(r'(^|;)(?=[ "]*[-=+@])')
@@ -17,7 +17,7 @@ _FORMULA = re.compile(r'(^|;)(?=[ "]*[-=+@])')
 
 def spreadsheet(swept: Swept) -> str:
     listed = graph_answer(swept, ["nodes", "steps"])
-    nodes, names = listed.get("nodes", []), Names(swept.program, output_name(swept))
+    nodes, names = listed.get("nodes", []), Names(swept.program, swept.program.output_label)
     labels = [inert(names.of_node(node["id"])["text"]) for node in nodes]
     total, right = "adjoint" if swept.trace.mode == "reverse" else "tangent", swept.trace.right
     columns = ["step", "kind", "node", "name", "op", "value", total]

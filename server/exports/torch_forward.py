@@ -11,13 +11,12 @@ from ..drawing.naming import Names
 from ..routes.sweeping import Swept
 from . import torch_spelling as spelling
 from .torch_tensors import Tensors, literal
-from .wording import output_name
 
 
 class ForwardPass:
     def __init__(self, swept: Swept, tensors: Tensors) -> None:
         self._graph, self._slopes, self._tensors = swept.program.graph, swept.trace.slopes, tensors
-        self._names = Names(swept.program, output_name(swept))
+        self._names = Names(swept.program, swept.program.output_label)
 
     def statements(self) -> Iterator[str]:
         return self._between(self._graph.groups, 0, len(self._graph.nodes))

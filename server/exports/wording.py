@@ -41,15 +41,11 @@ def spanned(source: str, span: Span) -> str:
     return units[2 * span[0] : 2 * span[1]].decode("utf-16-le", "replace")
 
 
-def output_name(swept: Swept) -> str:
-    return swept.program.output_label
-
-
 def adjoint_word(swept: Swept, notation: Notation = "bar") -> str:
     """What a legend or a column calls the second number of each node."""
     if swept.trace.mode == "forward":
         return "v.tangent" if notation == "code" else "tangent"
-    return {"bar": "adjoint", "leibniz": f"∂{output_name(swept)}/∂v", "code": "v.grad"}[notation]
+    return {"bar": "adjoint", "leibniz": f"∂{swept.program.output_label}/∂v", "code": "v.grad"}[notation]
 
 
 def bug_caption(swept: Swept) -> str:

@@ -6,7 +6,7 @@ from ..routes.sweeping import Swept
 from .ledger import GIVEN_DIGITS, entries
 from .picture import picture
 from .svg import svg
-from .wording import Notation, adjoint_word, figure, output_name, printable
+from .wording import Notation, adjoint_word, figure, printable
 
 MOST_NODES = 80
 
@@ -30,7 +30,7 @@ def worksheet(swept: Swept, notation: Notation) -> str:
     ]
     return TEMPLATES.get_template("worksheet.html").render(
         source="\n".join(printable(line.expandtabs(4)) for line in swept.request.source.strip().splitlines()),
-        output=output_name(swept),
+        output=swept.program.output_label,
         reverse=view["mode"] == "reverse",
         word=adjoint_word(swept, notation),
         seeds=seeds,

@@ -14,7 +14,7 @@ from ..exports.pytorch import pytorch
 from ..exports.spreadsheet import spreadsheet
 from ..exports.svg import svg
 from ..exports.tikz import MOST_CELLS, tikz
-from ..exports.wording import Notation, output_name
+from ..exports.wording import Notation
 from ..exports.worksheet import worksheet
 from ..replies import Reply
 from .graph import graph_answer
@@ -57,7 +57,7 @@ def exported(request: ExportRequest, swept: Swept) -> str:
     notation = request.notation
     match request.format:
         case "svg":
-            return svg(picture(swept, swept.view(), notation), f"The graph of {output_name(swept)}")
+            return svg(picture(swept, swept.view(), notation), f"The graph of {swept.program.output_label}")
         case "tikz":
             return tikz(picture(swept, swept.view(), notation, most_cells=MOST_CELLS))
         case "dot":

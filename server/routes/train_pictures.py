@@ -16,8 +16,8 @@ from .train import ParametersRequest
 
 Bound = Annotated[float, Field(ge=-1e300, le=1e300)]
 
-_REPLAYS_PER_STEP = 100
-"""NumPy replays about this many nodes or edges in the time of one interpreter step."""
+_BATCHED_PER_STEP = 100
+"""On a batch of points, NumPy replays about this many nodes or edges per interpreter step."""
 _SURFACE_TIME = 0.2
 """The share of a request's time that a surface may spend on running the program again."""
 _LINE: dict[str, Any] = {"source": "x = [0, 1, 2]\ny = [1, 3, 5]\nmean((w*x + b - y)**2)", "wrt": ["w", "b"]}
@@ -55,7 +55,7 @@ def surface(request: SurfaceRequest, limits: GivenLimits) -> SurfaceAnswer:
         raise ProgramError("request", message, hint="A surface is over one or two numbers.")
     count = request.resolution ** len(request.ranges)
     size = sum(1 + len(node.operands) for node in program.graph.nodes)
-    if count > limits.elements or count * size > _REPLAYS_PER_STEP * limits.work:
+    if count > limits.elements or count * size > _BATCHED_PER_STEP * limits.work:
         raise ProgramError("limit", f"Evaluating this program at {count:,} points is past the work budget.")
     axes = [np.linspace(low, high, request.resolution) for low, high in request.ranges]
     losses, left = np.empty(count), count
@@ -100,7 +100,7 @@ def fit(request: FitRequest, limits: GivenLimits) -> FitAnswer:
     program, objective = request.objective(limits)
     parameters = [id_ for name in objective.shapes for id_ in program.inputs[name].ids.ravel().tolist()]
     try:
-        found = fitting.fit(program, parameters, _REPLAYS_PER_STEP * limits.work)
+        found = fitting.fit(program, parameters, _BATCHED_PER_STEP * limits.work)
     except NoPictureError as reason:
         return {"unavailable": str(reason)}
     return {

@@ -17,9 +17,12 @@ def test_a_network_opens_as_a_few_legible_boxes(screen, cases):
 def test_a_product_opens_down_to_a_scalar_and_folds_again_at_the_same_step(screen, cases):
     screen.open(cases["relu-regression"]["source"], step=27)
     screen.button("Open v1 @").click()
-    screen.button("Open v1[15] @").click()
-    expect(screen.box(129 + 127)).to_contain_text("dot")
-    screen.button("Fold v1 @").dispatch_event("click")
+    for name in ["Fold v1 @", "Open v1[0] @", "Open v1[2:16] @"]:
+        expect(screen.button(name)).to_be_in_viewport()
+    expect(screen.status).to_contain_text("back to X")
+    screen.button("Open v1[0] @").click()
+    expect(screen.box(129)).to_contain_text("dot")
+    screen.button("Fold v1 @").click()
     expect(screen.boxes).to_have_count(14)
     expect(screen.scrubber).to_have_value("27")
 

@@ -158,6 +158,15 @@ def test_the_room_gets_a_qr_code_and_a_course_page_an_embed(screen):
     expect(screen.editor).to_have_count(0)
 
 
+def test_a_class_is_asked_for_an_arrays_rule_before_it_is_shown(screen, cases):
+    screen.open(cases["relu-regression"]["source"], step=26, ask="reveal", present=True).press("PageDown")
+    expect(screen.status).to_contain_text("What does v1 pass back to X?")
+    expect(screen.status).not_to_contain_text("⊤")
+    screen.press("PageDown")
+    expect(screen.status).to_contain_text("⊤")
+    expect(screen.scrubber).to_have_value("27")
+
+
 def test_without_the_server_the_sweep_steps_on_and_the_page_says_why(screen):
     screen.tolerated.append("net::ERR")
     screen.open().page.route("**/api/**", lambda route: route.abort())

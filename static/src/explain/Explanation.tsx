@@ -23,7 +23,9 @@ export function Explanation(): JSX.Element {
           </p>
           <p class="sentence" aria-hidden="true">
             <Words sentence={told.sentence} />{" "}
-            {told.arrays && scene.ask.value && <span class="remark">Arrays are shown, not asked. </span>}
+            {told.arrays && scene.ask.value === "practice" && (
+              <span class="remark">Arrays are shown, not asked. </span>
+            )}
             {told.remark && <span class={classes("remark", { warns: told.warns })}>{told.remark}</span>}
           </p>
           <Shrink class="equations">

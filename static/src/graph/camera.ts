@@ -2,7 +2,7 @@
 import { effect, signal, untracked } from "@preact/signals";
 import { select } from "d3-selection";
 import { type D3ZoomEvent, zoom, zoomIdentity } from "d3-zoom";
-import type { Rectangle, View } from "../api/types";
+import type { Box, Rectangle, View } from "../api/types";
 import {
   aim,
   around,
@@ -48,9 +48,25 @@ function subjectOf(shown: Sweep, now: number): Rectangle[] {
   return [boxes[move[0].box], ...followed.map((edge) => edges[edge].stub ?? boxes[edges[edge].source])];
 }
 
+/** The boxes of a group that has just opened, and its title, which has the button that folds it again. */
+function withFrame({ frames }: View, boxes: Box[]): Rectangle[] {
+  const frame = frames.find(({ id }) => id === boxes[0].frame);
+  return frame ? [around([boxes[0], { ...frame, width: 0, height: 0 }]), ...boxes] : boxes;
+}
+
 /** Presenting, numbers are 24 px or more on a 1920×1080 projector, and in proportion on any other. */
 function magnification(): number {
   return scene.present.peek() ? Math.max(1, 2 * Math.min(innerWidth / 1920, innerHeight / 1080)) : 1;
+}
+
+/** All of the drawing if that is readable, or else all of its breadth, or else a part for the camera to follow. */
+function scaleFor(whole: Size, screen: Size): number {
+  const magnify = magnification();
+  const least = SMALLEST_READABLE * Math.max(1, 0.75 * magnify);
+  const fitting = scaleToFit(whole, screen);
+  if (fitting >= least) return Math.min(fitting, LARGEST_FIT * magnify);
+  const across = Math.max(screen.width / whole.width, screen.height / whole.height);
+  return Math.min(FOLLOWING * magnify, across >= least ? across : Number.POSITIVE_INFINITY);
 }
 
 const layoutKey = ({ boxes, width, height }: View) => `${boxes.length} ${width} ${height}`;
@@ -122,15 +138,8 @@ export function attachCamera(svg: SVGSVGElement, world: SVGGElement): Controls {
     if (!reframed && !moved && !picked) return;
 
     const whole = wholeOf(view);
-    const [fitting, magnify] = [scaleToFit(whole, size), reframed ? magnification() : 1];
-    let k = camera.k;
-    if (reframed && !manual) {
-      k =
-        fitting >= SMALLEST_READABLE * Math.max(1, 0.75 * magnify)
-          ? Math.min(fitting, LARGEST_FIT * magnify)
-          : FOLLOWING * magnify;
-    }
-    const parts = regrouped ? fresh.toReversed() : picked ? [view.boxes[chosen]] : subjectOf(shown, now);
+    const k = reframed && !manual ? scaleFor(whole, size) : camera.k;
+    const parts = picked ? [view.boxes[chosen]] : regrouped ? withFrame(view, fresh) : subjectOf(shown, now);
     let subject = grown(around(parts), CAPTION / 2);
     if (scaleToFit(subject, size) < k) subject = grown(parts[0], CAPTION / 2);
     subject.height += CAPTION / 2;

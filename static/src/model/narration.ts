@@ -189,6 +189,10 @@ function contribution(
     step.local === undefined ? edge.rule : `\\adj{${to.tex}} \\adds \\adj{${from.tex}} \\, ${local}`;
   if (style.bug === "no_mask") symbols = symbols?.replace(/\\local\{\[.* > 0\]\}/, "\\cancel{$&}");
   if (style.bug === "overwrite") symbols = symbols?.replace("\\adds", "=");
+  if (veiled && step.local === undefined) {
+    const sentence = say`What does ${from} pass ${style.mode === "reverse" ? "back" : "on"} to ${to}?`;
+    return { sentence, symbols: edge.rule?.replace(/\\adds.*/, "\\adds \\adjoint{\\result{\\;?}}") };
+  }
   if (step.local === undefined && sweep.view.boxes[into].shape.length)
     return { ...told, symbols, arrays: true };
   return { ...told, symbols, ...arithmetic(step, edge, style, veiled) };

@@ -74,6 +74,12 @@ export function slipIn(sweep: Sweep, at: number, given: number, typed: string): 
   return slips.find(([fits]) => fits)?.[1] ?? `Not yet. ${general}`;
 }
 
+/** A class can be asked for an array's rule, though nobody can type the array. */
+export function hasRuleToAsk(sweep: Sweep, at: number): boolean {
+  const step = sweep.step(at);
+  return step?.edge !== undefined && step.local === undefined && Boolean(sweep.view.edges[step.edge].rule);
+}
+
 export interface Readiness {
   /** Boxes that have not had their turn, in the order drawn. */
   choices: number[];

@@ -1,7 +1,6 @@
 /** Moving through the sweep. */
 import { batch, effect, signal } from "@preact/signals";
-import { isAskable } from "../model/practice";
-import type { Sweep } from "../model/sweep";
+import { hasRuleToAsk, isAskable } from "../model/practice";
 import { holdsForQuestion } from "./practice";
 import { scene } from "./scene";
 import { at, revealed, sweep, veiled, veiledStep } from "./shown";
@@ -20,9 +19,11 @@ function moveTo(step: number): void {
   const target = Math.max(0, Math.min(sweep.value.length, step));
   const next = target !== at.value && target === sweep.value.nextStop(at.value);
   const position = sweep.value.positionAt(target);
+  const asks =
+    scene.ask.value &&
+    (isAskable(sweep.value, target) || (scene.ask.value === "reveal" && hasRuleToAsk(sweep.value, target)));
   batch(() => {
-    veiledStep.value =
-      next && scene.ask.value && isAskable(sweep.value as Sweep, target) ? target : undefined;
+    veiledStep.value = next && asks ? target : undefined;
     animatedStep.value = next ? target : undefined;
     if (target !== at.value) scene.step.value = position;
   });

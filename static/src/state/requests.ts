@@ -4,7 +4,7 @@ import { ask, Refusal } from "../api/client";
 import type { Answer, Problem, View } from "../api/types";
 import { policy, segment } from "./options";
 import { activeBug, activeSeed, changeScene, scene } from "./scene";
-import { showAnswer, shown } from "./shown";
+import { at, showAnswer, shown, sweep } from "./shown";
 
 /** While an answer is on its way, a newer request waits for it, but no longer than this. */
 const PATIENCE_MILLISECONDS = 250;
@@ -48,6 +48,8 @@ export const sweepRequest = computed(() => ({
   edge_labels: scene.locals.value,
 }));
 
+const answered = signal<object | undefined>(undefined);
+
 let [sent, settled] = [0, 0];
 let next: ReturnType<typeof setTimeout> | undefined;
 let wanted = false;
@@ -78,6 +80,7 @@ async function refresh(): Promise<void> {
         source === typedSource.peek() && source !== shown.peek()?.source,
       );
       trouble.value = undefined;
+      answered.value = request;
     }
   });
   const busy = result instanceof Refusal && result.problem.code === "busy";
@@ -91,5 +94,11 @@ export function followScene(): void {
     waiting.value = true;
     if (sent === settled) void refresh();
     else if (!wanted) [next, wanted] = [setTimeout(refresh, PATIENCE_MILLISECONDS), true];
+  });
+  // A lesson or a link may count steps, and a count would mean another step once a group is opened.
+  effect(() => {
+    const step = scene.step.value;
+    if (typeof step === "number" && answered.value === sweepRequest.value)
+      scene.step.value = sweep.value?.positionAt(at.value) ?? step;
   });
 }

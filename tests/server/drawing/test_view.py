@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import re
 
 import numpy as np
 import pytest
@@ -166,3 +167,26 @@ def test_kinks_ties_and_stopped_gradients_are_noted_on_their_edges():
     view = swept("relu(x) + max(x, 0) + detach(x) + relu(x - 1)", inputs={"x": 0}).view()
     notes = " ".join(edge.get("note", "") for edge in view["edges"])
     assert all(words in notes for words in ("kink at 0", "a tie", "stops the gradient", "gate is closed"))
+
+
+def test_an_array_opens_into_two_rows_and_the_rest_and_the_rest_into_round_ranges():
+    source = "v = zeros(300)\nsum(v*v)"
+
+    def pieces(*opened):
+        boxes = swept(source, open=list(opened)).view()["boxes"]
+        return {box["name"]["text"]: box["id"] for box in boxes if box["name"]["text"].startswith("v[")}
+
+    first = pieces("v#1")
+    assert list(first) == ["v[0]", "v[1]", "v[2:300]"]
+    assert list(pieces("v#1", first["v[2:300]"]))[2:] == ["v[2:100]", "v[100:200]", "v[200:300]"]
+
+
+def test_rows_of_a_product_keep_the_products_rule():
+    view = swept("A = ones((5, 3))\nB = ones((3, 2))\nC = A @ B\nsum(C)", open=["matmul#1"]).view()
+    [rest] = [index for index, box in enumerate(view["boxes"]) if box["name"]["text"] == "C[2:5]"]
+    rules = [edge["rule"] for edge in view["edges"] if edge["target"] == rest]
+    bare = [re.sub(r"\\(underbrace|vphantom\{_1\}|local|,)|[{}]", "", rule) for rule in rules]
+    assert bare == [
+        r"\adjA[2:5]_3\times3 \adds \adjC[2:5]_3\times2B^\top_2\times3",
+        r"\adjB_3\times2 \adds A[2:5]^\top_3\times3\adjC[2:5]_3\times2",
+    ]
