@@ -16,6 +16,16 @@ const fonts = (wanted = /./) => ({
   },
 });
 
+/** uPlot writes numbers in the browser's language: 0,5 beside our 0.5, or a crash where that is "C". */
+const englishPlots = {
+  name: "english-plots",
+  setup(bundler) {
+    bundler.onLoad({ filter: /uPlot\.esm\.js$/ }, async ({ path }) => ({
+      contents: (await readFile(path, "utf8")).replace("nav.language", '"en"'),
+    }));
+  },
+};
+
 /** What the stage and the explanation are set in. An exported file carries each of these. */
 const PLAYER_FONTS =
   /inter-latin-wght|KaTeX_(Main-(Regular|Bold|Italic)|Math-Italic|SansSerif-Regular|Size\d-Regular|Typewriter-Regular)\./;
@@ -34,7 +44,7 @@ const { metafile } = await build({
   metafile: true,
   format: "esm",
   loader: { ".woff2": "file", ".svg": "copy" },
-  plugins: [fonts()],
+  plugins: [fonts(), englishPlots],
 });
 
 // The server pastes these two files into each HTML export, so they have fixed names and refer to nothing.

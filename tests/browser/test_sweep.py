@@ -249,6 +249,17 @@ def test_the_step_stays_with_its_node_while_an_edit_renumbers_it(screen):
     expect(screen.status).to_contain_text("v3 passes its adjoint back to v2")
 
 
+def test_the_step_stays_with_its_node_when_typing_outruns_the_server(screen):
+    held = []
+    screen.open(step=15).page.route("**/api/v1/graph", lambda route: held.append(route), times=1)
+    with screen.page.expect_request("**/api/v1/graph"):
+        screen.type("tanh(x*y + x) * exp(y) + z")
+    screen.type("tanh(x*y + x) * exp(y) + z ")
+    held[0].continue_()
+    expect(screen.boxes).to_have_count(9)
+    expect(screen.status).to_contain_text("x is used twice")
+
+
 def test_short_arrays_show_their_numbers(screen):
     screen.open("sum(v*v)", inputs={"v": [1, 2]}, step="end")
     expect(screen.page.locator(".results dd")).to_have_text(["5", "[2, 4]"])

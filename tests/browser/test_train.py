@@ -102,3 +102,9 @@ def test_a_picture_is_drawn_or_its_absence_explained(new_screen):
     assert screen.violations() == []
     panel.region.get_by_role("radio", name="Loss surface").check()
     expect(panel.region).to_contain_text("16 numbers are being trained")
+
+
+def test_charts_load_in_a_browser_whose_language_is_no_locale(screen):
+    screen.page.add_init_script("Object.defineProperty(navigator, 'language', {value: 'C'})")
+    screen.open("(w - 3)^2", panel="train")
+    expect(screen.page.locator(".plot canvas").first).to_be_visible()

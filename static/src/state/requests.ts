@@ -59,6 +59,7 @@ async function refresh(): Promise<void> {
   [next, wanted] = [undefined, false];
   const [serial, request] = [++sent, sweepRequest.peek()];
   const { source } = request;
+  const typed = source === typedSource.peek();
   const result = await ask<Answer>("graph", { ...request, include: ["view"] }).catch((error: Error) => error);
   if (serial < settled) return; // A newer answer is on screen already.
   settled = serial;
@@ -73,12 +74,7 @@ async function refresh(): Promise<void> {
       if (newest && outgrown) changeScene({ direction: {}, seed: null });
       else if (newest) trouble.value = { source, problem: result.problem };
     } else if (!(result instanceof Error) && result.view) {
-      showAnswer(
-        source,
-        result,
-        result.view,
-        source === typedSource.peek() && source !== shown.peek()?.source,
-      );
+      showAnswer(source, result, result.view, typed && source !== shown.peek()?.source);
       trouble.value = undefined;
       answered.value = request;
     }

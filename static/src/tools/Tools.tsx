@@ -1,10 +1,11 @@
-/** The tools that open under the program. Each is loaded when it is first asked for. */
+/** The tools that open under the program. Those that need the server anyway are loaded when asked for. */
 import { useSignal } from "@preact/signals";
 import type { ComponentType, JSX } from "preact";
 import { useEffect } from "preact/hooks";
 import { scene } from "../state/scene";
 import { selectedId } from "../state/shown";
 import { Panel } from "../widgets/Panel";
+import TracePanel from "./trace/TracePanel";
 
 interface Tool {
   button: string;
@@ -13,7 +14,7 @@ interface Tool {
 }
 
 const TOOLS: Record<string, Tool> = {
-  trace: { button: "Trace", title: "Trace table", load: () => import("./trace/TracePanel") },
+  trace: { button: "Trace", title: "Trace table", load: async () => ({ default: TracePanel }) },
   check: { button: "Check", title: "Gradient check", load: () => import("./check/CheckPanel") },
   train: { button: "Train", title: "Train", load: () => import("./train/TrainPanel") },
   memory: { button: "Memory", title: "Memory", load: () => import("./memory/MemoryPanel") },
