@@ -61,10 +61,17 @@ class Operation:
     """`margins(*operands)`: signed distances to the kinks and jumps. A 0 means "on one"."""
     at_kink: str = ""
     """The convention on a kink, as a sentence."""
-    domain: str = ""
-    """Where the value or the slope stops being finite, as a sentence."""
+    no_value: str = ""
+    """Where the value stops being finite, as a sentence."""
+    no_slope: str = ""
+    """Where the slope does, though the value is finite."""
     gloss: str = ""
     """The first operand's local derivative in words, where a formula would hide the point."""
+
+    @property
+    def domain(self) -> str:
+        """Both sentences, for the reference."""
+        return f"{self.no_value} {self.no_slope}".strip()
 
     def __repr__(self) -> str:
         return f"<{self.name}>"

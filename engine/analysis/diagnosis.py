@@ -64,8 +64,8 @@ def _why(node: Node, operands: Sequence[float], single: bool) -> str:
     if node.op.name in _OVERFLOWING:
         return f"exp overflows past {exponent}: the largest floating-point number is about {largest}."
     at_a_pole = 0 in operands or node.op.name not in ("div", "pow")
-    if node.op.domain and (math.isnan(node.value) or at_a_pole):
-        return node.op.domain
+    if node.op.no_value and (math.isnan(node.value) or at_a_pole):
+        return node.op.no_value
     return f"It overflows: the largest floating-point number is about {largest}."
 
 
@@ -77,7 +77,7 @@ def _edge_message(node: Node, operands: Sequence[float], step: Step) -> str:
             "Even behind a closed gate or an unused branch, a node multiplies its 0 by its slope."
         )
     if not math.isfinite(step.local):
-        return f"The slope of {at} is {shown(step.local)}. {node.op.domain}".strip()
+        return f"The slope of {at} is {shown(step.local)}. {node.op.no_slope}".strip()
     sum_ = f"{shown(step.before)} + {shown(step.upstream)} × {shown(step.local)}"
     cause = "Neither 0 × ∞ nor ∞ − ∞ has a value." if math.isnan(step.after) else "It overflows."
     return f"The chain rule at {at} gives {sum_} = {shown(step.after)}. {cause}"

@@ -174,6 +174,6 @@ class Arithmetic:
 
     def _warn_of_birth(self, name: str, is_nan: bool, span: Span) -> None:
         op = OPERATIONS.get(name)
-        why = op.domain if op and op.domain else ""
+        why = op.no_value if op else ""
         why = why or ("It has no value here." if is_nan else "The result is too large for floating point.")
         self.recorder.warn("non_finite", f"This is {'NaN' if is_nan else 'infinite'}. {why}", span)

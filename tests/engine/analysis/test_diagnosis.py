@@ -40,3 +40,9 @@ def test_single_precision_overflows_sooner():
 
 def test_a_kink_or_a_closed_gate_is_no_warning():
     assert findings("relu(x) + abs(x) + max(x, 0) + floor(x)", 0) == []
+
+
+def test_a_warning_speaks_of_the_value_or_of_the_slope_and_not_of_both():
+    [(_, _, value)], [(_, _, slope)] = findings("sqrt(x)", -1), findings("sqrt(x)", 0)
+    assert value == "sqrt(−1) is NaN. A negative number has no square root."
+    assert slope == "The slope of sqrt(0) is ∞. It is infinitely steep at 0."
