@@ -13,6 +13,7 @@ from ..graph import Graph
 from ..groups import Ids
 from ..language.budget import UNLIMITED, deep_stack
 from ..language.script import parse
+from ..language.spelling import canonical
 from ..limits import Limits
 from ..problems import ProgramError
 from ..program import Program
@@ -36,16 +37,19 @@ _CANCELLED = 1e-14
 _LITERAL = re.compile(r"(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,3})?", re.IGNORECASE)
 _HEADING = re.compile(r"\A[^=\n]*(?:∂|\\partial|\bd\w+\s*/\s*d\w+|\\frac\{d|'|\.grad)[^=\n]*=(?!=)")
 """`dL/dw =` and its kin, with which homework starts."""
+_WRITE_IT_OUT = "Write the derivative out."
 
 
 class Finding(NamedTuple):
     verdict: Verdict
     message: str
-    claimed: Floats
-    """What the claim comes to at the program's inputs."""
+    claimed: Floats | None
+    """What the claim comes to at the program's inputs, if it can be read."""
     right: Floats
     other_points: int = 0
     """At how many other points a formula held."""
+    unreadable: ProgramError | None = None
+    """Why the claim could not be judged. The span is in the claim's own text."""
 
 
 class _Truth(NamedTuple):
@@ -66,17 +70,43 @@ class _Truth(NamedTuple):
 def check_claim(
     program: Program, name: str, claim: str, *, weights: ArrayLike = 1.0, limits: Limits | None = None
 ) -> Finding:
-    """Compare a claimed ∂output/∂`name` with a correct sweep's, here and, for a formula, nearby."""
-    [(name, ids)], seed = chosen_inputs(program, [name]).items(), output_weights(program, weights)
-    claim = _HEADING.sub("", claim)
-    formula = _Formula(program, name, claim, limits)
-    here = np.array([node.value for node in program.graph.nodes])
-    claimed, truth = formula.at(here, ids), _truth(program.graph, ids, seed)
+    """Compare a claimed ∂output/∂`name` with a correct sweep's, here and, for a formula, nearby.
+
+    `name` is an input or a named intermediate. A claim that cannot be read fails, and raises nothing.
+    """
+    (name, ids), seed = _subject(program, name), output_weights(program, weights)
+    truth = _truth(program.graph, ids, seed)
+    # Blanked and not cut, so that an error's span is a place in the claim as it was sent.
+    claim = _HEADING.sub(lambda heading: " " * _length(heading[0]), claim)
+    try:
+        return _judge(program, name, ids, seed, _Formula(program, claim, limits), truth)
+    except ProgramError as error:
+        hint = _WRITE_IT_OUT if "grad(" in (error.hint or "") else error.hint
+        cause = ProgramError(error.code, error.message, error.span, hint)
+        return Finding("fail", str(cause), None, truth.values, unreadable=cause)
+
+
+def _subject(program: Program, name: str) -> tuple[str, Ids]:
+    spelled = canonical(name)
+    if spelled in program.variables and spelled not in program.inputs:
+        return spelled, program.variables[spelled]
+    return chosen_inputs(program, [name]).popitem()
+
+
+def _length(text: str) -> int:
+    """In UTF-16 units, as spans count."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def _judge(
+    program: Program, name: str, ids: Ids, seed: Floats, formula: "_Formula", truth: _Truth
+) -> Finding:
+    claimed = formula.at(np.array([node.value for node in program.graph.nodes]), ids)
     if np.isnan(truth.values).any():
         message = "The gradient is NaN at this point, so there is nothing to compare with."
         return Finding("inconclusive", message, claimed, truth.values)
     if not formula.names:
-        return Finding(*_judge_numbers(name, claim, claimed, truth), claimed, truth.values)
+        return Finding(*_judge_numbers(name, formula.text, claimed, truth), claimed, truth.values)
     if not truth.accepts(claimed, _NEARLY).all():
         return Finding("fail", _mismatch(name, claimed, truth), claimed, truth.values)
     wanted = 1 if len(program.graph.nodes) > _LARGE_GRAPH else _OTHER_POINTS
@@ -109,20 +139,15 @@ def check_claim(
 class _Formula:
     """A claim's text, with the program's names in scope. A reassigned input means the input."""
 
-    def __init__(self, program: Program, name: str, text: str, limits: Limits | None) -> None:
-        self._name, self._text, self._limits, self._settings = name, text, limits, program.settings
+    def __init__(self, program: Program, text: str, limits: Limits | None) -> None:
+        self.text, self._limits, self._settings = text, limits, program.settings
         self._scope: dict[str, Ids] = {program.output_label: program.output}
         self._scope |= program.variables | chosen_inputs(program)
         known = [*self._scope, *self._settings]
         if re.search(r"\bgrad\s*\(", text):  # The formula sees the program's values, not how they were made.
-            raise self._refusal(
-                ProgramError("unsupported", "grad cannot be used here.", hint="Write the derivative out.")
-            )
-        try:
-            with deep_stack():
-                free = parse(text, frozenset(known), limits or UNLIMITED, frozenset()).free
-        except ProgramError as error:
-            raise self._refusal(error) from None
+            raise ProgramError("unsupported", "grad cannot be used here.", hint=_WRITE_IT_OUT)
+        with deep_stack():
+            free = parse(text, frozenset(known), limits or UNLIMITED, frozenset()).free
         self.names = [each for each in free if each in self._scope or each in self._settings]
 
     def at(self, values: Floats, ids: Ids) -> Floats:
@@ -131,28 +156,20 @@ class _Formula:
             each: values[self._scope[each]] if each in self._scope else self._settings[each]
             for each in self.names
         }
-        try:
-            result = language.run(self._text, given, limits=self._limits)
-        except ProgramError as error:
-            raise self._refusal(error) from None
+        result = language.run(self.text, given, limits=self._limits)
         self._require_known(result, given)
         found = result.values(result.output)
         if found.size == 1 or found.squeeze().shape == ids.squeeze().shape:
             return np.resize(found, ids.shape)
         hint = "Is a transpose missing?" if found.T.shape == ids.shape else None
         message = f"A gradient has the shape of its input, {ids.shape}, but this has {found.shape}."
-        raise self._refusal(ProgramError("shape", message, hint=hint))
+        raise ProgramError("shape", message, hint=hint)
 
     def _require_known(self, result: Program, given: Mapping[str, object]) -> None:
         for each, found in result.inputs.items():
             if each not in given and found.written is None:
                 hint = f"It has {', '.join(list(self._scope)[:20])}."
-                raise self._refusal(ProgramError("request", f"The program has no {each}.", hint=hint))
-
-    def _refusal(self, error: ProgramError) -> ProgramError:
-        """Without the span, which would be taken for a place in the program."""
-        hint = "Write the derivative out." if "grad(" in (error.hint or "") else error.hint
-        return ProgramError(error.code, f"In the gradient for {self._name}: {error.message}", hint=hint)
+                raise ProgramError("request", f"The program has no {each}.", found.span, hint)
 
 
 def _truth(graph: Graph, ids: Ids, weights: Floats) -> _Truth:

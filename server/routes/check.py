@@ -16,7 +16,9 @@ from ...engine.analysis.differences import Floats, detached_nodes
 from ...engine.analysis.faults import Bug
 from ...engine.analysis.wrt import cell_label
 from ...engine.graph import Graph
+from ...engine.groups import Span
 from ...engine.limits import Limits
+from ...engine.problems import ErrorCode
 from ...engine.program import Program
 from ..wire import DOCUMENTED, Number, Numbers, floats, number, numbers
 from .graph import GraphWarning, listed_warnings
@@ -30,7 +32,13 @@ class CheckRequest(ProgramRequest):
     model_config = ConfigDict(
         json_schema_extra={
             "examples": [
-                {"source": "tanh(x*y)", "inputs": {"x": 0.5, "y": -1.2}, "claims": {"x": "y*(1 - f^2)"}}
+                {"source": "tanh(x*y)", "inputs": {"x": 0.5, "y": -1.2}, "claims": {"x": "y*(1 - f^2)"}},
+                {
+                    "source": "z = w*x + b\na = sigmoid(z)\nL = (a - y)^2",
+                    "inputs": {"w": 0.5, "x": 2, "b": -0.3, "y": 1},
+                    "wrt": [],
+                    "claims": {"a": "2(a - y)", "z": -0.147, "w": "dL/dw = 2(a - y) a (1 - a) x", "b": "2(a"},
+                },
             ]
         }
     )
@@ -38,7 +46,7 @@ class CheckRequest(ProgramRequest):
     step: float = Field(default=checking.STEP, ge=1e-300, le=1e300, allow_inf_nan=False)
     """How far each input moves to either side."""
     wrt: list[str] | None = None
-    """The inputs to check. By default, all."""
+    """The inputs to check against finite differences. By default, all; `[]` grades `claims` alone."""
     seed: Numbers | None = None
     """For an array output, each cell's weight in the sum that is checked. By default, fixed random ones."""
     bug: Bug | None = None
@@ -49,8 +57,13 @@ class CheckRequest(ProgramRequest):
     """Let detached values move with the inputs. By default they are held, as the sweep assumes."""
     samples: int = Field(default=checking.SAMPLES, ge=1, le=2000)
     """The most cells to check in one input. A large graph gets fewer."""
-    claims: dict[str, str | Numbers] = Field(default_factory=dict[str, Any], max_length=20)
-    """Gradients derived by hand, per input: numbers, or a formula in the program's names."""
+    claims: dict[str, str | Numbers | None] = Field(default_factory=dict[str, Any], max_length=20)
+    """Gradients derived by hand, by the name of an input or of a named intermediate (a step of the working).
+
+    Numbers pass if the gradient rounds to them and they have two digits or more; send them as text to keep
+    a trailing 0. A formula passes if it is within 1e-7, here and at points nearby. It may use any of the
+    program's names, with `f` for an output that has none, and may start with `dL/dw =`.
+    """
     include: list[Literal["curves"]] = Field(default=[])
     """`curves` adds the error at steps from 1e-15 to 1e-1."""
 
@@ -109,14 +122,28 @@ class ErrorCurves(TypedDict):
 
 
 @with_config(DOCUMENTED)
+class Unreadable(TypedDict):
+    """Why a claim has no value to compare: its syntax, a name the program lacks, its shape, or a limit."""
+
+    code: ErrorCode
+    detail: str
+    hint: str | None
+    span: Span | None
+    """[start, end) in UTF-16 units of the claim as sent, where one place is to blame."""
+
+
+@with_config(DOCUMENTED)
 class ClaimFinding(TypedDict):
     """A claim is compared with a correct float64 sweep, seeded as in `/graph`."""
 
     verdict: Verdict
+    """`inconclusive` is nearly right, or cannot be confirmed. An unreadable claim is a `fail`."""
     message: str
-    """Why, in words for the student."""
-    claimed: Numbers
-    """What the claim comes to at the inputs."""
+    """Why, in words for the student. It may give the right number away."""
+    unreadable: NotRequired[Unreadable]
+    """Present only if the claim is blank, `null` or cannot be read."""
+    claimed: Numbers | None
+    """What the claim comes to at the inputs; `null` if it is unreadable."""
     right: Numbers
     """The gradient there."""
     other_points: int
@@ -151,7 +178,8 @@ def check(request: CheckRequest, limits: GivenLimits) -> CheckAnswer:
     """An entry passes below 1e-7, and fails above 1e-4 if nothing but the sweep can be to blame.
 
     `verdict` is about the sweep alone. To grade a student, send `claims` and read each verdict in the
-    answer's `claims`. A claim that cannot be read is a 422, so send each in a request of its own.
+    answer's `claims`. A claim that cannot be read fails and is marked `unreadable`, and the others are
+    still graded. A 422 is about the program or the request, such as a claim for a name it lacks.
     """
     single = request.dtype == "float32"
     program = request.run(limits, single=single)
@@ -249,8 +277,8 @@ def _curves(request: CheckRequest, program: Program, limits: Limits) -> ErrorCur
 def _claims(request: CheckRequest, program: Program, limits: Limits) -> dict[str, ClaimFinding]:
     weights = _weights(request, program)
 
-    def found(name: str, claim: str | Numbers) -> Finding:
-        text = claim if isinstance(claim, str) else _written(claim)
+    def found(name: str, claim: str | Numbers | None) -> Finding:
+        text = "" if claim is None else claim if isinstance(claim, str) else _written(claim)
         return check_claim(program, name, text, weights=1.0 if weights is None else weights, limits=limits)
 
     return {name: _finding(found(name, claim)) for name, claim in request.claims.items()}
@@ -264,10 +292,18 @@ def _written(claim: Numbers) -> str:
 
 
 def _finding(finding: Finding) -> ClaimFinding:
-    return {
+    answer: ClaimFinding = {
         "verdict": finding.verdict,
         "message": finding.message,
-        "claimed": numbers(finding.claimed),
+        "claimed": None if finding.claimed is None else numbers(finding.claimed),
         "right": numbers(finding.right),
         "other_points": finding.other_points,
     }
+    if cause := finding.unreadable:
+        answer["unreadable"] = {
+            "code": cause.code,
+            "detail": cause.message,
+            "hint": cause.hint,
+            "span": cause.span,
+        }
+    return answer

@@ -1,7 +1,6 @@
 import pytest
 from backsweep.engine.analysis.check_claims import check_claim
 from backsweep.engine.language import run
-from backsweep.engine.problems import ProgramError
 
 TANH = "x = 1\nt = tanh(x)"
 LAYER = "W = [[0.1, 0.5], [-0.3, 0.8]]\nx = [0.2, 0.4]\nq = W @ x\nf = sum(q**2)"
@@ -77,10 +76,19 @@ def test_a_transposed_gradient_is_recognized():
     ("claim", "code", "words"),
     [("2*(x", "syntax", ""), ("z*x", "request", "has no z"), ("W", "shape", "(2, 2)"), ("", "syntax", "")],
 )
-def test_a_claim_that_cannot_be_read_is_an_error_that_points_at_no_place_in_the_program(claim, code, words):
-    with pytest.raises(ProgramError, match="In the gradient for x") as caught:
-        check_claim(run(LAYER), "x", claim)
-    assert (caught.value.code, caught.value.span, words in caught.value.message) == (code, None, True)
+def test_a_claim_that_cannot_be_read_fails_with_its_cause(claim, code, words):
+    finding = check_claim(run(LAYER), "x", claim)
+    assert (finding.verdict, finding.claimed, finding.unreadable.code) == ("fail", None, code)
+    assert words in finding.message
+
+
+def test_the_span_of_an_unreadable_claim_counts_its_heading():
+    assert check_claim(run(TANH), "x", "∂t/∂𝑥 = 1 - u^2").unreadable.span == (13, 14)
+
+
+@pytest.mark.parametrize(("claim", "verdict"), [("2t", "pass"), ("1.52", "pass"), ("2x", "fail")])
+def test_a_step_of_the_working_is_claimed_by_its_name(claim, verdict):
+    assert check_claim(run("x = 1\nt = tanh(x)\nt^2"), "t", claim).verdict == verdict
 
 
 @pytest.mark.parametrize("heading", ["dt/dx = ", "∂t/∂x=", r"\frac{\partial t}{\partial x} =", "t'(x) = "])
@@ -89,5 +97,4 @@ def test_a_claim_may_start_as_homework_does(heading):
 
 
 def test_grad_is_refused_in_a_claim_instead_of_giving_zero():
-    with pytest.raises(ProgramError, match="Write the derivative out"):
-        check_claim(run(TANH), "x", "grad(t, x)")
+    assert "Write the derivative out" in check_claim(run(TANH), "x", "grad(t, x)").message

@@ -55,6 +55,14 @@ def test_claims_may_be_numbers_or_formulas(post):
     assert answer["claims"]["w"]["right"] == [2, 4]
 
 
+def test_an_unreadable_claim_fails_alone(post):
+    claims = {"x": "y*(z", "y": "x*z", "z": None}
+    x, y, z = post("check", source="x, y, z = 2, 3, 4\nx*y*z", claims=claims)["claims"].values()
+    assert (x["verdict"], x["claimed"], x["right"]) == ("fail", None, 12)
+    assert (x["unreadable"]["code"], x["unreadable"]["span"]) == ("syntax", [2, 3])
+    assert (y["verdict"], "unreadable" in y, "unreadable" in z) == ("pass", False, True)
+
+
 @pytest.mark.parametrize(
     "body",
     [
@@ -82,7 +90,6 @@ def test_extreme_numbers_get_an_answer_and_no_failure(client, body):
         ({"step": 0}, "request", "step"),
         ({"seed": [1, 2]}, "shape", "seed"),
         ({"claims": {"z": 1}}, "request", "z is no input"),
-        ({"claims": {"x": "2 +"}}, "syntax", "In the gradient for x"),
         ({"bug": "order"}, "limit", "work budget"),
     ],
 )

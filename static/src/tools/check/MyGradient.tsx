@@ -20,6 +20,7 @@ export function MyGradient({ names }: { names: string[] }): JSX.Element {
   const body = submitted ? { ...seededRequest(), wrt: [], claims: { [name]: claim.value } } : undefined;
   const { answer, error, stale } = useAnswer<Schemas["CheckAnswer"]>("check", body);
   const finding = stale ? undefined : answer?.claims?.[name];
+  const fault = finding?.unreadable ? finding.message : stale ? undefined : error;
   const output = shown.value?.view.output;
 
   const submit = (event: Event) => {
@@ -48,7 +49,7 @@ export function MyGradient({ names }: { names: string[] }): JSX.Element {
           autocomplete="off"
           autocapitalize="off"
           spellcheck={false}
-          aria-invalid={Boolean(error) && !stale}
+          aria-invalid={Boolean(fault)}
           value={draft.value}
           onInput={(event) => (draft.value = event.currentTarget.value)}
         />
@@ -57,12 +58,12 @@ export function MyGradient({ names }: { names: string[] }): JSX.Element {
         </button>
       </form>
       <div aria-live="polite">
-        {finding && (
+        {finding && !fault && (
           <Verdict verdict={finding.verdict} words={WORDS}>
             {finding.message}
           </Verdict>
         )}
-        {error && !stale && <p class="message error">{error}</p>}
+        {fault && <p class="message error">{fault}</p>}
       </div>
       <p class="aside">
         A number may be rounded to two digits or more. A formula may use any name that the program has, and is
