@@ -111,7 +111,9 @@ class Caller(Evaluator):
     def _site(self, definition: Definition, arguments: Arguments, span: Span, module: str) -> Site:
         is_torch = module in ("torch", "nn") or (module == "method" and self.script.mentions_torch)
         values, spans = [value for value, _ in arguments], [place for _, place in arguments]
-        return Site(self.machine, definition.name, span, values, spans, module, is_torch)
+        return Site(
+            self.machine, definition.name, span, values, spans, module, is_torch, self.script.imports_arrays
+        )
 
     def _builtin(self, definition: Definition, site: Site, keywords: dict[str, Datum]) -> Datum:
         self.data_made += library.makes_data(definition.name)
@@ -214,6 +216,6 @@ def _unknown_method(owner: Datum, method: tree.Attribute) -> ProgramError:
     if name.endswith("_") or name in ("step", "parameters"):
         hint = "Assign a new value instead, as in x = x + 1. To update parameters, use training."
         return ProgramError("unsupported", message, method.name_span, hint)
-    nearest = library.nearest_name(name)
+    nearest = library.nearest_name(name, closeness=library.A_SLIP)
     hint = f"Did you mean {nearest}?" if nearest and nearest != name else None
     return ProgramError("unknown_function", message, method.name_span, hint)

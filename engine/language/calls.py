@@ -89,6 +89,8 @@ class Site:
     """The prefix it was written with, or `method` after a dot."""
     is_torch: bool = False
     """Whether to follow PyTorch where it differs from NumPy."""
+    is_pasted: bool = False
+    """Whether the program was written for NumPy or PyTorch."""
     generator: Generator | None = None
 
     def error(self, message: str, hint: str | None = None, code: ErrorCode = "arguments") -> ProgramError:

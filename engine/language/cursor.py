@@ -10,6 +10,7 @@ from .tokens import Token
 
 _HINTS = {
     "=": "To compare, write ==. To assign, put a name alone on the left.",
+    "!": "For “is not equal”, write !=. For “not”, write not.",
     "|": "Bars come in pairs, as in |x|. For “or”, write or, or maximum(a, b) for arrays.",
     "newline": "To go on in the next line, put the whole formula in brackets.",
 }

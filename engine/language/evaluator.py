@@ -103,6 +103,8 @@ class Evaluator:
         spans = left.span, link.operand.span
         op = OPERATIONS.get(link.operator)
         first, second = operands
+        if link.implied and not op:
+            return self._beside_a_transpose(link, operands, spans)
         if not op:
             matmul = link.operator == "matmul"
             return (self.arithmetic.matmul if matmul else self._both)(operands, link.span, spans)
@@ -115,6 +117,15 @@ class Evaluator:
         ):
             self._doubt(link, operands, left)
         return self.arithmetic.apply(op, operands, link.span, spans)
+
+    def _beside_a_transpose(self, link: tree.Link, operands: Sequence[Datum], spans: Sequence[Span]) -> Datum:
+        """A textbook's product, in which a vector is a column: `xᵀy` is a number, and `xyᵀ` a matrix."""
+        if any(type(each) not in SEQUENCES for each in operands):
+            return self.arithmetic.apply(OPERATIONS["mul"], operands, link.span, spans)
+        left, right = map(self.arithmetic.cells, operands, spans)
+        if left.ndim == right.ndim == 1 and tree.is_transposed(link.operand):
+            left, right = left[:, None], right[None, :]
+        return self.arithmetic.matmul((left, right), link.span, spans)
 
     def _doubt(self, link: tree.Link, operands: tuple[Datum, Datum], left: tree.Tree) -> None:
         """Warn where Python, or a textbook, would not work cell by cell."""
@@ -217,10 +228,19 @@ class Evaluator:
         base, exponent = self.evaluate(power.base), self.evaluate(power.exponent)
         if base is math.e:
             return self.arithmetic.apply(OPERATIONS["exp"], [exponent], power.span, [power.exponent.span])
-        if type(base) in SEQUENCES and isinstance(power.exponent, tree.Name) and power.exponent.name == "T":
-            self.recorder.warn("transpose", "This is a power. For the transpose, write .T.", power.span)
+        if type(base) in SEQUENCES:
+            self._doubt_power(power, base, exponent)
         spans = power.base.span, power.exponent.span
         return self.arithmetic.apply(OPERATIONS["pow"], (base, exponent), power.span, spans)
+
+    def _doubt_power(self, power: tree.Power, base: Datum, exponent: Datum) -> None:
+        if power.caret is not None:
+            raise Restart(bracket=power.caret)
+        if isinstance(power.exponent, tree.Name) and power.exponent.name == "T":
+            self.recorder.warn("transpose", "This is a power. For the transpose, write .T.", power.span)
+        if type(exponent) is int and exponent == -1 and self.arithmetic.cells(base, power.span).ndim == 2:
+            message = "This is the reciprocal of each cell, and not the inverse of the matrix."
+            self.recorder.warn("elementwise", message, power.span)
 
     def _unary(self, unary: tree.Unary) -> Datum:
         value, span = self.evaluate(unary.operand), unary.span

@@ -40,6 +40,7 @@ _DOTS = frozenset({"·", "⋅", "∙", "•", r"\cdot"})
 _SUBSCRIPTS = "Put it before the power, as in x_1^2 or ‖x‖_2^2. For an entry of an array, write x[1]."
 _STARTS_A_FACTOR = frozenset(
     {"number", "name", "command", "(", "[", "{", "⌊", "⌈", "left|", "left‖", "√", "root", "frac"}
+    | {"series", "shifted"}
 )
 
 
@@ -96,6 +97,11 @@ class Operators(Cursor):
         if token.kind == "name" and token.value.startswith("_") and token.start == before.end:
             raise ProgramError("syntax", "Only a name can have a subscript.", token.span, _SUBSCRIPTS)
         operand = self.expression(SIGN)
+        if before.kind == "number" and token.kind == "frac" and _is_plain_fraction(operand):
+            message = (
+                f"{before.text} times the fraction is read here. For a mixed number, put a + between them."
+            )
+            self.warn("fraction", message, self.since(before.start))
         return tree.Link(self.since(start), "mul", operand, implied=True)
 
     def _level(self) -> int:
@@ -117,6 +123,8 @@ class Operators(Cursor):
         while self._level() == level:
             if self.token.kind not in _INFIX:
                 links.append(self.implied_link(start))
+                if _is_matrix_product(first, links):
+                    links[-1].operator = "matmul"
                 if len(links) > 1 and links[-2].operator == "div":
                     message = (
                         "A product without a sign binds no more tightly than /, so a/bc is read as (a/b)·c. "
@@ -130,7 +138,7 @@ class Operators(Cursor):
             if operator in ("matmul", "in", "not in"):  # A number would make no sense here.
                 operand = as_list(operand)
             links.append(tree.Link(self.since(start), operator, operand, dotted=dotted))
-        first = as_list(first) if links[0].operator == "matmul" else first
+        first = as_list(first) if links[0].operator == "matmul" and not links[0].implied else first
         return _CHAINS.get(level, tree.Chain)(self.since(start), first, links)
 
     def _operator(self) -> str:
@@ -140,28 +148,30 @@ class Operators(Cursor):
         return "is not" if operator == "is" and self.accept("not") else operator
 
     def _power(self, base: Expression, start: int) -> Expression:
-        self.advance()
+        caret = self.advance()
         following = [self.peek(distance).kind for distance in range(5)]
-        for marks in (["transpose"], ["{", "transpose", "}"]):
-            if following[: len(marks)] == marks:
-                for _ in marks:
-                    self.advance()
-                return tree.Attribute(self.since(start), base, "T", self.previous.span)
-        first, after = self.token, self.peek()
+        first, length = self.token, 3 if following[0:3:2] == ["{", "}"] else 1
+        mark = self.peek(length // 2)
+        # A T without a value is a transpose on an array, and running the program tells which this is.
+        in_doubt = mark.kind == "name" and mark.value == "T" and "T" not in self.vocabulary.bound
+        if mark.kind == "transpose" or (in_doubt and caret.start in self.reread):
+            for _ in range(length):
+                self.advance()
+            return tree.Attribute(self.since(start), base, "T", self.previous.span)
         if first.kind == "number" and "_" in first.text:
             raise ProgramError("syntax", "An exponent cannot have a subscript.", first.span, _SUBSCRIPTS)
         with self.nested():
             exponent = self.expression(SIGN)  # Below POWER, so that powers group to the right.
-        is_e = self.tokens[self.position - 3].text == "e" and self.previous is first
-        if is_e and following[:2] == ["number", "name"] and after.start == first.end:
-            message = (
-                f"Only {first.text} is read as the exponent. For more, write e^({first.text}{after.text})."
-            )
+        last, after = self.previous, self.token
+        is_e = isinstance(base, tree.Literal) and base.name == "e"
+        if is_e and last.kind in ("number", "name") and after.kind == "name" and after.start == last.end:
+            taken = "-" * (first.kind == "-") + last.text
+            message = f"Only {taken} is read as the exponent. For more, write e^({taken}{after.text})."
             self.warn("exponent", message, (start, after.end))
-        if following == ["{", "(", "number", ")", "}"]:
+        if following[0::4] == ["{", "}"] and following[1:4:2] in (["(", ")"], ["[", "]"]):
             message = "This is read as a power. If it numbers a layer or an example, use a subscript: W_1."
             self.warn("superscript", message, self.since(start))
-        return tree.Power(self.since(start), base, exponent)
+        return tree.Power(self.since(start), base, exponent, caret.start if in_doubt else None)
 
     def _conditional(self, then: Expression, start: int) -> Expression:
         self.advance()
@@ -210,6 +220,26 @@ def as_list(expression: Expression) -> Expression:
     if isinstance(expression, tree.Bracketed):
         return tree.Items(expression.span, [as_list(expression.inner)], is_list=True)
     return expression
+
+
+def _is_matrix_product(first: Expression, links: list[tree.Link]) -> bool:
+    """Whether the last factor stands beside a transpose, or follows the capital of `xᵀAx`."""
+    left, right = links[-2].operand if links[1:] else first, links[-1].operand
+    if isinstance(left, tree.Unary):
+        left = left.operand
+    continues = len(links) > 1 and links[-2].implied and links[-2].operator == "matmul"
+    is_matrix = isinstance(left, tree.Name) and left.name[0].isupper()
+    return tree.is_transposed(left) or tree.is_transposed(right) or (continues and is_matrix)
+
+
+def _is_plain_fraction(expression: Expression) -> bool:
+    match expression:
+        case tree.Chain(
+            first=tree.Literal(value=int()), links=[tree.Link(operand=tree.Literal(value=int()))]
+        ):
+            return True
+        case _:
+            return False
 
 
 def _touches_with_a_point(before: Token, number: Token) -> bool:

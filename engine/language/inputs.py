@@ -120,7 +120,7 @@ class Inputs:
         if (numbers := self._requested(name, None)) is not None:
             return self._make(name, None, numbers, span, None)
         guess = self._sizes.get(name, _DEFAULTS[position % len(_DEFAULTS)])
-        self.recorder.warn("default", f"{name} has no value here, so it is set to {guess:g}.", span)
+        self.recorder.warn("default", f"{name} has no value here, so it is set to {guess:g}.", span, name)
         value = self._make(name, None, np.array(float(guess)), span, None)
         if entry := self.entries.get(name):
             entry.is_guess = True

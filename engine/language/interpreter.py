@@ -1,4 +1,4 @@
-"""Statements and names. The interpreter is built in layers: expressions, calls, and this."""
+"""Statements and names. The interpreter is built in layers: expressions, calls, series, and this."""
 
 from collections.abc import Callable, Iterable
 from itertools import islice
@@ -9,12 +9,12 @@ import numpy as np
 from ..groups import Span
 from ..problems import ProgramError
 from . import tree
-from .caller import Caller
 from .data import FUNCTIONS, GRADIENT, PLAIN, Datum, Native, Scope, is_numeric
 from .inputs import Inputs, entry_name
 from .library import CONSTANTS, find, is_passed_around
 from .recorder import Mark
 from .script import Script
+from .summing import Summing
 from .tree import Expression, Statement, names_bound_by
 
 _NOTES = frozenset({"label", "name", "grad", "requires_grad"})
@@ -36,7 +36,7 @@ class Result(NamedTuple):
     span: Span
 
 
-class Interpreter(Caller):
+class Interpreter(Summing):
     def __init__(self, script: Script, inputs: Inputs) -> None:
         super().__init__(script, inputs)
         self.last: Result | None = None
@@ -47,6 +47,7 @@ class Interpreter(Caller):
         """How many times a top-level variable has been read."""
         self._unread: set[str] = set()
         self.rules |= {tree.Name: self.lookup, tree.Comprehension: self._comprehension}
+        self.rules |= {tree.Series: self.series, tree.Entry: self.entry}
         self._statements: dict[type, Callable[[Any], Exit | None]] = {
             tree.Evaluate: self._evaluate,
             tree.Assign: self._assign,
@@ -97,8 +98,7 @@ class Interpreter(Caller):
     def _unbound(self, name: str, span: Span) -> Datum:
         """A name that has no value yet, though the text binds it somewhere."""
         self.budget.spend(len(self.script.body) // 10, span)
-        later = self.script.first_assignments.get(name)
-        if later and not any(isinstance(each, tree.Name) for each in later.value.walk()):
+        if later := self.script.constant_for(name):
             # As on a blackboard: the formula first, and “where x = 2” below it.
             inner, last, self.scope = self.scope, self.last, self.top
             self._assign(later)

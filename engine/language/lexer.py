@@ -17,10 +17,11 @@ from .tokens import BRACKETS, COMMANDS, KEYWORDS, SYMBOLS, Token
 _DIGITS = r"[0-9]+(?:_[0-9]{3}(?![0-9]))*"
 _LINE_END = r"\r\n|[\r\n\u2028\u2029]"
 _REST_OF_LINE = r"[^\r\n\u2028\u2029]*"
+_MATH_END = r"\$|\\[\\\])]|\\end\b"
 _PATTERNS = {
     # Besides spaces and comments: a continued line, and LaTeX that only delimits or spaces.
     "blank": rf"(?:[^\S\r\n\u2028\u2029]|[{INVISIBLE}$`])+|#{_REST_OF_LINE}|\\[ \t]*(?:{_LINE_END})"
-    r"|\\[,;:! ()\[\]]|\\(?:q?quad|displaystyle|textstyle|nonumber|[bB]igg?[lr]?)(?![A-Za-z])"
+    r"|\\[,;:! ()\[\]]|\\(?:q?quad|displaystyle|textstyle|boxed|nonumber|[bB]igg?[lr]?)(?![A-Za-z])"
     r"|\\(?:begin|end)\{(?:equation|align|aligned|gather|displaymath)\*?\}"
     r"|\\(?:label|tag)\{[^{}]*\}|&(?= *=)",
     "newline": rf"{_LINE_END}|\\\\",
@@ -28,6 +29,10 @@ _PATTERNS = {
     "string": r"(?P<prefix>[rRfFbu]{0,2})(?P<quote>'''|\"\"\"|'|\")",
     "quoted": r"\\texttt\{\"(?P<content>(?:\\text[a-z]+\{\}|\\.|[^\\{}])*)\"\}",
     "superscript": f"[{SUPERSCRIPTS}]+|ᵀ",
+    # The Greek letters are also names, so they need an index after them, or on the first factor.
+    "series": r"(?P<sign>\\(?:sum|prod)(?![A-Za-z])|[∑∏]"
+    r"|[ΣΠ](?=_\{?[ijk](?![a-z])|_[{(] *[a-z] *=|[ᵢⱼₖ]|[ (]*[^\s=_^]{1,3}(?:_\{?i|ᵢ)))(?:\\(?:no)?limits)?",
+    "stop": rf"\.(?=[ }}]*(?:{_MATH_END}|{_LINE_END}|\Z))|,(?=[ }}]*(?:{_MATH_END}))",
     "symbol": "|".join(map(re.escape, sorted(SYMBOLS, key=len, reverse=True))),
     "command": r"\\(?P<word>[A-Za-z]+|[{}|])",
 }
@@ -40,17 +45,23 @@ _INDENTATION = re.compile(rf"(?:[^\S\r\n\u2028\u2029]|[{INVISIBLE}])*")
 _NOTEBOOK_COMMAND = re.compile(rf"(?:%%?|!)[a-z]{{2}}{_REST_OF_LINE}")
 _SIZED = re.compile(r" *(\\[lr]?[vV]ert|\\?\|)")
 _WRAPPED_SYMBOL = re.compile(r"\{\\?(@|&|==)\}")
+_INDEX = re.compile(
+    r" *_(?P<opener>[{(]) *(?P<started>[A-Za-z]) *=| *_(?P<alone>[A-Za-z]|\{ *[A-Za-z] *\})"
+    r"|(?P<low>[ᵢⱼₖₘₙₜ])(?:₌(?P<digit>[₀-₉]))?"
+)
+_SHIFT = re.compile(r"_\{ *([A-Za-z]) *([-+]) *(\d{1,6}) *\}")
+_NEXT_EQUATION = re.compile(r"(?:[ &]|\\q?quad|\\[,;: ])*[\w\\{}]+ *&?=(?!=)[^:\r\n]{0,200}(?![^\r\n])")
 _TEXT_ESCAPES = {"textbackslash{}": "\\", "textasciicircum{}": "^", "textasciitilde{}": "~"}
 _TAB = 4
 
 _PRIME = "Derivatives are found for you. For one inside a formula, write grad(f, x)."
-_SUM = "Write it as sum(x[i]^2 for i in range(n)), or sum(x^2) for an array."
 _QUOTES = "Use straight quotes."
 _HINTS = {
     **dict.fromkeys(("'", "′", "∂", "∇", r"\partial", r"\nabla", r"\prime"), _PRIME),
-    **dict.fromkeys(("∑", "∏", r"\sum", r"\prod"), _SUM),
     **dict.fromkeys("“”‘’", _QUOTES),
-    "!": "There is no factorial sign. For “is not equal”, write !=.",
+    r"\over": r"Write \frac{a}{b}.",
+    r"\langle": "For an inner product, write a @ b.",
+    **dict.fromkeys((r"\dots", r"\ldots", r"\cdots"), r"Write the terms out, or use \sum_{i=1}^{n}."),
     "°": "Angles are in radians: write x*pi/180.",
     r"\begin": "Write a matrix as [[1, 2], [3, 4]], and cases as a if x > 0 else b.",
 }
@@ -110,7 +121,16 @@ class _Lexer:
                 return self._emit("string", at, end, content)
             case "superscript":
                 return self._superscript(at, end)
-            case "symbol":
+            case "series":
+                return self._series(found)
+            case "stop" if all(each.kind == "{" for each in self.open) and (found[0] == "." or not self.open):
+                return end  # The punctuation of the sentence that a formula was copied from.
+            case "symbol" if found[0] == "," and not self.open and self._ends_equation(end):
+                return self._emit(";", at, end)
+            case "symbol" if found[0] == "}" and self._wraps_equation():
+                self._unwrap()
+                return end
+            case "symbol" | "stop":
                 return self._emit(SYMBOLS[found[0]], at, end)
             case "command":
                 return self._name(at) or self._command(found["word"], at, end)
@@ -143,6 +163,31 @@ class _Lexer:
         if BRACKETS[opener.kind] != closer.kind:
             message = f"This {opener.text} is closed by {closer.text}."
             raise ProgramError("syntax", message, (opener.start, closer.end), "Use a matching pair.")
+
+    def _ends_equation(self, end: int) -> bool:
+        """Whether this is the comma of `x = 2, y = 3`, and not that of `x, y = …` or `t = x, y = …`."""
+        if not _NEXT_EQUATION.match(self.text, end):
+            return False
+        for distance, token in enumerate(reversed(self.tokens)):
+            if not token.depth and token.kind in ("=", ",", ";", "newline"):
+                return token.kind == "=" and (distance > 1 or self.tokens[-1].kind != "name")
+        return False
+
+    def _wraps_equation(self) -> bool:
+        """Wikipedia's `{\\displaystyle y = …}` and `\\boxed{y = …}` put braces around a statement."""
+        if len(self.open) != 1 or self.open[0].kind != "{" or "=" not in (self.open[0].inside or ()):
+            return False
+        at = self._opened_at()
+        return not at or self.tokens[at - 1].kind == "newline"
+
+    def _opened_at(self) -> int:
+        return next(at for at in reversed(range(len(self.tokens))) if not self.tokens[at].depth)
+
+    def _unwrap(self) -> None:
+        at = self._opened_at()
+        del self.tokens[at], self.open[0]
+        for token in self.tokens[at:]:
+            token.depth -= 1
 
     def _error(self, code: ErrorCode, message: str, start: int, end: int, hint: str | None = None) -> int:
         """An error waits in its token, so that the first fault in the text is the one reported."""
@@ -200,6 +245,24 @@ class _Lexer:
                 self._emit(SYMBOLS.get(part[0], "name"), *span, part[0])
         return self._emit("}", end, end)
 
+    def _series(self, sign: re.Match[str]) -> int:
+        """`\\sum_{i=1}` becomes a token that holds the `i`, and then `{1}`."""
+        operator = "prod" if sign["sign"] in ("\\prod", "∏", "Π") else "sum"
+        start, found = sign.start(), _INDEX.match(self.text, sign.end())
+        if not found:
+            if self.text.startswith("_", sign.end()):
+                hint = "Write \\sum_{i=1}^{n} or \\sum_i, with one sign for each index."
+                return self._error("unsupported", "This kind of index is not supported.", *sign.span(), hint)
+            return self._emit("series", *sign.span(), (operator, "", False))
+        index, end = (found["started"] or found["alone"] or found["low"]).strip("{ }"), found.end()
+        index = unicodedata.normalize("NFKC", index)
+        self._emit("series", start, end, (operator, index, bool(found["opener"] or found["digit"])))
+        if found["digit"]:
+            self._emit("number", end - 1, end, unicodedata.digit(found["digit"]))
+        elif found["opener"]:
+            self._emit(found["opener"], *found.span("opener"))
+        return end
+
     def _name(self, start: int) -> int | None:
         found = name_at(self.text, start)
         if not found:
@@ -211,6 +274,9 @@ class _Lexer:
         if not name.isidentifier():
             return self._error("syntax", "This name holds a character that no name can.", start, end)
         if "_{" in self.text[end - 1 : end + 2]:
+            if shift := _SHIFT.match(self.text, end - name.endswith("_")):
+                value = name.removesuffix("_"), shift[1], int(shift[2] + shift[3])
+                return self._emit("shifted", start, shift.end(), value)
             hint = "For an entry of an array, write x[t-1]."
             return self._error("syntax", "A subscript holds only letters and digits.", start, end, hint)
         return self._emit(name if name in KEYWORDS else "name", start, end, name)

@@ -43,13 +43,13 @@ TEXTBOOK = frozenset(
         for name in (op.name, *op.aliases)
         if op.arity[0] == 1
     }
-    | {"sec", "csc", "cot", "sgn", "softmax", "log_softmax"}
+    | {"sec", "csc", "cot", "sech", "csch", "coth", "sgn", "softmax", "log_softmax"}
 )
 """Names that are never taken for an input, unlike `mean` or `sigma`."""
 
 MODULES = {
     **{name: name for name in ("math", "numpy", "torch", "random", "scipy", "jax")},
-    **{"np": "numpy", "jnp": "jax.numpy", "F": "torch.nn.functional", "nn": "torch.nn"},
+    **{"Math": "math", "np": "numpy", "jnp": "jax.numpy", "F": "torch.nn.functional", "nn": "torch.nn"},
 }
 """Prefixes that need no import."""
 
@@ -72,7 +72,7 @@ _RENAMED = {
     **{"dim": "axis", "keepdim": "keepdims", "a_min": "min", "a_max": "max", "ndigits": "decimals"},
     **{"ord": "p", "steps": "num", "mean": "loc", "std": "scale", "correction": "ddof", "unbiased": "ddof"},
 }
-_WITHOUT_EFFECT = frozenset({"requires_grad", "label", "device", "dtype", "inplace", "create_graph"})
+_WITHOUT_EFFECT = frozenset({"requires_grad", "label", "device", "dtype", "inplace", "retain_graph"})
 _INSTEAD = {
     **dict.fromkeys(
         ("MLP", "Neuron", "Layer", "Sequential"), "Write layers with arrays: h = tanh(x @ W + b)."
@@ -81,6 +81,8 @@ _INSTEAD = {
     "optim": "Write the loss alone. Training takes the steps.",
     "autograd": "Write grad(y, x), or end with y.backward().",
 }
+A_SLIP = 0.8
+"""How close a name in code must be to a built-in to pass for a slip. Further off, it is one that we lack."""
 
 
 def find(name: str) -> Definition | None:
@@ -109,6 +111,8 @@ def takes_sizes(name: str) -> bool:
 
 def resolve_path(path: str) -> tuple[str, str] | None:
     """The prefix and the name that a path such as `torch.nn.functional.relu` comes to."""
+    if path == "torch.autograd.grad":
+        return "torch", "autograd_grad"
     package, _, name = path.rpartition(".")
     if package not in _PACKAGES:
         return None
@@ -125,20 +129,24 @@ def unknown_function(path: str, span: Span, own: Iterable[str] = ()) -> ProgramE
     if instead or (package and package not in _PACKAGES):
         hint = instead or "The functions of math, NumPy and PyTorch are, and you can def your own."
         return ProgramError("unsupported", f"{path} is not supported.", span, hint)
-    nearest = nearest_name(name, own)
+    nearest = nearest_name(name, own, A_SLIP) if package else nearest_name(name, own)
+    if package and not nearest:
+        return ProgramError(
+            "unknown_function", f"{path} is not built in.", span, "Write it with def, from those that are."
+        )
     hint = f"Did you mean {nearest}?" if nearest else f"Define it first, as in {name}(x) = x^2."
     if not package and len(name) < 3:
         hint += f" To multiply, write {name}*(…)."
     return ProgramError("unknown_function", f"There is no function named {path}.", span, hint)
 
 
-def nearest_name(name: str, own: Iterable[str] = ()) -> str | None:
+def nearest_name(name: str, own: Iterable[str] = (), closeness: float = 0.6) -> str | None:
     if name == "Sigma":
         return "sum"
     known = [*sorted(own), *_BY_NAME]
     # Swapped letters are the commonest slip, and the one that a similarity ratio sees least.
     swapped = [each for each in known if sorted(each) == sorted(name.lower())]
-    return next(iter(get_close_matches(name.lower(), swapped or known, 1, 0 if swapped else 0.6)), None)
+    return next(iter(get_close_matches(name.lower(), swapped or known, 1, 0 if swapped else closeness)), None)
 
 
 def call(definition: Definition, site: Site, keywords: dict[str, Datum]) -> Datum:
@@ -150,13 +158,24 @@ def call(definition: Definition, site: Site, keywords: dict[str, Datum]) -> Datu
         keywords = {
             _RENAMED.get(key, key): value for key, value in keywords.items() if key not in _WITHOUT_EFFECT
         }
-    if site.module == "nn" and not site.arguments:
-        return Native(definition.name, "torch", keywords)  # A layer without weights, such as nn.ReLU().
+    if site.module == "nn" and definition not in _MAKE_DATA:
+        return _layer(definition, site, keywords)
     if keywords or not definition.parameters or definition.name == "dict":
         _check_arguments(definition, site, keywords)
     with located(site.span):
         result = definition.action(site, *site.arguments, **keywords)
     return site.apply("trunc", result) if is_integer_type(kind) else result
+
+
+def _layer(definition: Definition, site: Site, keywords: dict[str, Datum]) -> Native:
+    """A layer without weights, such as `nn.LeakyReLU(0.1)`, whose arguments are the function's options."""
+    options = definition.builtin.parameters[1:]
+    if len(site.arguments) > len(options) or (site.arguments and "target" in options):
+        raise site.error("This layer takes its options by name, and its input in a second call.")
+    defaults = {"start_dim": 1} if definition.name == "flatten" else {}
+    return Native(
+        definition.name, "torch", defaults | dict(zip(options, site.arguments, strict=False)) | keywords
+    )
 
 
 def _check_arguments(definition: Definition, site: Site, keywords: dict[str, Datum]) -> None:

@@ -162,7 +162,12 @@ def _size(site: Site, x: Datum, axis: Datum = None) -> Datum:
 
 MAKERS = (
     Definition("array", "An array of these numbers", _array, ("asarray",)),
-    Definition("tensor", "The same as array", _array, ("as_tensor", "from_numpy", "Parameter", "Variable")),
+    Definition(
+        "tensor",
+        "The same as array",
+        _array,
+        ("as_tensor", "from_numpy", "FloatTensor", "Parameter", "Variable"),
+    ),
     Definition("Value", "A number, as micrograd writes it", _array),
     Definition("zeros", "An array of zeros", _filled(0.0), ("empty",)),
     Definition("ones", "An array of ones", _filled(1.0)),

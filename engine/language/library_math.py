@@ -3,13 +3,14 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
 from .. import higher, losses
 from ..arrays import broadcast_shape, reduced_axes
-from ..operations import OPERATIONS
+from ..operations import INPUT, OPERATIONS
 from ..row import Operation
 from ..value import Value
 from .calls import Definition, Site
@@ -25,6 +26,9 @@ from .data import (
     misuse,
 )
 from .steering import SIZE
+
+_LAST = object()
+"""The axis of a softmax that names none."""
 
 
 def _row(op: Operation) -> Callable[..., Datum]:
@@ -43,15 +47,9 @@ def _reduction(name: str) -> Callable[..., Datum]:
     def action(site: Site, x: Datum, *rest: Datum, axis: Datum = None, keepdims: Datum = False) -> Datum:
         more = list(rest)
         if not more:
-            if (
-                name == "sum"
-                and not site.module
-                and axis is None
-                and type(x) is list
-                and np.ndarray in map(type, x)
-            ):
+            if name == "sum" and not site.module and axis is None and _python_adds_rows(site, x):
                 site.warn(
-                    "sum", "sum adds up every cell of these arrays. To add array to array, pass axis=0."
+                    "sum", "sum adds up every cell here. To add row to row as Python does, pass axis=0."
                 )
             return site.reduce(name, x, axis, keepdims)
         if site.module not in ("", "math") and _is_axis(site, name, x, more[0]):
@@ -70,6 +68,12 @@ def _reduction(name: str) -> Callable[..., Datum]:
         return site.apply(name, x, *more)
 
     return action
+
+
+def _python_adds_rows(site: Site, x: Datum) -> bool:
+    if type(x) is np.ndarray:
+        return site.is_pasted and x.ndim > 1
+    return type(x) is list and np.ndarray in map(type, x)
 
 
 def _is_axis(site: Site, name: str, x: Datum, second: Datum) -> bool:
@@ -128,7 +132,9 @@ def _engine_function(
 
 
 def _softmax(function: Callable[..., Any]) -> Callable[..., Datum]:
-    def action(site: Site, x: Datum, axis: Datum = -1) -> Datum:
+    def action(site: Site, x: Datum, axis: Datum = _LAST) -> Datum:
+        if axis is _LAST:  # PyTorch's own choice, where it is not told.
+            axis = {3: 0, 4: 1}.get(site.cells(x).ndim, -1) if site.is_torch else -1
         if type(x) in SCALARS:
             raise site.error(
                 f"{site.name} takes an array of scores.", f"Write {site.name}([a, b, c]).", "shape"
@@ -234,12 +240,14 @@ def _outer(site: Site, a: Datum, b: Datum) -> Datum:
 
 
 def _norm(site: Site, x: Datum, p: Datum = 2, axis: Datum = None, keepdims: Datum = False) -> Datum:
+    if isinstance(p, str) and p == "fro":
+        return site.apply("sqrt", site.reduce("sum", site.apply("square", x), axis, keepdims))
     order = site.integer(p, 2)
     explicit = len(site.arguments) > 1 or order != 2
     if order < 1 or (explicit and axis is None and site.cells(x).ndim > 1 and not site.is_torch):
         raise site.error("Only the p-norms of vectors are supported, for p = 1, 2, ….", code="unsupported")
     if order == 2:
-        return site.apply("sqrt", site.reduce("sum", site.apply("square", x), axis, keepdims))
+        return _norm(site, x, "fro", axis, keepdims)
     sizes = site.apply("abs", x)
     if order == 1:
         return site.reduce("sum", sizes, axis, keepdims)
@@ -247,6 +255,8 @@ def _norm(site: Site, x: Datum, p: Datum = 2, axis: Datum = None, keepdims: Datu
 
 
 def _var(site: Site, x: Datum, axis: Datum = None, *, ddof: Datum = None, keepdims: Datum = False) -> Datum:
+    if type(axis) is bool:  # PyTorch's x.var(False), which says whether it is unbiased.
+        axis, ddof = None, axis
     shape = site.cells(x).shape
     count = math.prod(shape[each] for each in reduced_axes(shape, site.axis(axis)))
     lost = int(site.is_torch) if ddof is None else site.integer(ddof)
@@ -274,6 +284,31 @@ def _factorial(site: Site, n: Datum) -> Datum:
 
 def _reciprocal_of(name: str) -> Callable[..., Datum]:
     return lambda site, x: site.apply("div", 1, site.apply(name, x))
+
+
+def _cumsum(site: Site, x: Datum, axis: Datum = None) -> Datum:
+    cells = site.cells(x).ravel() if axis is None else site.cells(x)
+    along = 0 if axis is None else site.integer(axis)
+    totals = accumulate(np.moveaxis(cells, along, 0), partial(site.apply, "add"))
+    return from_numpy(np.stack([site.cells(each) for each in totals], along))
+
+
+def _autograd_grad(
+    site: Site, outputs: Datum, inputs: Datum, grad_outputs: Datum = None, *, create_graph: Datum = False
+) -> Datum:
+    by = inputs if type(inputs) in (list, tuple) else [inputs]
+    if grad_outputs is not None:
+        # The weights are folded into the output, so they must not move with what it is differentiated by.
+        moving = {cell for each in by for cell in site.cells(each).flat}
+        weights = site.cells(grad_outputs).flat
+        if any(type(each) is Value and (each.op is not INPUT or each in moving) for each in weights):
+            raise site.error("grad_outputs must be plain data here.", code="unsupported")
+        outputs = site.reduce("sum", site.apply("mul", outputs, grad_outputs))
+    gradients = tuple(differentiate(site, outputs, each) for each in by)
+    if site.truth(create_graph):
+        return gradients
+    site.warn("detached", "Without create_graph=True, no gradient passes back through this one.")
+    return tuple(site.apply("detach", each) for each in gradients)
 
 
 def _grad(site: Site, f: Datum, x: Datum = None) -> Datum:
@@ -346,6 +381,9 @@ COMPOSITES = (
     Definition("sec", "1 / cos(x)", _reciprocal_of("cos")),
     Definition("csc", "1 / sin(x)", _reciprocal_of("sin")),
     Definition("cot", "1 / tan(x)", _reciprocal_of("tan")),
+    Definition("sech", "1 / cosh(x)", _reciprocal_of("cosh")),
+    Definition("csch", "1 / sinh(x)", _reciprocal_of("sinh")),
+    Definition("coth", "1 / tanh(x)", _reciprocal_of("tanh")),
     Definition("hypot", "sqrt(a² + b²)", lambda site, a, b: site.apply(
         "sqrt", site.apply("add", site.apply("square", a), site.apply("square", b))
     )),
@@ -356,6 +394,7 @@ COMPOSITES = (
     Definition("var", "The variance", _var),
     Definition("std", "The standard deviation", _std),
     Definition("prod", "The product", _prod),
+    Definition("cumsum", "The running totals", _cumsum),
     Definition("factorial", "1 × 2 × … × n", _factorial),
     Definition("softmax", "Scores as probabilities that add up to 1", _softmax(losses.softmax)),
     Definition("log_softmax", "The logarithm of softmax", _softmax(losses.log_softmax), ("LogSoftmax",)),
@@ -364,4 +403,5 @@ COMPOSITES = (
     Definition("nll_loss", "Minus the mean log-probability of the right class", _nll_loss, ("NLLLoss",)),
     Definition("focal_loss", "Cross-entropy that discounts easy examples", _focal_loss, ("focal",)),
     Definition("grad", "∂f/∂x as part of the graph; grad(f) is a function's derivative", _grad),
+    Definition("autograd_grad", "torch.autograd.grad: a tuple of gradients", _autograd_grad),
 )  # fmt: skip

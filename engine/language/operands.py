@@ -4,7 +4,7 @@ import re
 
 from ..problems import ProgramError
 from . import tree
-from .brackets import Brackets, holds_one_value
+from .brackets import holds_one_value
 from .expressions import SIGN, as_list
 from .library import (
     CONSTANTS,
@@ -16,6 +16,7 @@ from .library import (
     takes_bare_argument,
     unknown_function,
 )
+from .series import Series
 from .tokens import Token
 from .tree import Expression
 
@@ -25,7 +26,7 @@ _BEFORE_A_WHOLE_VALUE = frozenset({"(", "[", ",", "=", ":", "return", "else"})
 _AFTER_A_WHOLE_VALUE = frozenset({")", "]", "}", ",", ";", "newline", "if"})
 
 
-class Operands(Brackets):
+class Operands(Series):
     def operand(self) -> Expression:
         """A value with all its calls, attributes and indices."""
         start = self.token.start
@@ -43,8 +44,10 @@ class Operands(Brackets):
     def _primary(self) -> Expression:
         token = self.token
         match token.kind:
-            case "name" | "command":
+            case "name" | "command" | "shifted":
                 return self._named()
+            case "series":
+                return self.series()
             case "number" | "string":
                 return tree.Literal(self.advance().span, token.value)
             case "template":
@@ -70,11 +73,14 @@ class Operands(Brackets):
                 hint = "Programs here are arithmetic: they cannot look inside Python's objects."
                 raise ProgramError("unsupported", f".{name.value} is not supported.", name.span, hint)
             return tree.Attribute(self.since(start), as_list(value), name.value, name.span)
+        if token.kind == "!" and last.kind != "!":
+            factorial = tree.Reference(self.advance().span, "factorial")
+            return tree.Call(self.since(start), factorial, [value])
         takes_brackets = last.kind in ("name", ")", "]") or isinstance(value, tree.Dictionary)
         if not takes_brackets or isinstance(value, tree.Literal):
             return None
         if token.kind == "(":
-            return self._call_or_factor(value, start)
+            return None if isinstance(value, tree.Entry) else self._call_or_factor(value, start)
         if token.kind != "[":
             return None
         if last.end != token.start:
@@ -103,6 +109,10 @@ class Operands(Brackets):
     def _named(self) -> Expression:
         before, token = self.previous, self.advance()
         name, known = token.value, self.vocabulary
+        if (token.kind == "shifted" or (known.indices and token.kind == "name")) and (
+            entry := self.entry(token)
+        ):
+            return entry
         if name in _WORDS:
             return tree.Literal(token.span, _WORDS[name])
         if self.token.kind == "." and (module := known.module(name)):
@@ -189,7 +199,7 @@ class Operands(Brackets):
     def _starts_function(self) -> bool:
         token, known = self.token, self.vocabulary
         if token.kind != "name":
-            return token.kind in ("command", "√", "root")
+            return token.kind in ("command", "√", "root", "series")
         name = token.value
         if name in known.functions or (self.peek().kind == "." and known.module(name)):
             return True

@@ -186,6 +186,8 @@ class Parser(Operands):
             touching = before.end == comma.start and comma.end == after.start
             if alone and touching and before.kind == after.kind == "number":
                 hint = f"Write {before.text}.{after.text}, or put brackets around a list."
+                if len(after.text) == 3 and before.value:
+                    hint += f" For thousands, write {before.text}{after.text}."
                 message = f"{before.text},{after.text} looks like a number with a decimal comma."
                 raise ProgramError("syntax", message, (before.start, after.end), hint)
             if after.kind not in (*_ENDS, "=", ":"):

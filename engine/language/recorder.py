@@ -50,9 +50,9 @@ class Recorder:
     def rounded(self, number: float) -> float:
         return array("f", [number])[0] if self.single else number
 
-    def warn(self, code: str, message: str, span: Span) -> None:
-        """Once for each place, however often a loop comes by."""
-        self.warnings.setdefault((code, span), Notice(code, message, span=span))
+    def warn(self, code: str, message: str, span: Span, about: str = "") -> None:
+        """Once for each place and each name that it is about, however often a loop comes by."""
+        self.warnings.setdefault((code + about, span), Notice(code, message, span=span))
 
     def reserve(self, nodes: int, edges: int, span: Span) -> None:
         """Refuse now what would make the graph too large."""

@@ -28,6 +28,10 @@ class Script:
     """The names that it binds, in any scope."""
     mentions_torch: bool
     """Whether methods follow PyTorch where it differs from NumPy."""
+    imports_arrays: bool
+    """Whether it imports NumPy or PyTorch, and so was written for them."""
+    from_zero: set[str]
+    """The arrays whose subscripts count from 0, and not from 1."""
     appearances: dict[str, Span] = field(default_factory=dict)
     """Where each top-level name first appears."""
     bindings: Counter[str] = field(default_factory=Counter)
@@ -51,6 +55,13 @@ class Script:
         last = self.body[-1]
         return last.function if isinstance(last, tree.Define) and not self.calls_backward else None
 
+    def constant_for(self, name: str) -> tree.Assign | None:
+        """The name's first assignment, if that uses no name and so may stand below its uses."""
+        first = self.first_assignments.get(name)
+        return (
+            first if first and not any(isinstance(each, tree.Name) for each in first.value.walk()) else None
+        )
+
 
 def default_output_name(taken: Collection[str]) -> str:
     """The letter for an output that the program does not name."""
@@ -73,7 +84,9 @@ def parse(source: str, given: frozenset[str], limits: Limits, reread: frozenset[
         raise ProgramError("syntax", "There is nothing to compute.", span, "Type a formula, such as x*y + 1.")
     names = {token.value for token in parser.tokens if token.kind == "name"}
     torch = "torch" in names or any(path.startswith("torch") for path in imports.values())
-    script = Script(body, warnings + parser.warnings, names, vocabulary.bound | vocabulary.functions, torch)
+    arrays = any(path.startswith(("numpy", "torch")) for path in imports.values())
+    bound = vocabulary.bound | vocabulary.functions
+    script = Script(body, warnings + parser.warnings, names, bound, torch, arrays, vocabulary.from_zero)
     _Scopes(script).survey()
     _find_declarations(script)
     script.warnings += _lookalikes(script, given)
@@ -118,6 +131,13 @@ class _Scopes:
 
     def _visit(self, part: tree.Tree, local: frozenset[str]) -> None:
         match part:
+            case tree.Entry():
+                return  # Only running the program tells which names it stands for.
+            case tree.Series():
+                for bound in filter(None, (part.first, part.last)):
+                    self._visit(bound, local)
+                self._visit(part.term, local | {part.index})
+                return
             case tree.Name(name=name) if name not in local:
                 self._appears(name, part.span)
                 self.uses[name] += 1
@@ -149,7 +169,7 @@ class _Scopes:
                     for argument in (*part.arguments, *part.keywords):
                         self._visit(argument, local)
                     return
-            case tree.Factor() | tree.Index():
+            case tree.Factor() | tree.Index() | tree.Power(caret=int()):
                 self.script.in_doubt = True
             case tree.While():
                 self.counting.update(name for name in _counter_uses(part) if name not in local)

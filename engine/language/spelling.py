@@ -33,6 +33,7 @@ WORD = re.compile(rf"π(?:[_{SUBSCRIPTS}]{_LETTER}*)?|(?!\d){_LETTER}(?:{_LETTER
 _COMMAND = re.compile(r"\\([A-Za-z]+)\*?")
 _BRACED = re.compile(r" *\{((?:[^{}\n]|\{(?:[^{}\n]|\{[^{}\n]*\})*\})*)\}")
 _UNBRACED = re.compile(r" *(\\[A-Za-z]+(?:\{\w+\})?|\d+|[^\W_])")
+_LAYER = re.compile(r"\^\{\[(\d+)\]\}")
 _SUBSCRIPT_RUN = re.compile(f"_?([{SUBSCRIPTS}]+)")
 
 
@@ -54,9 +55,18 @@ def name_at(text: str, start: int) -> tuple[str, int] | None:
         if name.endswith("_") and text.startswith(("{", "\\"), end):
             found = subscripted(name[:-1], text, end - 1)
             return found if found[0] else (name, end)
-        return subscripted(name, text, end)
+        return _marked(name, text, end)
     found = _command_name(text, start)
-    return found and subscripted(found[0], text, found[1])
+    return found and _marked(found[0], text, found[1])
+
+
+def _marked(name: str, text: str, end: int) -> tuple[str, int]:
+    """With its subscript, and its layer on either side of that: `W^{[1]}` is `W1`."""
+    name, end = subscripted(name, text, end)
+    if not (layer := _LAYER.match(text, end)):
+        return name, end
+    stem, mark, index = name.partition("_")
+    return subscripted(f"{stem}{layer[1]}{mark}{index}", text, layer.end())
 
 
 def _command_name(text: str, start: int) -> tuple[str, int] | None:

@@ -26,7 +26,7 @@ class Restart(Exception):  # noqa: N818 - It is no error.
     def __init__(self, settings: dict[str, int] | None = None, bracket: int | None = None) -> None:
         self.settings = settings or {}
         self.bracket = bracket
-        """The offset of a bracket that has the other of its two meanings."""
+        """The offset of a bracket, or of the ^ in `A^T`, that has the other of its two meanings."""
 
 
 class Steering:

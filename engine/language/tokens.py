@@ -9,7 +9,10 @@ from ..groups import Span
 @dataclass(slots=True, eq=False)
 class Token:
     kind: str
-    """A symbol or keyword itself, or `number`, `name`, `string`, `template`, `newline`, `end`, `error`."""
+    """A symbol or keyword itself, or `number`, `name`, `string`, `template`, `newline`, `end`, `error`.
+
+    A `series` is ∑ or ∏ with its index, and `shifted` is a name such as `x_{i+1}`.
+    """
     text: str
     """As typed."""
     start: int
@@ -39,7 +42,7 @@ BRACKETS = {"(": ")", "[": "]", "{": "}", "⌊": "⌋", "⌈": "⌉", "left|": "
 UPDATES = frozenset({"+=", "-=", "*=", "/=", "//=", "%=", "^=", "@="})
 
 SYMBOLS = {
-    **{symbol: symbol for symbol in [*"+-*/%@^()[]{}⌊⌋⌈⌉|‖√<>=,:;.&~", *UPDATES]},
+    **{symbol: symbol for symbol in [*"+-*/%@^()[]{}⌊⌋⌈⌉|‖√<>=,:;.&~!", *UPDATES]},
     **{symbol: symbol for symbol in ("//", "==", "!=", "<=", ">=", "->", "...")},
     **dict.fromkeys("−–—‐‑", "-"),
     **dict.fromkeys("×·⋅∙•∗⊙", "*"),

@@ -1,8 +1,8 @@
 """The syntax tree. Names are resolved in it: a call is a `Call`, and a product is a `Chain`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..groups import Span
 
@@ -51,6 +51,27 @@ class Name(Expression):
     name: str
 
 
+class Subscript(NamedTuple):
+    """The index of a series plus a number. Without an index, it is the number alone."""
+
+    of: str
+    shift: int
+
+
+@dataclass(eq=False)
+class Entry(Name):
+    """`x_i` in a program with a series. Its name is the stem, `x`."""
+
+    subscripts: list[Subscript]
+    joint: str
+    """What stands between subscripts: `w_{ij}` comes to `w_12`, and `w_{i,j}` to `w_1_2`."""
+
+    def spelled(self, numbers: Sequence[int]) -> str:
+        """The variable that it stands for where the stem is no array."""
+        joint = "_" if max(numbers) > 9 else self.joint
+        return f"{self.name}_{joint.join(map(str, numbers))}".replace("-", "m")
+
+
 @dataclass(eq=False)
 class Reference(Expression):
     """A built-in function, whatever the program binds."""
@@ -92,6 +113,8 @@ class Logical(Chain):
 class Power(Expression):
     base: Expression
     exponent: Expression
+    caret: int | None = None
+    """The offset of the ^, if this is `A^T` and so could also be a transpose."""
 
 
 @dataclass(eq=False)
@@ -198,6 +221,28 @@ class Comprehension(Expression):
 
 
 @dataclass(eq=False)
+class Series(Expression):
+    """∑ or ∏."""
+
+    operator: str
+    """`sum` or `prod`."""
+    index: str
+    first: Expression | None
+    last: Expression | None
+    term: Expression
+
+    def entries(self) -> Iterator[tuple[Entry, int]]:
+        """Each entry that has the index as a subscript, and on which axis."""
+        waiting: list[Tree] = [self.term]
+        while waiting:
+            part = waiting.pop()
+            if isinstance(part, Entry):
+                yield from ((part, axis) for axis, (of, _) in enumerate(part.subscripts) if of == self.index)
+            elif not (isinstance(part, Series) and part.index == self.index):
+                waiting += part.children()
+
+
+@dataclass(eq=False)
 class Parameter(Tree):
     name: str
     default: Expression | None = None
@@ -297,6 +342,10 @@ class While(Statement):
     header: Span
     condition: Expression
     body: list[Statement]
+
+
+def is_transposed(part: Tree) -> bool:
+    return isinstance(part, Attribute) and part.name == "T"
 
 
 def names_bound_by(target: Expression) -> Iterator[Name]:

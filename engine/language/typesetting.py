@@ -15,6 +15,7 @@ from ..notation import (
     bracket,
     call,
     escape,
+    name_parts,
     name_tex,
     number_tex,
     product,
@@ -69,6 +70,10 @@ class Typesetter:
         match part:
             case tree.Literal():
                 return self._literal(part)
+            case tree.Entry():
+                return _entry(part)
+            case tree.Series():
+                return self._series(part)
             case tree.Name():
                 return name_tex(part.name)
             case tree.Bracketed(inner=inner) | tree.Factor(inner=inner):
@@ -163,9 +168,18 @@ class Typesetter:
         if len(chain.links) > _MOST_STACKED:
             return self._in_line(chain, POWER, SUM)
         left = self._operand(chain.first)
+        # Beside a transpose, a product without a sign is the matrix product, so any other needs a sign.
+        has_transpose, before = _ends_transposed(chain.first), chain.first
         for link in chain.links:
             right = self._operand(link.operand)
-            if link.operator == "mul":
+            has_transpose = has_transpose or _ends_transposed(link.operand)
+            scales = tree.Literal in (type(before), type(link.operand))
+            before = link
+            if link.implied and link.operator == "matmul":
+                left = Tex(rf"{left.within(SIGNED)}\,{right.within(POWER)}", SIGNED)
+            elif link.operator == "mul" and has_transpose and not scales:
+                left = Tex(rf"{left.within(SIGNED)} \odot {right.within(POWER)}", SIGNED)
+            elif link.operator == "mul":
                 left = product(left, right)
             elif link.operator == "div":
                 left = typeset(OPERATIONS["div"], [left, right])
@@ -174,6 +188,12 @@ class Typesetter:
                 level = PRODUCT if link.operator == "matmul" and left.level != SIGNED else SUM
                 left = Tex(f"{left.within(SIGNED)} {_SIGNS[link.operator]} {right.within(POWER)}", level)
         return left
+
+    def _series(self, series: tree.Series) -> Tex:
+        below = series.index + (f"={self.text(series.first)}" if series.first else "")
+        above = f"^{{{self.text(series.last)}}}" if series.last else ""
+        term = self._operand(series.term).within(SUM if isinstance(series.term, tree.Series) else SIGNED)
+        return Tex(rf"\{series.operator}_{{{below}}}{above} {term}", SUM)
 
     def _unary(self, unary: tree.Unary) -> Tex:
         operand = self._operand(unary.operand)
@@ -258,6 +278,21 @@ class Typesetter:
             text += word(" for ") + self.loop(clause.target, clause.iterable)
             text += "".join(word(" if ") + self.tex(each).within(COMPARISON) for each in clause.conditions)
         return text
+
+
+def _entry(entry: tree.Entry) -> Tex:
+    stem = rf"\mathit{{{escape(entry.name)}}}" if name_parts(entry.name)[2] else name_tex(entry.name).text
+    parts = [
+        f"{index}{shift:+}" if index and shift else index or str(shift) for index, shift in entry.subscripts
+    ]
+    return Tex(f"{stem}_{{{(',' if entry.joint else '').join(parts)}}}")
+
+
+def _ends_transposed(part: Expression) -> bool:
+    """Whether a factor that is set beside this one would touch a transpose."""
+    while isinstance(part, (tree.Unary, tree.Chain)):
+        part = part.operand if isinstance(part, tree.Unary) else part.links[-1].operand
+    return tree.is_transposed(part)
 
 
 def _ends_in_a_call(tex: Tex) -> bool:

@@ -15,6 +15,8 @@ from .tokens import UPDATES, Token
 _LETTER = "(?:" + "|".join(sorted(GREEK, key=len, reverse=True)) + "|[A-Za-z])"
 _SUBSCRIPTED = re.compile(rf"{_LETTER}_(?:\d+|[ijkmnt])")
 _LOOKS_LIKE_A_PRODUCT = re.compile(rf"(?:{_LETTER}(?:_?\d+)?){{2}}")
+_TWO_SUBSCRIPTS = re.compile(r"_\w\w$")
+"""In a sum, `w_ij` is never `w_i` times `j`."""
 _WORDS = frozenset({"lr", "dt", "dx", "dy", "cost", "sink", "sine", "tank", "logs", "expo"})
 
 
@@ -43,9 +45,16 @@ class Vocabulary:
         self.functions: set[str] = set()
         self.bound: set[str] = set(given)
         """Assigned, looped over, a parameter, or given a value by the request."""
+        self.indices: set[str] = set()
+        """Of the program's sums and products."""
+        self.variables: set[str] = set()
+        self.from_zero: set[str] = set()
+        """The arrays whose entry 0 a subscript reaches. The parser finds them."""
         for statement in statements(tokens):
             self._survey(statement)
-        self.variables = self.bound | {
+        self.variables |= {f"{name}_{index}" for index in self.indices for name in self.bound}
+        self.bound |= self.indices
+        self.variables |= self.bound | {
             token.value
             for token, after in _uses(tokens)
             if after.kind != "(" and self._may_be_variable(token.value, after)
@@ -79,6 +88,10 @@ class Vocabulary:
         for position, token in enumerate(statement):
             if token.kind == "for":
                 self._bind_targets(list(_until("in", statement, position + 1)))
+            elif token.kind == "series":
+                self.indices.add(token.value[1] or "i")
+            elif token.kind == "name" and token.value[0] == "T" and statement[position - 1].text == "^":
+                self.variables.add("T")  # So that w^Tx and W^T(y) come apart.
             elif starts_lambda(statement, position):
                 self._bind_parameters([token, *_until(":", statement, position + 1)])
         outer = [token.kind for token in statement if not token.depth]
@@ -133,7 +146,9 @@ class Vocabulary:
         lengths = sorted({len(name) for name in self.variables}, reverse=True)
         # Shortest first, so that xyz is spelled by x, y and z and not by an xy that is itself a product.
         for name in sorted(unbound, key=len):
-            if name not in self._products and (factors := self._spelled(name, lengths)):
+            if name in self._products or (self.indices and _TWO_SUBSCRIPTS.search(name)):
+                continue
+            if factors := self._spelled(name, lengths):
                 self._products[name] = factors
                 self.variables.discard(name)
 

@@ -140,3 +140,34 @@ def test_the_reference_page_is_current():
     assert (ROOT / "docs" / "operations.md").read_text(encoding="utf-8") == page, (
         "Run scripts/write_operations.py"
     )
+
+
+TORCH = "import torch\nx = torch.tensor([1., -2.], requires_grad=True)\n"
+
+
+@pytest.mark.parametrize(
+    ("source", "value", "gradient"),
+    [
+        ("torch.autograd.grad((x**3).sum(), x, create_graph=True)[0].sum()", 15, [6, -12]),
+        ("g, = torch.autograd.grad(x*x, x, torch.ones_like(x), create_graph=True)\ng @ x", 10, [4, -8]),
+        ("from torch.autograd import grad\ngrad(x @ x, [x])[0] @ x", 10, [2, -4]),
+        ("nn.LeakyReLU(0.1)(x).sum()", 0.8, [1, 0.1]),
+        ("nn.Flatten()(x.view(2, 1, 1))[1, 0]", -2, [0, 1]),
+        ("F.softmax((0*x).view(2, 1, 1))[0].sum()", 0.5, [0, 0]),
+        ("x.var(False)", 2.25, [1.5, -1.5]),
+        ("x.cumsum(0) @ x", 3, [0, -3]),
+        ("torch.norm(x.view(1, 2), 'fro')**2", 5, [2, -4]),
+    ],
+)
+def test_pasted_pytorch_gives_what_calculus_does(source, value, gradient, solve):
+    outcome = solve(TORCH + source)
+    assert (outcome.value, outcome.gradients["x"]) == (pytest.approx(value), pytest.approx(gradient))
+
+
+def test_weights_that_move_with_the_input_are_refused(refusal):
+    assert refusal(TORCH + "torch.autograd.grad(x*x, x, x, create_graph=True)").code == "unsupported"
+
+
+def test_pythons_sum_of_a_matrix_warns_only_in_pasted_code(solve):
+    source = "W = np.ones((2, 2))\nsum(W)"
+    assert (solve(source).warnings, solve(f"import numpy as np\n{source}").warnings) == ([], ["sum"])

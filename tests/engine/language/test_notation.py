@@ -11,6 +11,14 @@ x, y = AT.values()
 sin, cos, log, sqrt, exp = math.sin, math.cos, math.log, math.sqrt, math.exp
 
 FORMULAS = {
+    r"{\displaystyle f(x,y)={\frac {x}{1+y}}.}": x / (1 + y),
+    r"\[ \boxed{L = x^2 y}, \]": x * x * y,
+    r"z = xy + 1, \quad a = \sin z, \quad L = a^2.": sin(x * y + 1) ** 2,
+    "t = a, b, c = x, y, 2\na*b*c": 2 * x * y,
+    "g = lambda a=1, b=2: a*b\ng(x)*y": 2 * x * y,
+    "z^{[2]} = xy\nz2^2": (x * y) ** 2,
+    r"\operatorname{sech}^2 x + \coth y": 1 - math.tanh(x) ** 2 + math.cosh(y) / math.sinh(y),
+    "3! x + Math.exp(y)": 6 * x + exp(y),
     "x^y^2": x ** (y**2),
     "-x^2 y": -(x**2) * y,
     "2^-x y": 2**-x * y,
@@ -80,6 +88,10 @@ def test_a_formula_has_its_textbook_value_and_no_warning(source, solve):
         ("tan⁻¹(x) + y", math.atan(x) + y, "inverse"),
         ("2e-x + y", 2 * math.e - x + y, "exponent"),
         ("e^2x + y", math.e**2 * x + y, "exponent"),
+        ("e^-2x + y", math.e**-2 * x + y, "exponent"),
+        ("e^xy", exp(x) * y, "exponent"),
+        (r"2\frac{1}{2} x y", x * y, "fraction"),
+        ("sum([[x, y], [y, x]]^{-1})", 2 / x + 2 / y, "elementwise"),
         (r"sum([x, y] \cdot [x, y])", x * x + y * y, "elementwise"),
         ("x[y + 1]^2", x * (y + 1) ** 2, "bracket"),
         ("(x + 1)[y]", (x + 1) * y, "bracket"),
