@@ -12,7 +12,7 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.middleware.gzip import GZipMiddleware
 
 from . import pages
-from .dispatch import ToWorkers, route_path
+from .dispatch import POOL_ERRORS, ToWorkers, refusal_for, route_path
 from .lessons.gallery import Gallery
 from .openapi import published
 from .pool import Pool
@@ -40,6 +40,9 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         async with pool as app.state.pool:
             yield
 
+    async def refuse(request: Request, error: Exception) -> Response:
+        return refusal_for(error, settings).response()
+
     app = FastAPI(
         title="Backsweep",
         version=version("backsweep"),
@@ -50,7 +53,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         redirect_slashes=False,  # These redirects are absolute, and so wrong behind a proxy.
         root_path_in_servers=False,
         generate_unique_id_function=lambda route: route.name,
-        exception_handlers={HTTPException: _http_problem},
+        exception_handlers={HTTPException: _http_problem, **dict.fromkeys(POOL_ERRORS, refuse)},
     )
     app.state.settings = settings
     app.state.gallery = Gallery(settings.lessons, settings.limits)

@@ -11,6 +11,8 @@ from .routes.pooled import Work, perform
 from .settings import Settings
 from .worker import WorkerLostError
 
+POOL_ERRORS = (BusyError, DeadlineError, WorkerLostError, AbandonedError, ClientDisconnect)
+
 _GRACE = 1.0
 """Seconds past the deadline in which a program can still say where it was."""
 
@@ -35,15 +37,21 @@ class ToWorkers:
                 return refusal(413, "limit", f"The request is larger than {settings.body:,} bytes.")
             seconds = limits.seconds + _GRACE
             return await pool.run(perform, *work, sent, limits, seconds=seconds, gone=request.is_disconnected)
-        except BusyError:
+        except POOL_ERRORS as error:
+            return refusal_for(error, settings)
+
+
+def refusal_for(error: Exception, settings: Settings) -> Reply:
+    match error:
+        case BusyError():
             return refusal(503, "busy", "The server is busy. Try again in a moment.", ("Retry-After", "1"))
-        except DeadlineError:
-            detail = f"The request takes more than {limits.seconds:g} seconds, which is the limit."
+        case DeadlineError():
+            detail = f"The request takes more than {settings.limits.seconds:g} seconds, which is the limit."
             return refusal(422, "limit", detail)
-        except WorkerLostError:
+        case WorkerLostError():
             cause = f"most likely at the limit of {settings.memory:,} MB of memory"
             return refusal(422, "limit", f"The request's worker was stopped, {cause}.")
-        except (AbandonedError, ClientDisconnect):
+        case _:
             return refusal(400, "request", "The client left before the answer.")
 
 

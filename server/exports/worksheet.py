@@ -11,7 +11,7 @@ from .wording import Notation, adjoint_word, figure, printable
 MOST_NODES = 80
 
 
-def worksheet(swept: Swept, notation: Notation) -> str:
+def worksheet(swept: Swept, notation: Notation, *, key: bool) -> str:
     if swept.request.bug:
         hint = "Export it without the bug."
         raise ProgramError("unsupported", "A faulty sweep would give a wrong answer key.", hint=hint)
@@ -37,5 +37,5 @@ def worksheet(swept: Swept, notation: Notation) -> str:
         digits=opened.digits,
         entries=entries(swept, view, GIVEN_DIGITS),
         blank=svg(picture(swept, view, notation, blank=True), "The graph, with its inputs filled in"),
-        filled=svg(picture(swept, view, notation), "The graph, filled in"),
+        filled=key and svg(picture(swept, view, notation), "The graph, filled in"),
     )

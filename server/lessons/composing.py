@@ -10,6 +10,7 @@ from ...engine.limits import Limits
 from ...engine.problems import ProgramError, line_and_column
 from ..wire import DOCUMENTED
 from .facts import FactError, Facts, holds, written
+from .format import Press
 from .loading import LoadedLesson
 
 _QUOTED_FACT = re.compile(r"\{\{(\w+ [^{}|]+?)(?:\|(\d\d?))?\}\}")
@@ -20,6 +21,8 @@ class Caption(TypedDict):
     text: str
     """Plain text, with `$mathematics$` and code between backticks."""
     answer: str | None
+    press: Press | None
+    """The button of the Train panel that it asks for."""
     scene: dict[str, Any]
     """What to show with it, in the fields of a link."""
 
@@ -38,6 +41,8 @@ def _caption(lesson: LoadedLesson, index: int, limits: Limits) -> Caption:
             lambda found: written(facts.get(found[1]), int(found[2] or 4) or 1), text.strip()
         )
 
+    if entry.press and scene.get("panel") != "train":
+        raise lesson.error('There is no button to press without panel = "train".', index, "press")
     key = "step"
     try:
         step = facts.locate(entry.step)
@@ -59,4 +64,5 @@ def _caption(lesson: LoadedLesson, index: int, limits: Limits) -> Caption:
         raise lesson.source_error(
             str(error), index, line_and_column(scene["source"], error.span[0])[0]
         ) from None
-    return {"text": text, "answer": answer, "scene": scene | {"step": "end" if entry.step == "end" else step}}
+    scene |= {"step": "end" if entry.step == "end" else step}
+    return {"text": text, "answer": answer, "press": entry.press, "scene": scene}

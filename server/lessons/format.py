@@ -9,6 +9,8 @@ from ...engine.trace import Mode
 from ..routes.pooled import Dtype
 from ..wire import Numbers
 
+Press = Literal["step", "run"]
+
 
 class Scene(BaseModel):
     """The fields of a link that a lesson can set, for all its captions or for one."""
@@ -42,6 +44,7 @@ class CaptionEntry(Scene):
     answer: str | None = None
     """Makes `text` a question, and is shown on request."""
     step: int | str = "start"
+    press: Press | None = None
     claims: dict[str, Any] = Field(default_factory=dict[str, Any])
     """What the words assert, by fact. A lesson whose claims do not hold is not served."""
     request: dict[str, Any] = Field(default_factory=dict[str, Any])

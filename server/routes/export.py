@@ -41,6 +41,8 @@ class ExportRequest(SweepRequest):
     """How adjoints are written: v̄, ∂f/∂v or `v.grad`."""
     step: int = Field(default=0, ge=0, le=1_000_000_000)
     """For `html`: how many of the view's steps have been taken when it opens."""
+    key: bool = True
+    """For `worksheet`: whether the answer key follows."""
 
 
 @router.post(
@@ -69,6 +71,6 @@ def exported(request: ExportRequest, swept: Swept) -> str:
         case "html":
             return player(swept, notation, request.step)
         case "worksheet":
-            return worksheet(swept, notation)
+            return worksheet(swept, notation, key=request.key)
         case "pytorch":
             return pytorch(swept)

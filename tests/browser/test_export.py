@@ -82,7 +82,8 @@ def test_a_phone_exports_from_the_share_menu(screen, tmp_path):
     phone = screen.open(PROGRAM)
     expect(phone.button("Export")).to_have_count(0)
     phone.button("Share").click()
-    assert "Answer key" in download(phone, "Worksheet", tmp_path).read_text(encoding="utf-8")
+    assert "Answer key" not in download(phone, "Worksheet", tmp_path).read_text(encoding="utf-8")
+    assert "Answer key" in download(phone, "Answer key", tmp_path).read_text(encoding="utf-8")
 
 
 def test_a_notebook_frame_plays_a_value(screen):

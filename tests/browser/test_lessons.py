@@ -52,3 +52,39 @@ def test_training_can_be_presented(screen):
     screen.open(lesson="training", caption=1, present=True).button("One step").click()
     expect(screen.page.locator(".tool")).to_contain_text("0.31641")
     expect(screen.editor).to_be_hidden()
+
+
+def test_a_clicker_alone_trains_shows_answers_and_goes_on_to_the_next_lesson(screen):
+    lesson = screen.open(lesson="xor", caption=2, present=True).page.locator(".lesson")
+    expect(screen.page.locator(".tool .progress")).to_contain_text("Loss 0.")
+    screen.press("PageDown")
+    expect(screen.page.locator(".tool .progress")).to_contain_text("600 / 600")
+    screen.press("PageDown")
+    expect(lesson).to_contain_text("No: it stays at 0.6931")
+    screen.open(lesson="neuron", caption=4, present=True)
+    expect(lesson).to_contain_text("5 of 5")
+    expect(screen.scrubber).to_have_value("12")
+    screen.press("PageDown", 2)
+    expect(lesson).to_contain_text("Local derivatives")
+
+
+def test_questions_stay_on_across_captions_and_a_caption_waits_for_its_answer(screen):
+    header = screen.open(lesson="neuron", present=True).page.locator(".lesson header")
+    expect(header).to_contain_text("1 of 5")
+    expect(screen.boxes).to_have_count(6)
+    screen.press("a")
+    screen.press("PageDown", 8)
+    expect(screen.value(5)).to_have_text("?")
+    expect(header).to_contain_text("1 of 5")
+    screen.press("PageDown")
+    expect(header).to_contain_text("2 of 5")
+    screen.press("PageDown", 2)
+    expect(screen.adjoint(4)).to_have_text("?")
+
+
+def test_a_new_program_leaves_the_lesson_and_its_weights_behind(screen):
+    screen.open("sum(w*x)", inputs={"w": [1, 2], "x": [3, 4]}, lesson="xor", step="end")
+    expect(screen.page.locator(".lesson")).to_be_visible()
+    screen.type("w + x")
+    expect(screen.page.locator(".results dd")).to_have_text(["2", "1", "1"])
+    expect(screen.page.locator(".lesson")).to_have_count(0)

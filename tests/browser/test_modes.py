@@ -67,3 +67,11 @@ def test_memory_says_why_it_is_unavailable_in_forward_mode(screen):
     expect(screen.open(mode="forward", panel="memory").page.locator(".tool")).to_contain_text(
         "Switch to reverse mode"
     )
+
+
+def test_the_first_wrong_step_is_found_inside_a_folded_loop(screen):
+    source = "h = x\nfor i in range(40):\n    h = tanh(w*h + h)\nh"
+    screen.open(source, bug="overwrite", step=5)
+    expect(screen.status).to_contain_text("The bug strikes inside this box")
+    screen.button("First wrong step").click()
+    expect(screen.status).to_contain_text("this push replaces the adjoint so far")

@@ -112,6 +112,24 @@ def test_a_number_field_says_what_it_cannot_read(screen, typed, words):
     expect(screen.value(0)).to_have_text("0.5")
 
 
+def test_a_click_on_a_number_field_lets_typing_replace_its_number(screen):
+    screen.open().page.get_by_label("Value of y").click()
+    screen.page.keyboard.type("2")
+    expect(screen.page.get_by_label("Value of y")).to_have_value("2")
+
+
+def test_a_wide_fraction_is_read_back_whole(screen):
+    lines = screen.open("L = (sigmoid(w1*x1 + w2*x2 + b) - y)^2/2").page.locator(".reading .lines p")
+    expect(lines).to_have_attribute("style", re.compile("--fit"))
+    assert lines.evaluate("line => line.scrollWidth <= line.clientWidth")
+
+
+def test_practice_starts_from_the_result_with_a_question(screen):
+    screen.open(step="end").button("Work it out yourself").click()
+    expect(screen.value(2)).to_have_text("?")
+    expect(screen.page.get_by_label("Your answer")).to_be_focused()
+
+
 def test_typing_a_value_into_the_text_takes_over_from_the_slider(screen):
     screen.open("x = 2\nx*x", step="end").page.get_by_label("Value of x").fill("5")
     expect(screen.value(1)).to_have_text("25")

@@ -93,6 +93,13 @@ def test_a_full_queue_says_when_to_come_back(small):
     assert (refused(busy), busy.headers["Retry-After"]) == ((503, "busy"), "1")
 
 
+def test_lessons_meet_a_full_queue_in_the_same_way(small):
+    names = [each["id"] for each in small.get("/api/v1/lessons").json() if each["shelf"] == "The course"]
+    with ThreadPoolExecutor(8) as threads:
+        answers = list(threads.map(lambda name: small.get(f"/api/v1/lessons/{name}"), names[:4] * 4))
+    assert {answer.status_code for answer in answers} == {200, 503}
+
+
 def test_a_large_answer_is_compressed(client):
     response = client.post("/api/v1/graph", json={"source": "x = np.ones(2000)\nsum(x*x)"})
     assert response.json()["value"] == 2000

@@ -75,7 +75,10 @@ export function mountEditor(parent: HTMLElement): () => void {
       EditorView.cspNonce.of(document.querySelector<HTMLElement>("script[nonce]")?.nonce ?? ""),
       EditorView.contentAttributes.of({ "aria-label": "Program", tabindex: "0" }),
       EditorView.updateListener.of((update) => {
-        if (replacesAll(update)) distrustSetInputs();
+        if (replacesAll(update)) {
+          distrustSetInputs();
+          scene.lesson.value = "";
+        }
         if (update.docChanged && update.state.doc.toString() !== scene.source.peek()) {
           scene.source.value = typedSource.value = update.state.doc.toString();
         }

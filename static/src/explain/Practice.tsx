@@ -3,7 +3,7 @@ import type { JSX } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import { isAskable } from "../model/practice";
 import { readNumber } from "../state/inputs";
-import { stepForward, toStart } from "../state/player";
+import { startPractice, stepForward } from "../state/player";
 import {
   answerNumber,
   answerOrder,
@@ -19,6 +19,11 @@ import { at, revealed, sweep, veiled } from "../state/shown";
 import { classes } from "../widgets/classes";
 import { IconButton } from "../widgets/Icon";
 import { Tex } from "../widgets/Tex";
+
+const READY = {
+  forward: "A node is ready when all its operands have values.",
+  back: "A node is ready when its adjoint is final.",
+};
 
 /** Where the student answers. Enter does all of it: check, and go on. */
 export function Practice(): JSX.Element | null {
@@ -40,7 +45,7 @@ export function Practice(): JSX.Element | null {
     event.preventDefault();
     if (finished) {
       restartPractice();
-      toStart();
+      startPractice();
     } else if (!veiled.value) {
       stepForward();
     } else {
@@ -92,7 +97,8 @@ export function Practice(): JSX.Element | null {
         </div>
       )}
       <p class={classes("feedback", { wrong: feedback.value && !feedback.value.right })} aria-live="polite">
-        {feedback.value?.text}{" "}
+        {feedback.value?.text ??
+          (question && READY[shown.step(at.value + 1)?.kind === "push" ? "back" : "forward"])}{" "}
         {finished &&
           marks.length > 0 &&
           `Finished: ${marks.filter(Boolean).length} of ${marks.length} right first time.`}

@@ -3,7 +3,7 @@ import type { JSX } from "preact";
 import type { Schemas } from "../api/types";
 import { Menu } from "../widgets/Menu";
 
-export type Format = Schemas["ExportRequest"]["format"] | "png";
+export type Format = Schemas["ExportRequest"]["format"] | "png" | "key";
 
 const FORMATS: Record<Format, [title: string, purpose: string]> = {
   png: ["PNG", "This step, as on screen"],
@@ -11,7 +11,8 @@ const FORMATS: Record<Format, [title: string, purpose: string]> = {
   tikz: ["TikZ", "The same, for LaTeX"],
   dot: ["DOT", "The same, for Graphviz"],
   html: ["HTML", "This player, with no server"],
-  worksheet: ["Worksheet", "To print, with an answer key"],
+  worksheet: ["Worksheet", "To hand out and fill in"],
+  key: ["Answer key", "The same, then the answers"],
   pytorch: ["PyTorch", "A script for the same gradients"],
   csv: ["CSV", "Every step, at full precision"],
   json: ["JSON", "Nodes and steps, as in the API"],

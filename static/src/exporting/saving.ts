@@ -35,9 +35,11 @@ async function picture(): Promise<File> {
 }
 
 async function fetched(format: Format): Promise<File> {
-  const request = { ...sweepRequest.value, format, notation: scene.notation.value, step: at.value };
+  const kind = format === "key" ? { format: "worksheet" } : { format, key: false };
+  const request = { ...sweepRequest.value, ...kind, notation: scene.notation.value, step: at.value };
   const response = await send("export", request);
   const name = /filename="(.+)"/.exec(response.headers.get("Content-Disposition") ?? "")?.[1];
   const blob = await response.blob();
-  return new File([blob], name ?? `backsweep.${format}`, { type: blob.type });
+  const named = format === "key" ? name?.replace("worksheet", "answer-key") : name;
+  return new File([blob], named ?? `backsweep.${format}`, { type: blob.type });
 }

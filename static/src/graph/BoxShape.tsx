@@ -74,11 +74,14 @@ function Contents({ sweep, index, now, role, asked }: ContentsProps): JSX.Elemen
   const box = sweep.view.boxes[index];
   const dropped = sweep.isDropped(index, now);
   const [received, expected] = [sweep.received(index, now), sweep.arrivals[index].length];
+  const adjoints = sweep.adjoints(index, asked ? now - 1 : now);
+  const partial = received > 0 && received < expected;
   const rows: RowProps = {
     box,
     values: sweep.evaluatedAt[index] <= now && !dropped ? box.values : [],
-    adjoints: sweep.adjoints(index, asked ? now - 1 : now),
-    partial: received > 0 && received < expected,
+    adjoints,
+    partial,
+    wrong: received === expected && received > 0 && !asked ? countWrong(box, adjoints) : 0,
     backward: sweep.view.mode === "reverse",
     asked: asked ? (role === "computing" ? "value" : "adjoint") : undefined,
   };
@@ -140,6 +143,8 @@ interface RowProps {
   values: Num[];
   adjoints: (Num | undefined)[];
   partial: boolean;
+  /** How many of a faulty sweep's final adjoints are wrong. */
+  wrong: number;
   backward: boolean;
   asked?: "value" | "adjoint";
 }
@@ -151,6 +156,7 @@ function ScalarRows({
   values: [value],
   adjoints: [adjoint],
   partial,
+  wrong,
   backward,
   asked,
 }: RowProps): JSX.Element {
@@ -163,8 +169,12 @@ function ScalarRows({
         </g>
       )}
       {(adjoint !== undefined || asked === "adjoint") && (
-        <g class={classes("adjoint-row", { partial })}>
-          <Marker x={14} y={74} kind="adjoint" backward={backward} hollow={partial} />
+        <g class={classes("adjoint-row", { partial, faulty: wrong })}>
+          {wrong ? (
+            <path d="M10 70l8 8m0-8-8 8" />
+          ) : (
+            <Marker x={14} y={74} kind="adjoint" backward={backward} hollow={partial} />
+          )}
           <Figure
             value={asked === "adjoint" ? undefined : adjoint}
             y={80}
@@ -225,22 +235,23 @@ function ListedRows({ box, values, adjoints, partial, backward }: RowProps): JSX
   );
 }
 
+function countWrong({ right = [], taken }: Box, adjoints: (Num | undefined)[]): number {
+  return right.filter((each, cell) => differ(each, adjoints[cell] ?? (taken?.includes(cell) ? each : 0)))
+    .length;
+}
+
 /** Beside a faulty sweep's adjoint, what a correct one finds. */
-function RightRow({ box, adjoints, partial, right }: RowProps & { right: Num[] }): JSX.Element {
-  const wrong = partial
-    ? 0
-    : right.filter((each, cell) => differ(each, adjoints[cell] ?? (box.taken?.includes(cell) ? each : 0)))
-        .length;
+function RightRow({ box, partial, wrong, right }: RowProps & { right: Num[] }): JSX.Element {
   const y = box.height - 11;
   return (
     <g class={classes("right-row", { wrong })}>
       {box.shape.length ? (
-        <text x={box.width / 2} y={y}>
+        <text class="tally" x={box.width / 2} y={y}>
           {partial ? "" : wrong ? `${wrong} wrong` : "all right"}
         </text>
       ) : (
         <>
-          {!partial && <path d={wrong ? `M9 ${y - 8}h11m-11 5h11m-3-10-5 15` : `M9 ${y - 6}l4 4 7-9`} />}
+          <path d={`M9 ${y - 6}l4 4 7-9`} />
           <Figure value={right[0]} y={y} kind="right" {...figurePlace(box)} />
         </>
       )}

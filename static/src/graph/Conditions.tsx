@@ -1,8 +1,9 @@
 import type { JSX } from "preact";
+import { useEffect, useRef } from "preact/hooks";
 import { BUGS } from "../model/bugs";
 import { counted } from "../model/numbers";
 import { jumpTo } from "../state/player";
-import { activeSeed, scene } from "../state/scene";
+import { activeSeed, scene, setOpen } from "../state/scene";
 import { style, sweep } from "../state/shown";
 import { IconButton } from "../widgets/Icon";
 
@@ -10,6 +11,17 @@ import { IconButton } from "../widgets/Icon";
 export function Conditions(): JSX.Element {
   const { bug } = style.value;
   const wrong = sweep.value?.firstWrong;
+  const seeking = useRef(false);
+  /** Go to the first wrong step, opening each call or loop that hides it. */
+  const seek = () => {
+    const box = sweep.value?.view.boxes[sweep.value.step(wrong ?? 0)?.box ?? -1];
+    if (wrong) jumpTo(wrong);
+    seeking.current = box?.kind === "group" && !scene.open.value.includes(box.id);
+    if (box && seeking.current) setOpen(box.id, true);
+  };
+  useEffect(() => {
+    if (seeking.current) seek();
+  }, [sweep.value]);
   return (
     <>
       {bug && (
@@ -18,7 +30,7 @@ export function Conditions(): JSX.Element {
           {!wrong ? (
             "harmless here"
           ) : (
-            <button type="button" class="link" onClick={() => jumpTo(wrong)}>
+            <button type="button" class="link" onClick={seek}>
               First wrong step
             </button>
           )}

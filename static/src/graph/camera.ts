@@ -45,7 +45,10 @@ function subjectOf(shown: Sweep, now: number): Rectangle[] {
   const move = shown.move(Math.max(1, now));
   if (!move.length) return [boxes[0]];
   const followed = move.flatMap((step) => shown.edgesOf(step));
-  return [boxes[move[0].box], ...followed.map((edge) => edges[edge].stub ?? boxes[edges[edge].source])];
+  const others = followed.map((edge) => edges[edge].stub ?? boxes[edges[edge].source]);
+  // Where they do not all fit, the first is shown: the one whose number changes.
+  const receives = move[0].kind === "push" && followed.length > 0 && !edges[followed[0]].stub;
+  return receives ? [...others, boxes[move[0].box]] : [boxes[move[0].box], ...others];
 }
 
 /** The boxes of a group that has just opened, and its title, which has the button that folds it again. */
@@ -126,7 +129,7 @@ export function attachCamera(svg: SVGSVGElement, world: SVGGElement): Controls {
     const { view } = shown;
     const relaid = !last.view || layoutKey(last.view) !== layoutKey(view);
     const reframed = relaid || size !== last.screen;
-    const picked = chosen !== last.selected && chosen !== undefined;
+    const picked = chosen !== undefined && (chosen !== last.selected || size !== last.screen);
     // A group that was just opened or folded, or a cell just followed, is what the user wants to see.
     const known = new Set(relaid ? last.view?.boxes.map((box) => box.id) : []);
     const fresh = relaid ? view.boxes.filter((box) => !known.has(box.id)) : [];
@@ -143,6 +146,8 @@ export function attachCamera(svg: SVGSVGElement, world: SVGGElement): Controls {
     let subject = grown(around(parts), CAPTION / 2);
     if (scaleToFit(subject, size) < k) subject = grown(parts[0], CAPTION / 2);
     subject.height += CAPTION / 2;
+    // In a downward graph, an input's caption is above it.
+    if (view.flow === "down") subject = grown(subject, CAPTION / 3);
     if ((reframed && !manual) || !contains(grown(seen(camera, size), 1), subject))
       move(aim(subject, whole, size, k), !reframed);
   }

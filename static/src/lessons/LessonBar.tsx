@@ -1,16 +1,20 @@
-import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
 import { scene } from "../state/scene";
+import { pressInTraining } from "../state/training";
 import { IconButton } from "../widgets/Icon";
 import { Tex } from "../widgets/Tex";
-import { asWritten, caption, leaveLesson, lesson, showCaption, startLesson } from "./state";
+import { answered, asWritten, caption, goOn, leaveLesson, lesson, showCaption } from "./state";
 
 export function LessonBar(): JSX.Element | null {
-  const answered = useSignal<object | undefined>(undefined);
   const [open, current, index] = [lesson.value, caption.value, scene.caption.value];
   if (!open || !current) return null;
   const last = index === open.captions.length - 1;
   const { next } = open;
+  // On a phone the panel is below the graph, and out of sight.
+  const toPanel = () => {
+    document.querySelector(".tool")?.scrollIntoView({ block: "end" });
+    if (current.press) void pressInTraining(current.press);
+  };
   return (
     <section class="lesson" aria-label="Lesson">
       <header>
@@ -39,14 +43,15 @@ export function LessonBar(): JSX.Element | null {
           ))}
       </p>
       <nav aria-label="Captions">
+        {scene.panel.value && (
+          <button type="button" class="link narrow-only" onClick={toPanel}>
+            {current.press ? `${current.press === "run" ? "Run" : "Step"}, and watch` : "See the panel"}
+          </button>
+        )}
         <button type="button" disabled={index === 0} onClick={() => showCaption(index - 1)}>
           Previous
         </button>
-        <button
-          type="button"
-          class="primary"
-          onClick={() => (last ? (next ? startLesson(next) : leaveLesson()) : showCaption(index + 1))}
-        >
+        <button type="button" class="primary" onClick={goOn}>
           {last ? (next ? "Next lesson" : "Finish") : "Continue"}
         </button>
       </nav>

@@ -6,8 +6,9 @@ import { BLANK, readScene, type Scene, writeScene } from "../model/scene";
 import { EXAMPLE, notice, openScene, replaceScene } from "../state/history";
 import { stepBack, stepForward } from "../state/player";
 import { currentScene, scene } from "../state/scene";
-import { at, sweep, veiled } from "../state/shown";
+import { at, revealed, sweep, veiled } from "../state/shown";
 import { recall, remember } from "../state/storage";
+import { pressInTraining, trainingBegun } from "../state/training";
 
 type Lesson = Schemas["Lesson"];
 
@@ -17,6 +18,9 @@ const loaded = signal<Lesson | undefined>(undefined);
 
 export const lesson = computed(() => (loaded.value?.id === scene.lesson.value ? loaded.value : undefined));
 export const caption = computed(() => lesson.value?.captions[scene.caption.value]);
+
+/** The caption whose answer has been asked for. */
+export const answered = signal<object | undefined>(undefined);
 
 /** Whether the program is still the one that the caption's numbers are about. */
 export const asWritten = computed(() => {
@@ -36,9 +40,11 @@ async function load(id: string): Promise<Lesson | undefined> {
 }
 
 function open({ id, captions }: Lesson, index: number, go = openScene): void {
-  const { notation, digits, present } = currentScene();
+  const { notation, digits, present, ask } = currentScene();
   const given = captions[index]?.scene as Partial<Scene> | undefined;
-  if (given) go({ notation, digits, present, ...given, lesson: id, caption: index });
+  // Questions that the user switched on stay on, and a caption's own end with it.
+  const own = caption.peek()?.scene.ask ? "" : ask;
+  if (given) go({ notation, digits, present, ask: own, ...given, lesson: id, caption: index });
 }
 
 export function showCaption(index: number): void {
@@ -54,12 +60,31 @@ function stepOnThisSweep(index: number): number | undefined {
   return same ? sweep.value?.locate(there.step ?? "start") : undefined;
 }
 
-/** Presenting a lesson, a clicker steps as far as the next caption, and then turns to it. */
+/** Presenting a lesson, a clicker does whatever comes next: a step, training, an answer or a turn. */
 export function clickForward(): void {
+  const current = caption.value;
+  if (!scene.present.value || !current) {
+    stepForward();
+    return;
+  }
   const next = scene.caption.value + 1;
-  const turns = scene.present.value && lesson.value?.captions[next] && !veiled.value;
-  if (turns && (sweep.value?.nextStop(at.value) ?? 0) >= (stepOnThisSweep(next) ?? 0)) showCaption(next);
-  else stepForward();
+  const until = lesson.value?.captions[next] ? (stepOnThisSweep(next) ?? 0) : (sweep.value?.length ?? 0);
+  const unanswered = current.answer && answered.value !== current;
+  if (revealed.value < until || veiled.value) {
+    stepForward();
+    // The next caption is about this step, so it comes with it.
+    if (revealed.value >= until && until > 0 && !unanswered) showCaption(next);
+  } else if (current.press && !trainingBegun.value) void pressInTraining(current.press);
+  else if (unanswered) answered.value = current;
+  else if (lesson.value?.captions[next] || lesson.value?.next) goOn();
+}
+
+/** To the next caption, or else the next lesson, or else out. */
+export function goOn(): void {
+  const next = scene.caption.value + 1;
+  if (lesson.value?.captions[next]) showCaption(next);
+  else if (lesson.value?.next) void startLesson(lesson.value.next);
+  else leaveLesson();
 }
 
 export function clickBack(): void {
@@ -71,6 +96,7 @@ export function clickBack(): void {
 
 export async function startLesson(id: string): Promise<void> {
   if (!scene.lesson.value) remember(OWN_WORK, writeScene(currentScene()), "tab");
+  if (caption.value?.scene.ask) scene.ask.value = "";
   const found = await load(id);
   if (found) open(found, 0);
 }

@@ -21,6 +21,7 @@ export interface Narration {
 }
 
 const MOST_LINES = 3;
+const INSIDE = "The bug strikes inside this box. Open it to see where.";
 const TIMES = ["never", "once", "twice", "three times", "four times"];
 
 /** A tagged template that keeps names apart from text, so that they can be typeset. */
@@ -55,7 +56,7 @@ export function narrate(sweep: Sweep, at: number, style: Style, veiled = false):
   else if (move.length > 1) told = wholeNode(sweep, move, box, style);
   else told = contribution(sweep, at, step, sweep.view.edges[step.edge], style, veiled);
   if (style.bug && move.some((each) => each.wrong))
-    return { ...told, remark: BUGS[style.bug].atFault, warns: true };
+    return { ...told, remark: box.kind === "group" ? INSIDE : BUGS[style.bug].atFault, warns: true };
   return at === sweep.length && !veiled
     ? { ...told, remark: told.remark ?? "That completes the sweep." }
     : told;
@@ -294,7 +295,9 @@ function arithmetic(
   const soFar = lost
     ? term("adjoint", `\\cancel{${formatTex(before, digits)}}`, "lost")
     : term("adjoint", formatTex(before, digits), "so far");
-  if (lost && !labelled) return { numbers: `${added} = \\adjoint{${afterTex}}` };
+  // What a folded box loses, it loses inside.
+  if (lost && (!labelled || (step.local === undefined && before === 0)))
+    return { numbers: `${added} = \\adjoint{${afterTex}}`, spoken: `${spoken} = ${afterText}` };
   return {
     numbers: `${soFar} ${lost ? "\\quad" : "+"} ${added} = \\adjoint{${afterTex}}`,
     spoken: `${lost ? `The ${text(before)} so far is lost:` : `So far ${text(before)} +`} ${spoken} = ${afterText}`,

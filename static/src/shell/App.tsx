@@ -9,7 +9,7 @@ import { Sidebar } from "../sidebar/Sidebar";
 import { practising } from "../state/practice";
 import { withSidebar } from "../state/presenting";
 import { scene } from "../state/scene";
-import { selected } from "../state/shown";
+import { selected, style, sweep } from "../state/shown";
 import { openTool } from "../tools/Tools";
 import { classes } from "../widgets/classes";
 import { Banners } from "./Banners";
@@ -17,6 +17,10 @@ import { Dialogs } from "./Dialogs";
 import { EmbedBar, Header, PresentBar } from "./Header";
 
 const severalLines = computed(() => scene.source.value.includes("\n"));
+/** Steps on arrays, and under a bug, have more to say. */
+const wordy = computed(() =>
+  Boolean(style.value.bug || sweep.value?.view.boxes.some((box) => box.shape.length)),
+);
 
 /** Presenting and embedded, the same page goes without its sidebar. */
 export function App({ embedded }: { embedded: boolean }): JSX.Element {
@@ -28,10 +32,12 @@ export function App({ embedded }: { embedded: boolean }): JSX.Element {
     presenting,
     practising: practising.value,
     "panel-only": presenting && !withSidebar.value,
+    inspecting: selected.value !== undefined,
     "in-lesson": scene.lesson.value,
     "with-tool": openTool(),
     "with-trace": scene.panel.value === "trace",
     "several-lines": severalLines.value,
+    wordy: wordy.value,
   };
   return (
     <div class={classes("app", layout)}>

@@ -4,12 +4,14 @@ import { encode } from "uqr";
 import { asWritten, caption } from "../lessons/state";
 import { dialog } from "../state/dialog";
 import { scene } from "../state/scene";
+import { trainingBegun } from "../state/training";
 import { IconButton } from "../widgets/Icon";
 import { LoopbackWarning, sharedLink } from "./ShareMenu";
 import { SHORTCUTS } from "./shortcuts";
 
 /** Past this, the squares are too fine for a phone to read across a room. */
 const LONGEST_QR_LINK = 1700;
+const LONGEST_TYPED_LINK = 80;
 
 const KEY_NAMES: Record<string, string> = { ArrowRight: "→", ArrowLeft: "←", " ": "Space", Escape: "Esc" };
 
@@ -62,9 +64,10 @@ function Keys(): JSX.Element {
   );
 }
 
-/** An untouched caption needs only its name, which makes a code that scans from further away. */
+/** A caption needs only its name, which scans from further away. Trained weights are not worth a dense code. */
 function roomLink(): string {
-  if (!caption.value || !asWritten.value) return sharedLink();
+  const trained = trainingBegun.value && scene.source.value === caption.value?.scene.source;
+  if (!caption.value || !(asWritten.value || trained)) return sharedLink();
   const query = new URLSearchParams({ lesson: scene.lesson.value, caption: String(scene.caption.value) });
   return new URL(`./?${query}`, location.href).href;
 }
@@ -82,6 +85,7 @@ function QrCode({ link }: { link: string }): JSX.Element {
       <svg class="qr" viewBox={`0 0 ${size} ${size}`} role="img" aria-label="QR code of the link">
         <path d={squares.join("")} />
       </svg>
+      {link.length <= LONGEST_TYPED_LINK && <p class="address">{link.replace(/^https?:\/\//, "")}</p>}
       <LoopbackWarning />
     </>
   );

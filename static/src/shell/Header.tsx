@@ -37,7 +37,10 @@ export function Header(): JSX.Element {
 export function PresentBar(): JSX.Element {
   return (
     <header class="top">
+      {withSidebar.value && <LessonMenu />}
       <Formula />
+      {withSidebar.value && <ModeMenu />}
+      {withSidebar.value && <ViewMenu />}
       <IconButton
         icon="sidebar"
         label="Show or hide the sidebar"

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { BUGS, type Bug } from "../model/bugs";
-import { toStart } from "../state/player";
+import { startPractice, toStart } from "../state/player";
 import { scene } from "../state/scene";
 import { at, sweep } from "../state/shown";
 import { dark, toggleTheme } from "../state/theme";
@@ -72,9 +72,13 @@ export function ViewMenu(): JSX.Element {
       return scene.ask.value;
     },
     set value(next) {
-      scene.ask.value = next;
-      if (next && at.value === sweep.value?.length) toStart();
-      if (next === "practice") closeMenus();
+      if (next === "practice") {
+        startPractice();
+        closeMenus();
+      } else {
+        scene.ask.value = next;
+        if (next && at.value === sweep.value?.length) toStart();
+      }
     },
   };
   return (

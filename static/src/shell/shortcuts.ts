@@ -7,6 +7,7 @@ import { setPresenting, withSidebar } from "../state/presenting";
 import { scene } from "../state/scene";
 import { selectedId } from "../state/shown";
 import { toggleTheme } from "../state/theme";
+import { pressInTraining } from "../state/training";
 
 function cycle<Value>(setting: { value: Value }, values: readonly Value[]): () => void {
   return () => {
@@ -31,9 +32,10 @@ export const SHORTCUTS: Shortcut[] = [
   { keys: ["t"], does: "Light or dark", run: toggleTheme },
   { keys: ["]"], does: "Next caption of the lesson", run: () => showCaption(scene.caption.value + 1) },
   { keys: ["["], does: "Previous caption", run: () => showCaption(scene.caption.value - 1) },
+  { keys: ["r"], does: "Run or pause training", run: () => void pressInTraining("run") },
   { keys: ["q"], does: "QR code for the room", run: cycle(dialog, ["qr", undefined]) },
   { keys: ["p"], does: "Present", run: () => setPresenting(!scene.present.value) },
-  { keys: ["i"], does: "Presenting, show the program and tools", run: cycle(withSidebar, [false, true]) },
+  { keys: ["i"], does: "Presenting, show the program and the menus", run: cycle(withSidebar, [false, true]) },
   { keys: ["Escape"], does: "Stop presenting", run: leave },
   { keys: ["?"], does: "List these keys", run: cycle(dialog, ["keys", undefined]) },
 ];

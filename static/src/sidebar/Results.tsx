@@ -1,8 +1,11 @@
 import type { JSX } from "preact";
 import type { Num, Numbers } from "../api/types";
 import { differ, exact, format } from "../model/numbers";
+import { startPractice } from "../state/player";
+import { trouble } from "../state/requests";
 import { activeSeed, scene } from "../state/scene";
 import { shown, style } from "../state/shown";
+import { classes } from "../widgets/classes";
 import { Tex } from "../widgets/Tex";
 import { MOST_ROWS } from "./Inputs";
 
@@ -18,7 +21,12 @@ export function Results(): JSX.Element | null {
   const written = (name: string) =>
     scene.notation.value === "code" || shape.length ? `\\adj{${name}}` : slope(name);
   return (
-    <section class="results">
+    <section class={classes("results", { stale: trouble.value })}>
+      {!style.value.bug && (
+        <button type="button" class="link" onClick={startPractice}>
+          Work it out yourself
+        </button>
+      )}
       <h2>
         Result{style.value.bug && ", with the bug"}
         {activeSeed.value !== undefined && ", gradients times the seed"}
@@ -50,16 +58,15 @@ interface RowProps {
 function Row({ kind, tex, value, right }: RowProps): JSX.Element | null {
   const cells = ([value ?? []] as unknown[]).flat(Number.POSITIVE_INFINITY) as Num[];
   if (value === undefined || cells.length > MOST_CELLS) return null;
+  const wrong = right !== undefined && !Array.isArray(right) && !Array.isArray(value) && differ(value, right);
   return (
-    <div class={kind}>
+    <div class={classes(kind, { wrong })}>
       <dt>
         <Tex tex={tex} />
       </dt>
       <dd title={cells.map(exact).join(", ")}>
         {Array.isArray(value) ? listed(value) : fixed(value)}
-        {right !== undefined && !Array.isArray(right) && !Array.isArray(value) && differ(value, right) && (
-          <span class="right">, not {fixed(right)}</span>
-        )}
+        {wrong && <span class="right">, not {fixed(right)}</span>}
       </dd>
     </div>
   );

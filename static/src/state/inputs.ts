@@ -58,4 +58,7 @@ export function preferTypedInputs(): void {
 /** A program that replaces the whole text means its own values, even where it shares a line with the last. */
 export function distrustSetInputs(): void {
   written = new Map();
+  // Trained weights would make an array of any new name that is spelled like theirs.
+  const arrays = Object.keys(scene.inputs.value).filter((name) => Array.isArray(scene.inputs.value[name]));
+  if (arrays.length) resetInputs(arrays);
 }

@@ -45,6 +45,16 @@ export function stepForward(): void {
   if (!holdsForQuestion()) advance();
 }
 
+/** Past the steps that only show a given number, up to the first question. */
+export function startPractice(): void {
+  const shown = sweep.value;
+  scene.ask.value = "practice";
+  if (!shown || (at.value > 0 && at.value < shown.length)) return;
+  const first = shown.view.steps.findIndex((_, index) => isAskable(shown, index + 1));
+  jumpTo(Math.max(0, first));
+  if (first >= 0) advance();
+}
+
 export const stepBack = (): void => jumpTo(sweep.value?.previousStop(at.value) ?? 0);
 export const toStart = (): void => jumpTo(0);
 export const toEnd = (): void => jumpTo(Number.POSITIVE_INFINITY);

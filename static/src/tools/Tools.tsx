@@ -36,11 +36,18 @@ export function ToolButtons(): JSX.Element {
   };
   return (
     <nav class="tools" aria-label="Tools">
+      <button
+        type="button"
+        class="narrow-only"
+        onClick={() => document.querySelector(".inputs")?.scrollIntoView({ block: "center" })}
+      >
+        Inputs
+      </button>
       {Object.entries(TOOLS).map(([name, { button }]) => (
         <button
           key={name}
           type="button"
-          aria-expanded={scene.panel.value === name}
+          aria-expanded={scene.panel.value === name && !selectedId.value}
           onClick={() => toggle(name)}
         >
           {button}

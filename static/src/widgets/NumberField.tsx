@@ -48,6 +48,7 @@ export function NumberField({ label, value, onChange, refuse }: Props): JSX.Elem
         aria-describedby={complaint.value && id}
         value={draft.value ?? format(value, 10)}
         onInput={(event) => type(event.currentTarget.value)}
+        onFocus={(event) => event.currentTarget.select()}
         onBlur={commit}
         onKeyDown={(event) => event.key === "Enter" && commit()}
       />

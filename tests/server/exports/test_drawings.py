@@ -157,6 +157,13 @@ def test_a_worksheet_gives_the_inputs_and_keeps_the_rest_for_the_key(exported):
     assert key.count(">8.642<") == 2
 
 
+def test_a_worksheet_to_hand_out_holds_no_answer(exported):
+    sheet = exported("worksheet", "x*y", inputs={"x": 1.25, "y": 7}, key=False)
+    assert "1.25" in sheet
+    assert "8.75" not in sheet
+    assert "Answer key" not in sheet
+
+
 def test_a_worksheet_opens_arrays_so_that_each_cell_can_be_written_in(exported):
     assert "W[1, 1] × W[1, 1]" in exported("worksheet", ARRAYS)
 

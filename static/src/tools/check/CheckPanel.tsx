@@ -13,6 +13,9 @@ import { Verdict } from "./Verdict";
 
 type Answer = Schemas["CheckAnswer"];
 
+/** About the cube root of float32's precision, where a central difference errs least. */
+const SINGLE_STEP = 0.01;
+
 export default function CheckPanel(): JSX.Element {
   const include = view.value === "curves" ? ["curves"] : [];
   const { answer, error, stale } = useAnswer<Answer>("check", { ...checkRequest(), include });
@@ -46,12 +49,19 @@ function Summary({ answer, brief }: { answer: Answer; brief: boolean }): JSX.Ele
       scene.seed.value === null &&
       "The output is an array, so this checks a sum of its cells with fixed random weights.",
   ];
+  const tooFine =
+    answer.verdict === "inconclusive" && scene.dtype.value === "float32" && step.value < SINGLE_STEP / 10;
   return (
     <Verdict
       verdict={answer.verdict}
       figure={answer.worst === null ? undefined : `worst error ${errorText(answer.worst)}`}
     >
-      {!brief && sentences.filter(Boolean).join(" ")}
+      {!brief && sentences.filter(Boolean).join(" ")}{" "}
+      {tooFine && (
+        <button type="button" class="link" onClick={() => (step.value = SINGLE_STEP)}>
+          Try h = {SINGLE_STEP}
+        </button>
+      )}
     </Verdict>
   );
 }

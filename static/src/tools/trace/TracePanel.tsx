@@ -4,7 +4,8 @@ import type { Num } from "../../api/types";
 import { endsOf } from "../../model/narration";
 import { format, sizeText } from "../../model/numbers";
 import { type Sweep, windowStart } from "../../model/sweep";
-import { jumpTo } from "../../state/player";
+import { jumpTo, toEnd } from "../../state/player";
+import { scene } from "../../state/scene";
 import { at, pointed, revealed, style, sweep } from "../../state/shown";
 import { classes } from "../../widgets/classes";
 import { Tex } from "../../widgets/Tex";
@@ -34,41 +35,55 @@ export default function TracePanel(): JSX.Element | null {
   const first = windowStart(rows.length, centre, WINDOW);
   const reverse = mode === "reverse";
   return (
-    <table class="trace" ref={table}>
-      {rows.length > WINDOW && (
-        <caption class="aside">{`Rows ${first + 1} to ${first + WINDOW} of ${rows.length}`}</caption>
+    <>
+      {at.value === 0 && !scene.ask.value && (
+        <p class="aside">
+          It fills in as you step.{" "}
+          <button type="button" class="link" onClick={toEnd}>
+            Fill in all
+          </button>
+        </p>
       )}
-      <thead>
-        <tr>
-          <th scope="col">Forward trace ↓</th>
-          <th scope="col">{reverse ? "Adjoint trace ↑" : "Tangent trace ↓"}</th>
-        </tr>
-      </thead>
-      <tbody>
-        {rows.slice(first, first + WINDOW).map((box) => (
-          <tr
-            key={boxes[box].id}
-            class={classes("", { pointed: pointed.value === box })}
-            onPointerEnter={() => (pointed.value = box)}
-            onPointerLeave={() => (pointed.value = undefined)}
-          >
-            <td>
-              <ValueLine sweep={shown} index={box} />
-            </td>
-            <td>
-              {(reverse ? swept[box].slice(0, MOST_LINES).toReversed() : swept[box].slice(0, MOST_LINES)).map(
-                (number) => (
-                  <SweepLine key={number} sweep={shown} number={number} />
-                ),
-              )}
-              {swept[box].length > MOST_LINES && (
-                <p class="aside">and {swept[box].length - MOST_LINES} more</p>
-              )}
-            </td>
+      <table class="trace" ref={table}>
+        {rows.length > WINDOW && (
+          <caption class="aside">{`Rows ${first + 1} to ${first + WINDOW} of ${rows.length}`}</caption>
+        )}
+        <thead>
+          <tr>
+            <th scope="col">Forward trace ↓</th>
+            <th scope="col">{reverse ? "Adjoint trace ↑" : "Tangent trace ↓"}</th>
           </tr>
-        ))}
-      </tbody>
-    </table>
+        </thead>
+        <tbody>
+          {rows.slice(first, first + WINDOW).map((box) => (
+            <tr
+              key={boxes[box].id}
+              class={classes("", { pointed: pointed.value === box })}
+              onPointerEnter={() => (pointed.value = box)}
+              onPointerLeave={() => (pointed.value = undefined)}
+            >
+              <td>
+                <ValueLine sweep={shown} index={box} />
+              </td>
+              <td>
+                {(reverse
+                  ? swept[box].slice(0, MOST_LINES).toReversed()
+                  : swept[box].slice(0, MOST_LINES)
+                ).map((number) => (
+                  <SweepLine key={number} sweep={shown} number={number} />
+                ))}
+                {reverse && boxes[box].kind === "input" && !swept[box].length && (
+                  <GradientLine sweep={shown} index={box} />
+                )}
+                {swept[box].length > MOST_LINES && (
+                  <p class="aside">and {swept[box].length - MOST_LINES} more</p>
+                )}
+              </td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </>
   );
 }
 
@@ -77,6 +92,23 @@ function ValueLine({ sweep, index }: { sweep: Sweep; index: number }): JSX.Eleme
   return (
     <Line number={sweep.evaluatedAt[index]} kind="value" value={values[0]} shape={shape}>
       <Tex tex={formula ? `${name.tex} = ${formula}` : name.tex} />
+    </Line>
+  );
+}
+
+/** An input passes nothing on, so its row has what it ends with. */
+function GradientLine({ sweep, index }: { sweep: Sweep; index: number }): JSX.Element {
+  const { name, shape } = sweep.view.boxes[index];
+  const number = sweep.arrivals[index].at(-1) ?? sweep.length;
+  return (
+    <Line
+      number={number}
+      kind="adjoint"
+      value={sweep.adjoints(index, sweep.length)[0] ?? 0}
+      shape={shape}
+      echo
+    >
+      <Tex tex={`\\adj{${name.tex}}`} />
     </Line>
   );
 }
@@ -111,16 +143,18 @@ interface LineProps {
   kind: string;
   value: Num;
   shape: number[];
+  /** Whether another line is the step's own. */
+  echo?: boolean;
   children: ComponentChildren;
 }
 
 /** One step. Its number fills in when the sweep gets there, and a click goes there. */
-function Line({ number, kind, value, shape, children }: LineProps): JSX.Element {
+function Line({ number, kind, value, shape, echo, children }: LineProps): JSX.Element {
   const outcome = shape.length ? sizeText(shape) : format(value, style.value.digits);
   return (
     <button
       type="button"
-      class={classes("line", { current: number === at.value })}
+      class={classes("line", { current: number === at.value && !echo })}
       title={`Go to step ${number}`}
       onClick={() => jumpTo(number)}
     >

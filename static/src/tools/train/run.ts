@@ -7,6 +7,7 @@ import { ask, describe } from "../../api/client";
 import type { Numbers, Schemas } from "../../api/types";
 import { scene } from "../../state/scene";
 import { shown } from "../../state/shown";
+import { trainingBegun } from "../../state/training";
 import { recipe, steps } from "./choices";
 
 export type TrainAnswer = Schemas["TrainAnswer"];
@@ -184,6 +185,10 @@ function show(): void {
   const inputs = current.value.iteration ? { ...before, ...current.value.inputs } : before;
   if (JSON.stringify(inputs) !== JSON.stringify(written)) scene.inputs.value = written = inputs;
 }
+
+effect(() => {
+  trainingBegun.value = run.value !== undefined;
+});
 
 // A run belongs to its recipe and its starting point. Inputs set by hand are a new starting point.
 effect(() => {
