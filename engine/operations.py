@@ -142,6 +142,15 @@ TRIGONOMETRY = (
               no_value=_OVERFLOW),
     Operation("tanh", "Hyperbolic tangent", math.tanh, np.tanh,
               lambda m, y, x: (1 - m.square(y),)),
+    Operation("asinh", "Inverse hyperbolic sine", math.asinh, np.arcsinh,
+              lambda m, y, x: (1 / m.cosh(y),),
+              aliases=("arcsinh",)),
+    Operation("acosh", "Inverse hyperbolic cosine", math.acosh, np.arccosh,
+              lambda m, y, x: (1 / m.sinh(y),),
+              aliases=("arccosh",), no_value="acosh needs x ≥ 1.", no_slope="It is infinitely steep at 1."),
+    Operation("atanh", "Inverse hyperbolic tangent", math.atanh, np.arctanh,
+              lambda m, y, x: (1 / (1 - m.square(x)),),
+              aliases=("arctanh",), no_value="atanh needs −1 < x < 1."),
 )
 
 ACTIVATIONS = (

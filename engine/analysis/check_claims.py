@@ -21,6 +21,7 @@ from ..sweeps import backward, slopes_of
 from ..trace import Trace
 from .check import PASSES_BELOW, Verdict, output_weights
 from .check_rounding import Rounding
+from .check_slips import Slip, find_slip
 from .diagnosis import shown
 from .differences import Differences, Floats
 from .wrt import cell_label, chosen_inputs, flattened
@@ -50,6 +51,8 @@ class Finding(NamedTuple):
     """At how many other points a formula held."""
     unreadable: ProgramError | None = None
     """Why the claim could not be judged. The span is in the claim's own text."""
+    slip: Slip | None = None
+    """The one edge that would explain a wrong claim."""
 
 
 class _Truth(NamedTuple):
@@ -79,11 +82,20 @@ def check_claim(
     # Blanked and not cut, so that an error's span is a place in the claim as it was sent.
     claim = _HEADING.sub(lambda heading: " " * _length(heading[0]), claim)
     try:
-        return _judge(program, name, ids, seed, _Formula(program, claim, limits), truth)
+        finding = _judge(program, name, ids, seed, _Formula(program, claim, limits), truth)
     except ProgramError as error:
         hint = _WRITE_IT_OUT if "grad(" in (error.hint or "") else error.hint
         cause = ProgramError(error.code, error.message, error.span, hint)
         return Finding("fail", str(cause), None, truth.values, unreadable=cause)
+    claimed = finding.claimed
+    if claimed is None or ids.ndim or truth.accepts(claimed, _NEARLY) or finding.verdict != "fail":
+        return finding
+    slip = find_slip(program.graph, _seeds(program.graph, seed), ids.item(), claimed.item())
+    return (
+        finding._replace(message=f"{finding.message} {slip.told(program.graph)}", slip=slip)
+        if slip
+        else finding
+    )
 
 
 def _subject(program: Program, name: str) -> tuple[str, Ids]:
@@ -172,10 +184,13 @@ class _Formula:
                 raise ProgramError("request", f"The program has no {each}.", found.span, hint)
 
 
+def _seeds(graph: Graph, weights: Floats) -> list[tuple[int, float]]:
+    return [pair for pair in zip(graph.outputs, weights.tolist(), strict=True) if pair[1] != 0]
+
+
 def _truth(graph: Graph, ids: Ids, weights: Floats) -> _Truth:
-    seeds = [pair for pair in zip(graph.outputs, weights.tolist(), strict=True) if pair[1] != 0]
     slopes = slopes_of(graph)
-    trace = Trace(graph, slopes, list(backward(graph, slopes, seeds)))
+    trace = Trace(graph, slopes, list(backward(graph, slopes, _seeds(graph, weights))))
     values, doubt = (
         np.reshape([found.get(id_, 0.0) for id_ in ids.ravel().tolist()], ids.shape)
         for found in (trace.totals, Rounding.of(trace).adjoints)

@@ -21,6 +21,8 @@ Numbers = NDArray[np.float64]
 
 # Positive, so that logarithms and roots work, and never 1, which would hide a factor.
 _DEFAULTS = (0.5, 1.5, 2.0, 0.8, 1.2, 3.0, 0.3, 2.5, 0.6, 1.8)
+_PROBABILITIES = {"p": 0.7, "q": 0.4, "p_hat": 0.65, "y_hat": 0.9}
+"""These names stand for probabilities, so log(1 − p) should work too."""
 
 
 @dataclass(eq=False)
@@ -119,7 +121,7 @@ class Inputs:
         """A name that the text gives no value. `position` picks a default unlike its neighbours'."""
         if (numbers := self._requested(name, None)) is not None:
             return self._make(name, None, numbers, span, None)
-        guess = self._sizes.get(name, _DEFAULTS[position % len(_DEFAULTS)])
+        guess = self._sizes.get(name, _PROBABILITIES.get(name) or _DEFAULTS[position % len(_DEFAULTS)])
         self.recorder.warn("default", f"{name} has no value here, so it is set to {guess:g}.", span, name)
         value = self._make(name, None, np.array(float(guess)), span, None)
         if entry := self.entries.get(name):

@@ -171,7 +171,7 @@ class ArrayRules:
 
 def _on_rows(group: Group, fold: Fold) -> Group | None:
     """Rows of a matrix product need those rows of its left factor, and all of its right one."""
-    if group.cells is None or len(fold.index) != 1:
+    if group.cells is None or fold.cells is None or len(fold.index) != 1:
         return None
     whole, operands = group.cells.shape, list(group.operands)
     if group.kind == "matmul" and all(len(_shape(ids)) == 2 for ids in operands):
@@ -181,7 +181,7 @@ def _on_rows(group: Group, fold: Fold) -> Group | None:
     else:
         return None
     rows = tuple(ids[fold.index] if at in cut and ids is not None else ids for at, ids in enumerate(operands))
-    fits = group.kind == "matmul" or all(len(_shape(ids)) <= np.ndim(fold.cells) for ids in rows)
+    fits = group.kind == "matmul" or all(len(_shape(ids)) <= fold.cells.ndim for ids in rows)
     return replace(group, cells=fold.cells, operands=rows) if fits else None
 
 

@@ -9,7 +9,7 @@ from itertools import count, product
 
 import numpy as np
 
-from ...engine.groups import Group
+from ...engine.groups import Group, Ids
 from ...engine.notation import GREEK, escape, name_parts, name_tex, number_tex
 from ...engine.operations import CONSTANT
 from ...engine.program import Program
@@ -111,6 +111,16 @@ class Names:
             name = entry.name or (None if entry.cells.ndim else self._graph.nodes[entry.cells.item()].name)
             is_output = np.array_equal(entry.cells.ravel(), program.output.ravel())
         return name or (output_name if is_output else None)
+
+    def made_up(self) -> dict[str, Ids]:
+        """The names that are not the program's own, with the nodes that each stands for."""
+        found: dict[str, Ids] = {}
+        for key, (name, _) in self._names.items():
+            if name.startswith(self._letter) and name.removeprefix(self._letter).isdigit():
+                cells = np.array(key) if isinstance(key, int) else self._array_of[key[0]].cells
+                assert cells is not None
+                found[name] = cells
+        return found
 
     def of_array(self, group: Group) -> Name:
         return named(*self._names[(group.start,)])

@@ -1,6 +1,9 @@
 """`/check`: the sweep against central differences, and a gradient derived by hand against the sweep."""
 
 import math
+import re
+import unicodedata
+from dataclasses import replace
 from typing import Any, Literal, NotRequired
 
 import numpy as np
@@ -11,15 +14,18 @@ from ...engine.analysis import check as checking
 from ...engine.analysis.check import Entry, Reason, Row, Verdict
 from ...engine.analysis.check_claims import Finding, check_claim
 from ...engine.analysis.check_curves import STEPS, Curves, error_curves
+from ...engine.analysis.check_slips import SlipKind
 from ...engine.analysis.check_wording import explain, summarize
 from ...engine.analysis.differences import Floats, detached_nodes
 from ...engine.analysis.faults import Bug
 from ...engine.analysis.wrt import cell_label
 from ...engine.graph import Graph
-from ...engine.groups import Span
+from ...engine.groups import Ids, Span
 from ...engine.limits import Limits
+from ...engine.notation import name_parts
 from ...engine.problems import ErrorCode
 from ...engine.program import Program
+from ..drawing.naming import Names
 from ..wire import DOCUMENTED, Number, Numbers, floats, number, numbers
 from .graph import GraphWarning, listed_warnings
 from .pooled import Dtype, GivenLimits, ProgramRequest, pooled_router
@@ -62,7 +68,8 @@ class CheckRequest(ProgramRequest):
 
     Numbers pass if the gradient rounds to them and they have two digits or more; send them as text to keep
     a trailing 0. A formula passes if it is within 1e-7, here and at points nearby. It may use any of the
-    program's names, with `f` for an output that has none, and may start with `dL/dw =`.
+    program's names, the drawing's `v1`, `v2`, …, and `f` for an output that has none.
+    It may start with `dL/dw =`.
     """
     include: list[Literal["curves"]] = Field(default=[])
     """`curves` adds the error at steps from 1e-15 to 1e-1."""
@@ -133,6 +140,16 @@ class Unreadable(TypedDict):
 
 
 @with_config(DOCUMENTED)
+class ClaimSlip(TypedDict):
+    """The edge at which one slip would give the claim: a local derivative or a path left out, or a sign."""
+
+    kind: SlipKind
+    node: int
+    operand: int
+    """With `node`, a push among the `steps` of `/graph`."""
+
+
+@with_config(DOCUMENTED)
 class ClaimFinding(TypedDict):
     """A claim is compared with a correct float64 sweep, seeded as in `/graph`."""
 
@@ -142,6 +159,7 @@ class ClaimFinding(TypedDict):
     """Why, in words for the student. It may give the right number away."""
     unreadable: NotRequired[Unreadable]
     """Present only if the claim is blank, `null` or cannot be read."""
+    slip: NotRequired[ClaimSlip]
     claimed: Numbers | None
     """What the claim comes to at the inputs; `null` if it is unreadable."""
     right: Numbers
@@ -275,13 +293,24 @@ def _curves(request: CheckRequest, program: Program, limits: Limits) -> ErrorCur
 
 
 def _claims(request: CheckRequest, program: Program, limits: Limits) -> dict[str, ClaimFinding]:
-    weights = _weights(request, program)
+    weights, program = _weights(request, program), _with_drawn_names(program, str(request.claims))
 
     def found(name: str, claim: str | Numbers | None) -> Finding:
         text = "" if claim is None else claim if isinstance(claim, str) else _written(claim)
         return check_claim(program, name, text, weights=1.0 if weights is None else weights, limits=limits)
 
     return {name: _finding(found(name, claim)) for name, claim in request.claims.items()}
+
+
+def _with_drawn_names(program: Program, text: str) -> Program:
+    """A student who reads v₅ off the graph may write `v5`, `v_5` or `v₅`."""
+    written = set(re.findall(r"\d+", unicodedata.normalize("NFKC", text)))
+    drawn: dict[str, Ids] = {}
+    for name, ids in Names(program, program.output_label).made_up().items():
+        stem, _, serial = name_parts(name)
+        if serial in written:
+            drawn[name] = drawn[f"{stem}_{serial}"] = ids
+    return replace(program, variables=drawn | program.variables)
 
 
 def _written(claim: Numbers) -> str:
@@ -299,6 +328,8 @@ def _finding(finding: Finding) -> ClaimFinding:
         "right": numbers(finding.right),
         "other_points": finding.other_points,
     }
+    if slip := finding.slip:
+        answer["slip"] = {"kind": slip.kind, "node": slip.node, "operand": slip.operand}
     if cause := finding.unreadable:
         answer["unreadable"] = {
             "code": cause.code,

@@ -57,3 +57,10 @@ def test_my_gradient_is_judged_on_enter(screen):
         field.press("Enter")
         expect(panel).to_contain_text(words)
     assert screen.violations() == []
+
+
+def test_a_wrong_gradient_leads_to_the_step_that_it_left_out(screen):
+    screen.open(panel="check", options={"check.view": "mine", "check.claim": "(y + 1) e^y"})
+    expect(screen.page.locator(".check")).to_contain_text("leaves out the local derivative of tanh")
+    screen.button("Show that step").click()
+    expect(screen.status).to_contain_text("v3 passes its adjoint back to v2")

@@ -22,10 +22,16 @@ def layered(seed, point, width):
     return Graph.numbered(number([*made, output]), [output])
 
 
-def hangs_on_the_last_bit(graph):
-    """NumPy's exp may differ from Python's in the last bit, and that decides the remainder of e ÷ e."""
-    pairs = [graph.operand_values(id_) for id_, each in enumerate(graph.nodes) if each.op.name == "mod"]
-    return any(a == b and a % 1 for a, b in pairs)
+def hangs_on_the_last_bit(graph, replayed):
+    """NumPy's exp may differ from Python's in the last bit, and on a jump that decides, as in e % e."""
+    for id_, each in enumerate(graph.nodes):
+        plain = graph.operand_values(id_)
+        on_a_jump = each.op.margins and any(abs(margin) < 1e-12 for margin in each.op.margins(*plain))
+        if on_a_jump and any(
+            0 < abs(a - b) < 1e-12 for a, b in zip(plain, replayed[list(each.operands)], strict=True)
+        ):
+            return True
+    return False
 
 
 def swept(graph, ids):
@@ -51,10 +57,10 @@ def test_replay_equals_the_plain_sweep_on_random_graphs(width, moving):
         point = start.copy()
         point[moving] = there[moving]
         replay, fresh = Replay(layered(seed, start, width), moving), layered(seed, point, width)
-        if hangs_on_the_last_bit(fresh):
-            continue
         with np.errstate(all="ignore"):
             assert replay.move_to(point[moving])
+            if hangs_on_the_last_bit(fresh, replay.values):
+                continue
             assert replay.values.tolist() == close(values_of(fresh)), seed
             assert replay.gradient().tolist() == close(swept(fresh, moving)), seed
         both = replay.evaluate(np.stack([start[moving], point[moving]], axis=1))

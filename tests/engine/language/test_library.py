@@ -126,7 +126,9 @@ def test_every_row_of_the_table_is_callable_by_all_its_names(op, solve):
     operands = [0.3, 0.6, 0.9][: op.arity[0]]
     inputs = dict(zip("abc", operands, strict=False))
     for name in (op.name, *op.aliases):
-        assert solve(f"{name}({', '.join(inputs)})", inputs).value == op.evaluate(*operands)
+        assert solve(f"{name}({', '.join(inputs)})", inputs).value == pytest.approx(
+            op.evaluate(*operands), rel=0, abs=0, nan_ok=True
+        )
 
 
 def test_no_two_built_ins_share_a_name():

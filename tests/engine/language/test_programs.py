@@ -276,3 +276,7 @@ def test_a_file_means_the_same_however_it_was_saved(data):
     assert [node[:4] for node in run(decode(data)).graph.nodes] == [
         node[:4] for node in run(CLEAN).graph.nodes
     ]
+
+
+def test_names_of_probabilities_get_defaults_below_one(solve):
+    assert solve("-(y*log(p) + (1 - y)*log(1 - p))").value == pytest.approx(0.780324, abs=1e-6)

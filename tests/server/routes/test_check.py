@@ -100,3 +100,9 @@ def test_a_bad_request_is_told_its_cause(post, body, code, words):
 
 def test_an_input_without_a_value_is_warned_of(post):
     assert [each["code"] for each in post("check", source="x*y", inputs={"x": 2})["warnings"]] == ["default"]
+
+
+def test_a_claim_may_use_the_names_in_the_drawing(post):
+    claims = {"w": "2(v2 - y) v₂ (1 - v_2) x", "v2": "2(v2 - y)"}
+    found = post("check", source="(sigmoid(w*x) - y)^2", wrt=[], claims=claims)["claims"]
+    assert [each["verdict"] for each in found.values()] == ["pass", "pass"]

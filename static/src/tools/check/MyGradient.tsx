@@ -2,6 +2,7 @@ import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
 import type { Schemas } from "../../api/types";
+import { scene } from "../../state/scene";
 import { shown } from "../../state/shown";
 import { useAnswer } from "../useAnswer";
 import { claim, claimedInput, seededRequest } from "./settings";
@@ -21,6 +22,7 @@ export function MyGradient({ names }: { names: string[] }): JSX.Element {
   const { answer, error, stale } = useAnswer<Schemas["CheckAnswer"]>("check", body);
   const finding = stale ? undefined : answer?.claims?.[name];
   const fault = finding?.unreadable ? finding.message : stale ? undefined : error;
+  const slip = finding?.slip;
   const output = shown.value?.view.output;
 
   const submit = (event: Event) => {
@@ -60,14 +62,23 @@ export function MyGradient({ names }: { names: string[] }): JSX.Element {
       <div aria-live="polite">
         {finding && !fault && (
           <Verdict verdict={finding.verdict} words={WORDS}>
-            {finding.message}
+            {finding.message}{" "}
+            {slip && scene.mode.value === "reverse" && (
+              <button
+                type="button"
+                class="link"
+                onClick={() => (scene.step.value = { ...slip, kind: "push", repeat: 0 })}
+              >
+                Show that step
+              </button>
+            )}
           </Verdict>
         )}
         {fault && <p class="message error">{fault}</p>}
       </div>
       <p class="aside">
-        A number may be rounded to two digits or more. A formula may use any name that the program has, and is
-        tried at other points too.
+        A number may be rounded to two digits or more. A formula may use any name in the program or the graph,
+        and is tried at other points too.
         {Boolean(output?.shape.length) && " The output is seeded as in the graph."}
       </p>
     </>
