@@ -113,15 +113,21 @@ def _word(word: str) -> str:
     return word if word.isalnum() and (len(word) == 1 or word.isdigit()) else rf"\mathit{{{escape(word)}}}"
 
 
+def rounded(number: float, digits: int) -> str:
+    """One more digit is kept where that is all of it, so a typed 12345 stays, and no tie is broken."""
+    longer = f"{number:.{digits + 1}g}"
+    return longer if float(longer) == number else f"{number:.{digits}g}"
+
+
 @lru_cache(maxsize=2048)
 def number_tex(number: float, digits: int | None = None) -> Tex:
-    """A number, exactly or to so many significant digits."""
+    """A number, exactly or to about so many significant digits."""
     if math.isnan(number):
         return Tex(r"\mathrm{NaN}")
     if number < 0:
         return Tex("-" + number_tex(-number, digits).text, SIGNED)
     if math.isinf(number):
         return Tex(r"\infty")
-    written = repr(abs(float(number))) if digits is None else f"{abs(number):.{digits}g}"
+    written = repr(abs(float(number))) if digits is None else rounded(abs(number), digits)
     mantissa, _, exponent = written.removesuffix(".0").partition("e")
     return Tex(rf"{mantissa} \cdot 10^{{{int(exponent)}}}", PRODUCT) if exponent else Tex(mantissa)

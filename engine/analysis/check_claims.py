@@ -1,18 +1,16 @@
 """Checking a gradient that someone derived by hand: a number, or a formula in the language."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from decimal import Decimal
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .. import language
 from ..graph import Graph
 from ..groups import Ids
-from ..language.budget import UNLIMITED, deep_stack
-from ..language.script import parse
 from ..language.spelling import canonical
 from ..limits import Limits
 from ..problems import ProgramError
@@ -20,8 +18,9 @@ from ..program import Program
 from ..sweeps import backward, slopes_of
 from ..trace import Trace
 from .check import PASSES_BELOW, Verdict, output_weights
+from .check_formula import WRITE_IT_OUT, Formula
 from .check_rounding import Rounding
-from .check_slips import Slip, find_slip
+from .check_slips import Slip, find_slips
 from .diagnosis import shown
 from .differences import Differences, Floats
 from .wrt import cell_label, chosen_inputs, flattened
@@ -38,7 +37,6 @@ _CANCELLED = 1e-14
 _LITERAL = re.compile(r"(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,3})?", re.IGNORECASE)
 _HEADING = re.compile(r"\A[^=\n]*(?:∂|\\partial|\bd\w+\s*/\s*d\w+|\\frac\{d|'|\.grad)[^=\n]*=(?!=)")
 """`dL/dw =` and its kin, with which homework starts."""
-_WRITE_IT_OUT = "Write the derivative out."
 
 
 class Finding(NamedTuple):
@@ -82,20 +80,11 @@ def check_claim(
     # Blanked and not cut, so that an error's span is a place in the claim as it was sent.
     claim = _HEADING.sub(lambda heading: " " * _length(heading[0]), claim)
     try:
-        finding = _judge(program, name, ids, seed, _Formula(program, claim, limits), truth)
+        return _judge(program, name, ids, seed, Formula(program, claim, limits), truth)
     except ProgramError as error:
-        hint = _WRITE_IT_OUT if "grad(" in (error.hint or "") else error.hint
+        hint = WRITE_IT_OUT if "grad(" in (error.hint or "") else error.hint
         cause = ProgramError(error.code, error.message, error.span, hint)
         return Finding("fail", str(cause), None, truth.values, unreadable=cause)
-    claimed = finding.claimed
-    if claimed is None or ids.ndim or truth.accepts(claimed, _NEARLY) or finding.verdict != "fail":
-        return finding
-    slip = find_slip(program.graph, _seeds(program.graph, seed), ids.item(), claimed.item())
-    return (
-        finding._replace(message=f"{finding.message} {slip.told(program.graph)}", slip=slip)
-        if slip
-        else finding
-    )
 
 
 def _subject(program: Program, name: str) -> tuple[str, Ids]:
@@ -110,24 +99,31 @@ def _length(text: str) -> int:
     return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
-def _judge(
-    program: Program, name: str, ids: Ids, seed: Floats, formula: "_Formula", truth: _Truth
-) -> Finding:
+def _judge(program: Program, name: str, ids: Ids, seed: Floats, formula: Formula, truth: _Truth) -> Finding:
     claimed = formula.at(np.array([node.value for node in program.graph.nodes]), ids)
     if np.isnan(truth.values).any():
         message = "The gradient is NaN at this point, so there is nothing to compare with."
         return Finding("inconclusive", message, claimed, truth.values)
     if not formula.names:
-        return Finding(*_judge_numbers(name, formula.text, claimed, truth), claimed, truth.values)
-    if not truth.accepts(claimed, _NEARLY).all():
-        return Finding("fail", _mismatch(name, claimed, truth), claimed, truth.values)
+        verdict, message = _judge_numbers(name, formula.text, claimed, truth)
+    elif truth.accepts(claimed, _NEARLY).all():
+        return _judge_nearby(program, name, ids, seed, formula, truth, claimed)
+    else:
+        verdict, message = "fail", _mismatch(name, claimed, truth)
+    slip = _slip(program, name, ids, seed, formula, claimed) if verdict == "fail" else None
+    if slip:
+        message = f"{_difference(name, claimed, truth)} {slip.told(program.graph)}"
+    return Finding(verdict, message, claimed, truth.values, slip=slip)
+
+
+def _judge_nearby(
+    program: Program, name: str, ids: Ids, seed: Floats, formula: Formula, truth: _Truth, claimed: Floats
+) -> Finding:
+    """A formula that is right here may be so by luck."""
     wanted = 1 if len(program.graph.nodes) > _LARGE_GRAPH else _OTHER_POINTS
     held, exact = 0, truth.accepts(claimed).all()
     for values in _nearby(program, {name, *formula.names}, seed):
-        nodes = [
-            node._replace(value=each) for node, each in zip(program.graph.nodes, values.tolist(), strict=True)
-        ]
-        there, given = _truth(Graph(nodes, program.graph.outputs), ids, seed), formula.at(values, ids)
+        there, given = _truth(_with_values(program.graph, values), ids, seed), formula.at(values, ids)
         if not np.isfinite(there.values).all():
             continue
         if not there.accepts(given, _NEARLY).all():
@@ -148,40 +144,25 @@ def _judge(
     return Finding("pass", message, claimed, truth.values, held)
 
 
-class _Formula:
-    """A claim's text, with the program's names in scope. A reassigned input means the input."""
+def _slip(
+    program: Program, name: str, ids: Ids, seed: Floats, formula: Formula, claimed: Floats
+) -> Slip | None:
+    """The one slip that explains a claim. Round inputs make coincidences, so a formula is moved too."""
+    if ids.ndim:
+        return None
+    graph, seeds = program.graph, _seeds(program.graph, seed)
+    slips = set(find_slips(graph, seeds, ids.item(), claimed.item()))
+    if slips and formula.names:
+        for values in islice(_nearby(program, {name, *formula.names}, seed), 1):
+            slips &= set(
+                find_slips(_with_values(graph, values), seeds, ids.item(), formula.at(values, ids).item())
+            )
+    return slips.pop() if len(slips) == 1 else None
 
-    def __init__(self, program: Program, text: str, limits: Limits | None) -> None:
-        self.text, self._limits, self._settings = text, limits, program.settings
-        self._scope: dict[str, Ids] = {program.output_label: program.output}
-        self._scope |= program.variables | chosen_inputs(program)
-        known = [*self._scope, *self._settings]
-        if re.search(r"\bgrad\s*\(", text):  # The formula sees the program's values, not how they were made.
-            raise ProgramError("unsupported", "grad cannot be used here.", hint=_WRITE_IT_OUT)
-        with deep_stack():
-            free = parse(text, frozenset(known), limits or UNLIMITED, frozenset()).free
-        self.names = [each for each in free if each in self._scope or each in self._settings]
 
-    def at(self, values: Floats, ids: Ids) -> Floats:
-        """Its value, in the shape of `ids`, where the program's nodes have these values."""
-        given = {
-            each: values[self._scope[each]] if each in self._scope else self._settings[each]
-            for each in self.names
-        }
-        result = language.run(self.text, given, limits=self._limits)
-        self._require_known(result, given)
-        found = result.values(result.output)
-        if found.size == 1 or found.squeeze().shape == ids.squeeze().shape:
-            return np.resize(found, ids.shape)
-        hint = "Is a transpose missing?" if found.T.shape == ids.shape else None
-        message = f"A gradient has the shape of its input, {ids.shape}, but this has {found.shape}."
-        raise ProgramError("shape", message, hint=hint)
-
-    def _require_known(self, result: Program, given: Mapping[str, object]) -> None:
-        for each, found in result.inputs.items():
-            if each not in given and found.written is None:
-                hint = f"It has {', '.join(list(self._scope)[:20])}."
-                raise ProgramError("request", f"The program has no {each}.", found.span, hint)
+def _with_values(graph: Graph, values: Floats) -> Graph:
+    nodes = [node._replace(value=each) for node, each in zip(graph.nodes, values.tolist(), strict=True)]
+    return Graph(nodes, graph.outputs)
 
 
 def _seeds(graph: Graph, weights: Floats) -> list[tuple[int, float]]:
@@ -241,13 +222,18 @@ def _literals(text: str) -> dict[float, Decimal]:
     return {float(each): Decimal(each) for each in _LITERAL.findall(text.replace("−", "-"))}
 
 
+def _difference(name: str, claimed: Floats, truth: _Truth, place: tuple[np.intp, ...] = ()) -> str:
+    whose = f"For {cell_label(name, map(int, place))}, yours" if place else "Yours"
+    yours, right = shown(claimed[place].item()), shown(truth.values[place].item())
+    return f"{whose} gives {yours}, and the gradient is {right}."
+
+
 def _mismatch(name: str, claimed: Floats, truth: _Truth, pair: tuple[float, float] | None = None) -> str:
     """An entry that differs (the one with these two numbers, if given), and the likely slip."""
     wrong = (claimed == pair[0]) & (truth.values == pair[1]) if pair else ~truth.accepts(claimed, _NEARLY)
     place = np.unravel_index(np.argmax(wrong), claimed.shape)
     yours, right = float(claimed[place]), float(truth.values[place])
-    whose = f"For {cell_label(name, map(int, place))}, yours" if place else "Yours"
-    sentence = f"{whose} gives {shown(yours)}, and the gradient is {shown(right)}."
+    sentence = _difference(name, claimed, truth, place)
     with np.errstate(all="ignore"):
         if truth.accepts(-claimed, _NEARLY).all():
             return f"{sentence} Only the sign is wrong."

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from ..graph import Graph
@@ -30,10 +31,10 @@ class Slip(NamedTuple):
         }[self.kind]
 
 
-def find_slip(graph: Graph, seeds: Seeds, id_: int, claimed: float) -> Slip | None:
-    """Sweep again with one local derivative spoiled at a time, until that node's adjoint is the claim."""
+def find_slips(graph: Graph, seeds: Seeds, id_: int, claimed: float) -> Iterator[Slip]:
+    """Sweep again with one local derivative spoiled at a time, and see if the node's adjoint is the claim."""
     if len(graph.nodes) > _MOST_NODES or not claimed:
-        return None
+        return
     slopes, seeds = slopes_of(graph), list(seeds)
     pushes = [step for step in backward(graph, slopes, seeds) if step.kind == "push"][: 2 * _MOST_NODES]
     uses = Counter(graph.nodes[step.node].operands[step.operand] for step in pushes)
@@ -46,8 +47,7 @@ def find_slip(graph: Graph, seeds: Seeds, id_: int, claimed: float) -> Slip | No
             spoiled = _with_local(slopes, step.node, step.operand, local)
             found = totals(graph, backward(graph, spoiled, seeds)).get(id_, 0.0)
             if local != step.local and math.isclose(found, claimed, rel_tol=_ROUNDING):
-                return Slip(kind, step.node, step.operand)
-    return None
+                yield Slip(kind, step.node, step.operand)
 
 
 def _with_local(slopes: Slopes, id_: int, position: int, local: float) -> Slopes:

@@ -50,7 +50,7 @@ class ArrayRules:
         group, result = self._operation(bundle.target), self._names[bundle.target]["tex"]
         if group and group.kind in ("matmul", "elementwise") and self._is_part(group, bundle):
             group = None
-        if group and group.kind == "matmul":
+        if group and group.kind == "matmul" and _has_product_rule(group):
             return self._product(group, bundle)
         if group and group.kind == "elementwise":
             return self._elementwise(group, bundle)
@@ -96,7 +96,7 @@ class ArrayRules:
                 shape = (*shape[:-2], *shape[:-3:-1]) if len(shape) > 1 else (1, *shape)
             pair = [result, _sized(_local(factor), shape)]
             product = rf"{pair[mine]}\,{pair[other]}"
-        batched = len(shapes[mine]) < group.cells.ndim > 2
+        batched = shapes[mine][:-2] != group.cells.shape[:-2]
         total = r"\sum_{\text{batch}} " if batched else ""
         note = "A product passes its adjoint back through the other factor"
         turned = group.cells.ndim and len(shapes[0]) > 1
@@ -160,7 +160,7 @@ class ArrayRules:
             name, cells = as_tex(self._names[box]), wiring.faces[box].cells
             if np.array_equal(cells, ids):
                 return Symbol(name)
-            if np.array_equal(cells.T, ids):
+            if cells.ndim == 2 and np.array_equal(cells.T, ids):
                 return Symbol(_transposed(name))
         if len(boxes) == 1:
             rows = _rows_of(wiring.faces[boxes[0]].cells, ids) or r"\dots"
@@ -169,20 +169,28 @@ class ArrayRules:
         return Symbol(Tex(f"[{', '.join(listed)}]"))
 
 
+def _has_product_rule(group: Group) -> bool:
+    """With a vector beside a stack of matrices, the rule is no product of the two with a transpose."""
+    axes = [len(_shape(ids)) for ids in group.operands]
+    return min(axes) > 1 or max(axes) < 3
+
+
 def _on_rows(group: Group, fold: Fold) -> Group | None:
     """Rows of a matrix product need those rows of its left factor, and all of its right one."""
     if group.cells is None or fold.cells is None or len(fold.index) != 1:
         return None
-    whole, operands = group.cells.shape, list(group.operands)
-    if group.kind == "matmul" and all(len(_shape(ids)) == 2 for ids in operands):
-        cut = [0]
-    elif group.kind == "elementwise":
-        cut = [at for at, ids in enumerate(operands) if len(_shape(ids)) == len(whole) and _shape(ids)[0] > 1]
-    else:
-        return None
-    rows = tuple(ids[fold.index] if at in cut and ids is not None else ids for at, ids in enumerate(operands))
-    fits = group.kind == "matmul" or all(len(_shape(ids)) <= fold.cells.ndim for ids in rows)
-    return replace(group, cells=fold.cells, operands=rows) if fits else None
+    whole, [rows] = group.cells.ndim, fold.index
+
+    def cut(ids: Ids | None) -> Ids | None:
+        if ids is None or ids.ndim < whole:
+            return ids
+        return ids[rows] if len(ids) > 1 else ids if isinstance(rows, slice) else ids[0]
+
+    if group.kind == "elementwise":
+        return replace(group, cells=fold.cells, operands=tuple(map(cut, group.operands)))
+    if group.kind == "matmul" and len(_shape(group.operands[0])) == 2 >= len(_shape(group.operands[1])):
+        return replace(group, cells=fold.cells, operands=(cut(group.operands[0]), group.operands[1]))
+    return None
 
 
 def _shape(ids: Ids | None) -> tuple[int, ...]:

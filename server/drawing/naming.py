@@ -10,7 +10,7 @@ from itertools import count, product
 import numpy as np
 
 from ...engine.groups import Group, Ids
-from ...engine.notation import GREEK, escape, name_parts, name_tex, number_tex
+from ...engine.notation import GREEK, escape, name_parts, name_tex, number_tex, rounded
 from ...engine.operations import CONSTANT
 from ...engine.program import Program
 from .schema import Name
@@ -132,7 +132,7 @@ class Names:
     def of_node(self, id_: int) -> Name:
         node, group = self._graph.nodes[id_], self._array_of.get(id_)
         if node.op is CONSTANT:
-            text = f"{node.value:.4g}".replace("-", "−")
+            text = rounded(node.value, 4).replace("-", "−")
             return {"text": text, "tex": number_tex(node.value, 4).text, "parts": (text, "", "")}
         if group is None:
             return self._output_cells.get(id_) or named(*self._names[id_])

@@ -105,6 +105,9 @@ def _definition(swept: Swept, names: Names, box: Box) -> str:
         figure(nodes[id_].value, GIVEN_DIGITS) if nodes[id_].op is CONSTANT else names.of_node(id_)["text"]
         for id_ in node.operands
     ]
+    if node.op.name == "dot":
+        half = len(operands) // 2
+        return " + ".join(f"{a} × {b}" for a, b in zip(operands[:half], operands[half:], strict=True))
     if not node.op.sign:
         return f"{node.op.name}({', '.join(operands)})"
     first, *rest = [f"({each})" if each.startswith("−") else each for each in operands]

@@ -9,6 +9,8 @@ from .svg import svg
 from .wording import Notation, adjoint_word, figure, printable
 
 MOST_NODES = 80
+_TALLEST = 1_400
+"""A taller graph would shrink to a sliver, so its table stands alone."""
 
 
 def worksheet(swept: Swept, notation: Notation, *, key: bool) -> str:
@@ -36,6 +38,7 @@ def worksheet(swept: Swept, notation: Notation, *, key: bool) -> str:
         seeds=seeds,
         digits=opened.digits,
         entries=entries(swept, view, GIVEN_DIGITS),
+        drawn=view["height"] <= _TALLEST,
         blank=svg(picture(swept, view, notation, blank=True), "The graph, with its inputs filled in"),
         filled=key and svg(picture(swept, view, notation), "The graph, filled in"),
     )

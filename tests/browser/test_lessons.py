@@ -83,8 +83,30 @@ def test_questions_stay_on_across_captions_and_a_caption_waits_for_its_answer(sc
 
 
 def test_a_new_program_leaves_the_lesson_and_its_weights_behind(screen):
-    screen.open("sum(w*x)", inputs={"w": [1, 2], "x": [3, 4]}, lesson="xor", step="end")
+    screen.open("w = zeros(2)\nsum(w*w)", inputs={"w": [1, 2]}, lesson="xor", step="end")
     expect(screen.page.locator(".lesson")).to_be_visible()
     screen.type("w + x")
     expect(screen.page.locator(".results dd")).to_have_text(["2", "1", "1"])
     expect(screen.page.locator(".lesson")).to_have_count(0)
+
+
+def test_a_new_program_keeps_arrays_that_only_the_link_gave(screen):
+    screen.open("sum(w)", inputs={"w": [1, 2]}).type("sum(w)^2")
+    expect(screen.page.locator(".results dd")).to_have_text(["9", "[6, 6]"])
+
+
+def test_the_clicker_goes_back_one_step_as_it_turns_back_a_caption(screen):
+    header = screen.open(lesson="neuron", caption=4, present=True).page.locator(".lesson header")
+    expect(screen.scrubber).to_have_value("12")
+    screen.press("PageUp")
+    expect(header).to_contain_text("4 of 5")
+    expect(screen.scrubber).to_have_value("11")
+
+
+def test_a_captions_tex_is_read_as_tex_reads_it(new_screen, start_server, tmp_path):
+    lesson = "title = 'T'\nsource = 'x*x'\n[[captions]]\ntext = '$\\frac14 x \\hspace{1em}$'"
+    (tmp_path / "tex.toml").write_text(lesson, encoding="utf-8")
+    with start_server("--lessons", str(tmp_path)) as (address, _):
+        page = new_screen(address).open(lesson="tex").page
+        expect(page.locator(".lesson mfrac mn")).to_have_text(["1", "4"])
+        expect(page.locator(".banner.late")).to_have_count(0)

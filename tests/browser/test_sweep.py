@@ -282,3 +282,15 @@ def test_short_arrays_show_their_numbers(screen):
     screen.open("sum(v*v)", inputs={"v": [1, 2]}, step="end")
     expect(screen.page.locator(".results dd")).to_have_text(["5", "[2, 4]"])
     expect(screen.adjoint("v#1")).to_have_text(["2", "4"])
+
+
+def test_a_short_constant_is_shown_as_typed_everywhere(screen):
+    screen.open("x + 12345", step=2)
+    expect(screen.page.locator(".figure.literal")).to_have_text("12345")
+    expect(screen.page.locator(".equations .tex").first).to_have_text("f=x+12345")
+
+
+def test_a_question_at_a_closed_gate_does_not_give_its_answer_away(screen):
+    screen.open("relu(x)", inputs={"x": -1}, ask="reveal", step=3).press("PageDown")
+    expect(screen.adjoint(0)).to_have_text("?")
+    expect(screen.status).not_to_contain_text("closed")

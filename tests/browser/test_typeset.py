@@ -6,8 +6,7 @@ from pathlib import Path
 STATIC = Path(__file__).parents[2] / "static"
 
 COMPARE = """
-import katex from "katex";
-import { OPTIONS, typeset } from "./src/widgets/typeset";
+import { typeset, typesetAsWritten } from "./src/widgets/typeset";
 
 globalThis.mismatches = (formulas) => {
   const [reused, fresh] = [0, 1].map(() => document.body.appendChild(document.createElement("p")));
@@ -15,7 +14,7 @@ globalThis.mismatches = (formulas) => {
   return formulas.filter((tex, index) => {
     const output = index % 7 ? "html" : "htmlAndMathml";
     typeset(tex, reused, output);
-    katex.render(tex, fresh, { ...OPTIONS, output });
+    typesetAsWritten(tex, fresh, output);
     for (const source of document.querySelectorAll("annotation")) source.textContent = "";
     const apart = (side) => Math.abs(reused[side] - fresh[side]) > 3;
     return reused.textContent !== fresh.textContent || apart("offsetWidth") || apart("offsetHeight");

@@ -2,7 +2,7 @@ import { computed } from "@preact/signals";
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Box, Num } from "../api/types";
-import { differ, format, shapeText } from "../model/numbers";
+import { differ, format, formatLiteral, shapeText } from "../model/numbers";
 import type { Sweep } from "../model/sweep";
 import { scene } from "../state/scene";
 import { at, pointed, roles, selected, selectedId, veiled } from "../state/shown";
@@ -270,7 +270,8 @@ interface FigureProps {
 
 /** A number, set narrower if it is too long for its box. */
 function Figure({ value, x, y, room, kind }: FigureProps): JSX.Element {
-  const text = value === undefined ? "?" : format(value, scene.digits.value);
+  const text =
+    value === undefined ? "?" : (kind === "literal" ? formatLiteral : format)(value, scene.digits.value);
   const width = NUMBER_SIZE * 0.63 * (text.length - (text.includes(".") ? 0.55 : 0));
   return (
     <text

@@ -1,9 +1,10 @@
 import type { JSX } from "preact";
 import { scene } from "../state/scene";
 import { pressInTraining } from "../state/training";
+import { classes } from "../widgets/classes";
 import { IconButton } from "../widgets/Icon";
 import { Tex } from "../widgets/Tex";
-import { answered, asWritten, caption, goOn, leaveLesson, lesson, showCaption } from "./state";
+import { answered, asWritten, caption, goOn, leaveLesson, lesson, passed, showCaption } from "./state";
 
 export function LessonBar(): JSX.Element | null {
   const [open, current, index] = [lesson.value, caption.value, scene.caption.value];
@@ -29,7 +30,7 @@ export function LessonBar(): JSX.Element | null {
           </button>
         )}
       </header>
-      <p aria-live="polite">
+      <p class={classes("", { passed: passed.value })} aria-live="polite">
         <Marked text={current.text} />{" "}
         {current.answer &&
           (answered.value === current ? (
@@ -67,7 +68,7 @@ function Marked({ text }: { text: string }): JSX.Element {
       {text.split(/(\$[^$]+\$|`[^`]+`)/).map((part, index) => {
         if (index % 2 === 0) return part;
         return part.startsWith("$") ? (
-          <Tex key={index} tex={part.slice(1, -1)} />
+          <Tex key={index} tex={part.slice(1, -1)} authored />
         ) : (
           <code key={index}>{part.slice(1, -1)}</code>
         );

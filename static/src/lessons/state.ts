@@ -60,6 +60,9 @@ function stepOnThisSweep(index: number): number | undefined {
   return same ? sweep.value?.locate(there.step ?? "start") : undefined;
 }
 
+/** Whether the sweep has moved on from the step that the caption is about. */
+export const passed = computed(() => at.value > (stepOnThisSweep(scene.caption.value) ?? 0));
+
 /** Presenting a lesson, a clicker does whatever comes next: a step, training, an answer or a turn. */
 export function clickForward(): void {
   const current = caption.value;
@@ -68,8 +71,10 @@ export function clickForward(): void {
     return;
   }
   const next = scene.caption.value + 1;
-  const until = lesson.value?.captions[next] ? (stepOnThisSweep(next) ?? 0) : (sweep.value?.length ?? 0);
   const unanswered = current.answer && answered.value !== current;
+  // A question, and a lesson's last caption, are followed by the rest of their sweep.
+  const finishes = unanswered || !lesson.value?.captions[next];
+  const until = stepOnThisSweep(next) ?? (finishes ? (sweep.value?.length ?? 0) : 0);
   if (revealed.value < until || veiled.value) {
     stepForward();
     // The next caption is about this step, so it comes with it.
@@ -90,8 +95,17 @@ export function goOn(): void {
 export function clickBack(): void {
   const index = scene.caption.value;
   const turns = scene.present.value && lesson.value && index > 0;
-  if (turns && at.value <= (stepOnThisSweep(index) ?? 0)) showCaption(index - 1);
-  else stepBack();
+  if (!turns || passed.value) {
+    stepBack();
+    return;
+  }
+  // On one sweep, going back is one step too.
+  const step = sweep.value?.positionAt(
+    Math.max(sweep.value.previousStop(at.value), stepOnThisSweep(index - 1) ?? 0),
+  );
+  const stays = stepOnThisSweep(index - 1) !== undefined;
+  showCaption(index - 1);
+  if (stays && step) scene.step.value = step;
 }
 
 export async function startLesson(id: string): Promise<void> {

@@ -182,7 +182,7 @@ function contribution(
   const into = step.into ?? step.box;
   const told = {
     sentence: progress(sweep, at, into, from, to, style),
-    remark: edge.warning ?? edge.note,
+    remark: veiled ? undefined : (edge.warning ?? edge.note),
     warns: Boolean(edge.warning),
   };
   const local = `\\local{\\frac{\\partial ${consumer.tex}}{\\partial ${operand.tex}}}`;
@@ -273,7 +273,7 @@ function arithmetic(
       : `\\${kind}{${tex}}`;
   let added = term("adjoint", operandTex(passed, digits), "from this box");
   let spoken = `${text(passed)} from this box`;
-  if (step.blocked) {
+  if (step.blocked && !veiled) {
     added = term("adjoint", "0", "gate closed");
     spoken = "0, as the gate is closed,";
   } else if (step.upstream !== undefined && step.local !== undefined) {

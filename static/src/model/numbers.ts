@@ -19,6 +19,12 @@ export function format(given: Num, digits: number): string {
   return (exponent === undefined ? mantissa : `${mantissa}e${exponent}`).replaceAll("-", "−");
 }
 
+/** One more digit is kept where that is all of it, so a typed 12345 stays. */
+export function formatLiteral(given: Num, digits: number): string {
+  const value = Number(given);
+  return format(given, Number(value.toPrecision(digits + 1)) === value ? digits + 1 : digits);
+}
+
 /** Every digit that the float has. */
 export function exact(given: Num): string {
   return String(Number(given)).replace("Infinity", "∞").replaceAll("-", "−");

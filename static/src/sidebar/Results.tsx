@@ -23,7 +23,7 @@ export function Results(): JSX.Element | null {
   return (
     <section class={classes("results", { stale: trouble.value })}>
       {!style.value.bug && (
-        <button type="button" class="link" onClick={startPractice}>
+        <button type="button" class="link" onClick={practise}>
           Work it out yourself
         </button>
       )}
@@ -46,6 +46,11 @@ export function Results(): JSX.Element | null {
       </dl>
     </section>
   );
+}
+
+function practise(): void {
+  startPractice();
+  scrollTo(0, 0); // On a phone, the graph is a screen above.
 }
 
 interface RowProps {

@@ -58,7 +58,9 @@ export function preferTypedInputs(): void {
 /** A program that replaces the whole text means its own values, even where it shares a line with the last. */
 export function distrustSetInputs(): void {
   written = new Map();
-  // Trained weights would make an array of any new name that is spelled like theirs.
-  const arrays = Object.keys(scene.inputs.value).filter((name) => Array.isArray(scene.inputs.value[name]));
-  if (arrays.length) resetInputs(arrays);
+  // Trained weights belong to the text that made them, and would make an array of any name like theirs.
+  const made = shown.value?.view.inputs.filter(
+    ({ name, shape, written }) => written && shape.length && name.text in scene.inputs.value,
+  );
+  if (made?.length) resetInputs(made.map(({ name }) => name.text));
 }

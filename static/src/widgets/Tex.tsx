@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { withNotation } from "../model/notation";
 import { style } from "../state/shown";
-import { typeset } from "./typeset";
+import { typeset, typesetAsWritten } from "./typeset";
 
 interface Props {
   tex: string;
@@ -10,14 +10,17 @@ interface Props {
   large?: boolean;
   /** Leave out the MathML, where the same is said in words nearby. */
   silent?: boolean;
+  /** Whether a person wrote it, and not the engine. */
+  authored?: boolean;
 }
 
-export function Tex({ tex, large, silent }: Props): JSX.Element {
+export function Tex({ tex, large, silent, authored }: Props): JSX.Element {
   const element = useRef<HTMLSpanElement>(null);
   const written =
     (large ? "\\displaystyle " : "") + (tex.includes("\\adj{") ? withNotation(tex, style.value) : tex);
   useLayoutEffect(() => {
-    if (element.current) typeset(written, element.current, silent ? "html" : "htmlAndMathml");
+    if (element.current)
+      (authored ? typesetAsWritten : typeset)(written, element.current, silent ? "html" : "htmlAndMathml");
   }, [written, silent]);
   return <span class="tex" ref={element} />;
 }

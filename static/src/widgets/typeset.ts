@@ -5,7 +5,7 @@
 import katex, { type KatexOptions } from "katex";
 
 /** Colour comes from classes, so that formulas follow the theme. Nothing else is trusted. */
-export const OPTIONS: KatexOptions = {
+const OPTIONS: KatexOptions = {
   throwOnError: false,
   strict: "ignore",
   trust: ({ command }) => command === "\\htmlClass",
@@ -26,6 +26,11 @@ const BLANK = /\d{5}/g;
 
 const forms = new Map<string, HTMLElement>();
 
+/** For TeX that a person wrote, where digits may be no figure: `\frac12`, `\hspace{1em}`. */
+export function typesetAsWritten(tex: string, element: HTMLElement, output: KatexOptions["output"]): void {
+  katex.render(tex, element, { ...OPTIONS, output });
+}
+
 export function typeset(tex: string, element: Element, output: KatexOptions["output"]): void {
   const figures: string[] = [];
   const blanked = tex.replace(FIGURE, (figure) => `{${String(figures.push(figure) - 1).padStart(5, "0")}}`);
@@ -39,7 +44,7 @@ function formOf(tex: string, output: KatexOptions["output"]): Node {
   let form = forms.get(key);
   if (!form) {
     form = document.createElement("span");
-    katex.render(tex, form, { ...OPTIONS, output });
+    typesetAsWritten(tex, form, output);
     if (forms.size >= MOST_FORMS) forms.clear();
     forms.set(key, form);
   }

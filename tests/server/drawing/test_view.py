@@ -190,3 +190,39 @@ def test_rows_of_a_product_keep_the_products_rule():
         r"\adjA[2:5]_3\times3 \adds \adjC[2:5]_3\times2B^\top_2\times3",
         r"\adjB_3\times2 \adds A[2:5]^\top_3\times3\adjC[2:5]_3\times2",
     ]
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "rules"),
+    [
+        ((4, 2, 3), (4, 3, 2), ["product", "product"]),
+        ((1, 2, 3), (4, 3, 2), ["summed", "product"]),
+        ((4, 2, 3), (3, 2), ["product", "summed"]),
+        ((3,), (4, 3, 2), ["general", "general"]),
+        ((4, 2, 3), (3,), ["general", "general"]),
+    ],
+)
+def test_a_stacked_products_rule_sums_over_the_batch_or_stays_general(left, right, rules):
+    edges = swept(f"A = ones({left})\nB = ones({right})\nsum(A @ B)").view()["edges"][:2]
+    kinds = [
+        "general" if "partial" in each["rule"] else "summed" if "batch" in each["rule"] else "product"
+        for each in edges
+    ]
+    assert kinds == rules
+
+
+def test_reversing_three_axes_is_not_written_as_a_transpose():
+    edges = swept("A = ones((2, 3, 4))\nB = ones((4, 2, 2))\nsum(A.T @ B)").view()["edges"]
+    assert r"A[\dots]^{\top}" in edges[1]["rule"]
+
+
+@pytest.mark.parametrize(
+    ("operation", "key"), [("A + ones((1, 3))*x", "add#1"), ("A @ (ones(3)*x)", "matmul#1")]
+)
+def test_opened_rows_keep_a_rule_of_their_own(operation, key):
+    view = swept(f"A = ones((6, 3))\nC = {operation}\nsum(C)", open=[key]).view()
+    rules = [
+        edge["rule"] for edge in view["edges"] if view["boxes"][edge["target"]]["name"]["text"] == "C[2:6]"
+    ]
+    assert len(rules) == 2
+    assert not any("partial" in rule for rule in rules)

@@ -72,7 +72,7 @@ export default function TracePanel(): JSX.Element | null {
                 ).map((number) => (
                   <SweepLine key={number} sweep={shown} number={number} />
                 ))}
-                {reverse && boxes[box].kind === "input" && !swept[box].length && (
+                {reverse && boxes[box].kind === "input" && !shown.view.outputs.includes(box) && (
                   <GradientLine sweep={shown} index={box} />
                 )}
                 {swept[box].length > MOST_LINES && (
@@ -116,7 +116,8 @@ function GradientLine({ sweep, index }: { sweep: Sweep; index: number }): JSX.El
 function SweepLine({ sweep, number }: { sweep: Sweep; number: number }): JSX.Element {
   const step = sweep.view.steps[number - 1];
   const box = sweep.view.boxes[step.into ?? step.box];
-  let tex = `\\adj{${box.name.tex}}`;
+  const leftOver = step.kind === "seed" && style.value.bug && !sweep.view.outputs.includes(step.box);
+  let tex = `\\adj{${box.name.tex}}${leftOver ? "\\textsf{ left over}" : ""}`;
   if (step.edge !== undefined) {
     const edge = sweep.view.edges[step.edge];
     const { from, to, operand, consumer } = endsOf(sweep, edge);
