@@ -1,11 +1,11 @@
 """The page in Chromium: what the first load weighs, and how long a step takes in a large drawing."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from statistics import median, quantiles
 from urllib.parse import urlencode
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Page, sync_playwright
 from timing import Row
 
 _THOUSAND_BOXES = "h = x\nfor t in range(499):\n    h = tanh(w*h)"
@@ -28,6 +28,12 @@ _TIME_MOVES = """async (steps) => {
 }"""
 
 
+def _timed(page: Page, moves: Sequence[int | None]) -> str:
+    """A move is a step to scrub to, or `None` for one step forward."""
+    times: list[float] = page.evaluate(_TIME_MOVES, moves)
+    return f"median {median(times):.1f} ms, p95 {quantiles(times, n=20)[-1]:.1f} ms"
+
+
 def browsing(port: int) -> Iterator[Row]:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
@@ -40,6 +46,8 @@ def browsing(port: int) -> Iterator[Row]:
             "performance.getEntries().reduce((sum, each) => sum + (each.transferSize ?? 0), 0)"
         )
         yield "First load, compressed, fonts included", f"{size / 1000:.0f} kB", "under 400 kB"
+
+        yield "A step, with 7 boxes drawn", _timed(page, [0, *[None] * 16] * 6), "for comparison"
 
         page.goto(
             f"http://127.0.0.1:{port}/?"
@@ -54,7 +62,5 @@ def browsing(port: int) -> Iterator[Row]:
         ]:
             if whole:
                 page.get_by_role("button", name="Fit to view").click()
-            times: list[float] = page.evaluate(_TIME_MOVES, steps)
-            result = f"median {median(times):.1f} ms, p95 {quantiles(times, n=20)[-1]:.1f} ms"
-            yield f"{what}, with 1,000 boxes drawn", result, "inside 16.7 ms"
+            yield f"{what}, with 1,000 boxes drawn", _timed(page, steps), "inside 16.7 ms"
         browser.close()

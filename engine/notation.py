@@ -25,6 +25,7 @@ _ESCAPES = str.maketrans(
     {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
     | {each: "\\" + each for each in "{}$&#_%"}
 )
+_TALL = re.compile(r"\\(frac|sum|prod)")
 _ENDS_IN_A_WORD = re.compile(r"\\mathit\{[^{}]*\}(\{\})?(_\{.*\})?$")
 
 
@@ -65,7 +66,7 @@ def infix(sign: str, level: int) -> Form:
 
 def bracket(text: str) -> str:
     """Round brackets that grow only around something tall."""
-    return rf"\left({text}\right)" if r"\frac" in text else f"({text})"
+    return rf"\left({text}\right)" if _TALL.search(text) else f"({text})"
 
 
 def call(name: str, operands: Sequence[Tex]) -> Tex:

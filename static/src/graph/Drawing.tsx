@@ -18,7 +18,7 @@ export function Drawing(): JSX.Element | null {
 
 const place = ({ x, y, width, height }: Rectangle): Rectangle => ({ x, y, width, height });
 
-/** Only what is in view is drawn in full, so a step costs about the same in a graph of any size. */
+/** Only what is in view is drawn in full, so the cost of a step barely grows with the graph. */
 function Layers({ sweep }: { sweep: Sweep }): JSX.Element {
   const { frames, edges, boxes } = sweep.view;
   const region = detailed.value === "all" && boxes.length > ALWAYS_DETAILED ? "none" : detailed.value;

@@ -29,8 +29,12 @@ export function OrderStrip(): JSX.Element {
     if (order.length <= 7) return;
     // In the next frame, when measuring forces no layout of its own.
     const frame = requestAnimationFrame(() => {
-      const chip = strip.current?.querySelector<HTMLElement>(".current");
-      strip.current?.scrollTo({ left: chip ? chip.offsetLeft - strip.current.clientWidth / 2 : 0 });
+      const [row, chip] = [strip.current, strip.current?.querySelector<HTMLElement>(".current")];
+      if (!row) return;
+      const centred = chip ? chip.offsetLeft + (chip.offsetWidth - row.clientWidth) / 2 : 0;
+      // It keeps still until the current chip nears an end.
+      if (!chip || Math.abs(centred - row.scrollLeft) > row.clientWidth / 2 - 1.5 * chip.offsetWidth)
+        row.scrollLeft = centred;
     });
     return () => cancelAnimationFrame(frame);
   }, [step, order.length]);
