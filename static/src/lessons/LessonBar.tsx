@@ -4,7 +4,8 @@ import { pressInTraining } from "../state/training";
 import { classes } from "../widgets/classes";
 import { IconButton } from "../widgets/Icon";
 import { Tex } from "../widgets/Tex";
-import { answered, asWritten, caption, goOn, leaveLesson, lesson, passed, showCaption } from "./state";
+import { passed } from "./clicker";
+import { answered, asWritten, caption, goOn, leaveLesson, lesson, showCaption } from "./state";
 
 export function LessonBar(): JSX.Element | null {
   const [open, current, index] = [lesson.value, caption.value, scene.caption.value];

@@ -1,4 +1,5 @@
-import { clickBack, clickForward, showCaption } from "../lessons/state";
+import { clickBack, clickForward } from "../lessons/clicker";
+import { showCaption } from "../lessons/state";
 import { NOTATIONS } from "../model/notation";
 import { PLAYER_KEYS, type Shortcut } from "../player/keys";
 import { dialog } from "../state/dialog";
