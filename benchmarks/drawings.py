@@ -71,7 +71,7 @@ def laying_out(port: int) -> Iterator[Row]:
         _drawn_by_peer((x * y + x).relu() * y.relu())
 
     def loop() -> None:
-        ask(example("unrolled-loop").replace("w", "w" * (1 + next(_fresh) % 17)), open=["*"])
+        ask(example("unrolled-loop").replace("w", "w" * (3 + next(_fresh) % 15)), open=["*"])
 
     def loop_by_peer() -> None:
         w, h = value(0.9), value(0.5)

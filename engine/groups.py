@@ -42,3 +42,8 @@ class Group:
     operands: tuple[Ids | None, ...] = ()
     """The arguments, before broadcasting; `None` for a plain number. Only where there are `cells`."""
     children: list["Group"] = field(default_factory=list)
+
+
+def span_length(text: str) -> int:
+    """In UTF-16 units, as spans count."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2

@@ -24,7 +24,7 @@ def typeset(op: Operation, operands: Sequence[Tex]) -> Tex:
     return op.form.fill(operands) if op.form else call(op.name, operands)
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True)
 class Symbol(Operators):
     """A formula. Where it stands for one number it knows it, so a `where` shows the branch taken."""
 

@@ -1,4 +1,4 @@
-"""Handing requests to the pool, ahead of FastAPI's router, which would double their cost to the server."""
+"""Handing requests to the pool, ahead of FastAPI's router, which has nothing to do for them."""
 
 from collections.abc import Mapping
 

@@ -50,7 +50,7 @@ def serve(settings: Settings) -> None:
         threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
     system.allow_many_connections()
     gc.freeze()  # A full collection would otherwise walk every module, while all requests wait.
-    gc.set_threshold(20_000)
+    gc.set_threshold(20_000)  # What a request makes goes when it ends, with no need of the collector.
     config = uvicorn.Config(
         app,
         http=BoundedProtocol,

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..graph import Graph
-from ..groups import Ids
+from ..groups import Ids, span_length
 from ..language.spelling import canonical
 from ..limits import Limits
 from ..problems import ProgramError
@@ -78,7 +78,7 @@ def check_claim(
     (name, ids), seed = _subject(program, name), output_weights(program, weights)
     truth = _truth(program.graph, ids, seed)
     # Blanked and not cut, so that an error's span is a place in the claim as it was sent.
-    claim = _HEADING.sub(lambda heading: " " * _length(heading[0]), claim)
+    claim = _HEADING.sub(lambda heading: " " * span_length(heading[0]), claim)
     try:
         return _judge(program, name, ids, seed, Formula(program, claim, limits), truth)
     except ProgramError as error:
@@ -92,11 +92,6 @@ def _subject(program: Program, name: str) -> tuple[str, Ids]:
     if spelled in program.variables and spelled not in program.inputs:
         return spelled, program.variables[spelled]
     return chosen_inputs(program, [name]).popitem()
-
-
-def _length(text: str) -> int:
-    """In UTF-16 units, as spans count."""
-    return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
 def _judge(program: Program, name: str, ids: Ids, seed: Floats, formula: Formula, truth: _Truth) -> Finding:

@@ -44,9 +44,11 @@ def find_slips(graph: Graph, seeds: Seeds, id_: int, claimed: float) -> Iterator
         if uses[node.operands[step.operand]] > 1:
             guesses["path"] = 0.0
         for kind, local in guesses.items():
+            if local == step.local:
+                continue
             spoiled = _with_local(slopes, step.node, step.operand, local)
             found = totals(graph, backward(graph, spoiled, seeds)).get(id_, 0.0)
-            if local != step.local and math.isclose(found, claimed, rel_tol=_ROUNDING):
+            if math.isclose(found, claimed, rel_tol=_ROUNDING):
                 yield Slip(kind, step.node, step.operand)
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise, takewhile
 
+from ..groups import span_length
 from ..notation import GREEK
 from .library import CONSTANTS, MODULES, TEXTBOOK, find, is_passed_around
 from .pasting import statements
@@ -205,7 +206,7 @@ def _factors(token: Token, names: list[str]) -> list[Token]:
     for name in names:
         length = next((size for size in range(1, len(text)) if spell(text[:size]) == name), len(text))
         typed = text[:length] or token.text
-        end = min(token.end, start + len(typed.encode("utf-16-le")) // 2)
+        end = min(token.end, start + span_length(typed))
         factors.append(replace(token, text=typed, start=start if text else token.start, end=end, value=name))
         text, start = text[length:], end
     return factors

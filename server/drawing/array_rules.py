@@ -12,6 +12,7 @@ from ...engine.symbols import Symbol, formula, local_formulas
 from ...engine.trace import Mode
 from .folding import Fold
 from .formulas import Formulas, as_tex
+from .naming import indexed
 from .schema import Name
 from .wiring import Bundle, Wiring
 
@@ -163,8 +164,8 @@ class ArrayRules:
             if cells.ndim == 2 and np.array_equal(cells.T, ids):
                 return Symbol(_transposed(name))
         if len(boxes) == 1:
-            rows = _rows_of(wiring.faces[boxes[0]].cells, ids) or r"\dots"
-            return Symbol(Tex(f"{self._names[boxes[0]]['tex']}[{rows}]"))
+            whole, rows = self._names[boxes[0]], _rows_of(wiring.faces[boxes[0]].cells, ids)
+            return Symbol(Tex(indexed(whole, rows)["tex"] if rows else whole["tex"] + r"[\dots]"))
         listed = [self._names[box]["tex"] for box in boxes[:3]] + [r"\dots"] * (len(boxes) > 3)
         return Symbol(Tex(f"[{', '.join(listed)}]"))
 
@@ -204,7 +205,7 @@ def _rows_of(cells: Ids, ids: Ids) -> str:
         if np.array_equal(cells[first], ids):
             return str(first)
         if np.array_equal(cells[first : first + len(ids)], ids):
-            return f"{first}{{:}}{first + len(ids)}"
+            return f"{first}:{first + len(ids)}"
     return ""
 
 

@@ -30,6 +30,10 @@ def worksheet(swept: Swept, notation: Notation, *, key: bool) -> str:
         if step["kind"] == "seed"
         for after in step.get("after", ())
     ]
+
+    def drawn(title: str, *, blank: bool = False) -> str:
+        return svg(picture(swept, view, notation, blank=blank), title) if view["height"] <= _TALLEST else ""
+
     return TEMPLATES.get_template("worksheet.html").render(
         source="\n".join(printable(line.expandtabs(4)) for line in swept.request.source.strip().splitlines()),
         output=swept.program.output_label,
@@ -38,7 +42,7 @@ def worksheet(swept: Swept, notation: Notation, *, key: bool) -> str:
         seeds=seeds,
         digits=opened.digits,
         entries=entries(swept, view, GIVEN_DIGITS),
-        drawn=view["height"] <= _TALLEST,
-        blank=svg(picture(swept, view, notation, blank=True), "The graph, with its inputs filled in"),
-        filled=key and svg(picture(swept, view, notation), "The graph, filled in"),
+        key=key,
+        blank=drawn("The graph, with its inputs filled in", blank=True),
+        filled=drawn("The graph, filled in") if key else "",
     )

@@ -48,10 +48,11 @@ export function clickBack(): void {
     return;
   }
   // On one sweep, going back is one step too.
-  const step = sweep.value?.positionAt(
-    Math.max(sweep.value.previousStop(at.value), stepOnThisSweep(index - 1) ?? 0),
-  );
-  const stays = stepOnThisSweep(index - 1) !== undefined;
+  const earlier = stepOnThisSweep(index - 1);
+  const step =
+    earlier === undefined
+      ? undefined
+      : sweep.value?.positionAt(Math.max(sweep.value.previousStop(at.value), earlier));
   showCaption(index - 1);
-  if (stays && step) scene.step.value = step;
+  if (step) scene.step.value = step;
 }

@@ -48,6 +48,7 @@ export const sweepRequest = computed(() => ({
   edge_labels: scene.locals.value,
 }));
 
+/** The request that the graph on screen is the answer to. */
 const answered = signal<object | undefined>(undefined);
 
 let [sent, settled] = [0, 0];

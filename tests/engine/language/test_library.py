@@ -123,12 +123,10 @@ def test_unseeded_generators_repeat_between_runs_and_differ_within_one(solve):
 
 @pytest.mark.parametrize("op", [op for op in OPERATIONS.values() if not op.reduces], ids=lambda op: op.name)
 def test_every_row_of_the_table_is_callable_by_all_its_names(op, solve):
-    operands = [0.3, 0.6, 0.9][: op.arity[0]]
+    operands = [1.3] if op.name == "acosh" else [0.3, 0.6, 0.9][: op.arity[0]]
     inputs = dict(zip("abc", operands, strict=False))
     for name in (op.name, *op.aliases):
-        assert solve(f"{name}({', '.join(inputs)})", inputs).value == pytest.approx(
-            op.evaluate(*operands), rel=0, abs=0, nan_ok=True
-        )
+        assert solve(f"{name}({', '.join(inputs)})", inputs).value == op.evaluate(*operands)
 
 
 def test_no_two_built_ins_share_a_name():
