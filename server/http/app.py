@@ -18,7 +18,9 @@ from . import lessons, pages, routes
 from .cors import Cors
 from .errors import ERRORS, refuse
 from .openapi import published
+from .pooled import PooledQuestions
 from .prefix import UnderPrefix
+from .replies import COMPRESSION, WORTH_COMPRESSING
 from .sandbox import SandboxedFrames, pass_for
 from .security import SecurityHeaders
 from .settings import Settings
@@ -77,4 +79,5 @@ def _middleware(settings: Settings, frame_pass: str) -> list[Middleware]:
         )
         layers.append(cors)
     # A large answer is compressed in a thread, so that the event loop goes on.
-    return [*layers, Middleware(GZipMiddleware, 2_000, compresslevel=3, thread_minimum_size=64_000)]
+    gzip = Middleware(GZipMiddleware, WORTH_COMPRESSING, COMPRESSION, thread_minimum_size=64_000)
+    return [*layers, Middleware(PooledQuestions), gzip]

@@ -21,8 +21,8 @@ from ..lessons.loading import LessonError, LoadedLesson, read
 from ..wire import DOCUMENTED
 from ..workers.pool import DeadlineError
 from .errors import problem_responses
+from .pooled import read_sent
 from .replies import Reply, refusal
-from .routes import read_sent
 
 _REQUESTS_WORTH = 6
 """A whole lesson from a client may take as long as this many requests."""

@@ -1,5 +1,6 @@
 """Answers as bytes, and errors as RFC 9457 problems."""
 
+import gzip
 import logging
 from http import HTTPStatus
 from typing import Literal, NamedTuple, NotRequired
@@ -18,6 +19,9 @@ from ..wire import DOCUMENTED, Span, TextEdit, text_edit
 from .query import from_query
 
 PROBLEM_TYPE = "application/problem+json"
+WORTH_COMPRESSING = 2_000
+COMPRESSION = 3
+"""The bytes from which an answer is compressed, and gzip's level."""
 _RENAMED = {413: "Request Entity Too Large", 414: "Request-URI Too Long", 422: "Unprocessable Entity"}
 """Python 3.13 has other phrases for these, and a title should not depend on that."""
 
@@ -75,6 +79,14 @@ def reply_to(path: str, sent: bytes | str, limits: Limits) -> Reply:
     except Exception:
         logging.getLogger(__name__).exception("A request failed")
         return refusal(500, "internal", "Backsweep failed on this request. That is our fault, not yours.")
+
+
+def compressed_reply_to(path: str, sent: bytes | str, limits: Limits) -> Reply:
+    reply = reply_to(path, sent, limits)
+    if len(reply.body) < WORTH_COMPRESSING:
+        return reply
+    headers = (*reply.headers, ("Content-Encoding", "gzip"), ("Vary", "Accept-Encoding"))
+    return Reply(gzip.compress(reply.body, COMPRESSION, mtime=0), reply.status, reply.media_type, headers)
 
 
 def phrase(status: int) -> str:

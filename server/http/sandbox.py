@@ -27,11 +27,12 @@ class SandboxedFrames:
         self._sharing = Cors(app, ["null"], ["GET", "POST"], [_HEADER], expose_headers=["Retry-After"])
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        headers = Headers(scope=scope) if scope["type"] == "http" else Headers()
-        # A preflight cannot show the pass, and gives nothing away.
-        is_asking = scope.get("method") == "OPTIONS" and _HEADER in headers.get(
-            "access-control-request-headers", ""
-        )
-        has_pass = secrets.compare_digest(headers.get(_HEADER, "").encode(), self._pass)
-        is_ours = headers.get("origin") == "null" and (is_asking or has_pass)
+        is_ours = (b"origin", b"null") in scope.get("headers", ()) and self._may_be_ours(scope)
         await (self._sharing if is_ours else self._app)(scope, receive, send)
+
+    def _may_be_ours(self, scope: Scope) -> bool:
+        headers = Headers(scope=scope)
+        # A preflight cannot show the pass, and gives nothing away.
+        if scope.get("method") == "OPTIONS" and _HEADER in headers.get("access-control-request-headers", ""):
+            return True
+        return secrets.compare_digest(headers.get(_HEADER, "").encode(), self._pass)
