@@ -109,6 +109,8 @@ class Program:
     @property
     def output_parts(self) -> list[str]:
         """The names in an output such as `[f1, f2]`, if each of its numbers has one of its own."""
+        if self.output.ndim != 1:
+            return []
         names = {ids.item(): name for name, ids in reversed(self.variables.items()) if not ids.ndim}
         parts = [names[id_] for id_ in self.graph.outputs if id_ in names]
         return parts if self.output.shape == (len(set(parts)),) else []

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache, partial
+from itertools import starmap
 from typing import Any
 
 from .notation import COMPARISON, SIGNED, Tex, call, number_tex, product
@@ -60,7 +61,7 @@ def _apply(op: Operation, *given: Symbol | float) -> Symbol:
         return Symbol.of(value)
     if simpler := _simplified(op.name, operands):
         return simpler
-    return Symbol(formula(op, operands), value)
+    return Symbol(formula(op, [each.tex for each in operands]), value)
 
 
 def _simplified(name: str, operands: Sequence[Symbol]) -> Symbol | None:
@@ -84,15 +85,18 @@ def _simplified(name: str, operands: Sequence[Symbol]) -> Symbol | None:
             return None
 
 
-def formula(op: Operation, operands: Sequence[Symbol]) -> Tex:
+def formula(op: Operation, terms: Sequence[Tex]) -> Tex:
     """The operation on these operands, with a long list cut short."""
     if op.name == "dot":
-        half = len(operands) // 2
-        terms = [product(a.tex, b.tex) for a, b in zip(operands[:half], operands[half:], strict=True)]
-    else:
-        terms = [each.tex for each in operands]
+        half = len(terms) // 2
+        terms = list(map(product, terms[:half], terms[half:]))
     if len(terms) > _MOST_OPERANDS:
         terms = [*terms[:2], Tex(r"\dots"), terms[-1]]
+    return _formula(op, *terms)
+
+
+@lru_cache(maxsize=4096)
+def _formula(op: Operation, *terms: Tex) -> Tex:
     if op.name not in ("sum", "dot"):
         tex = typeset(op, terms)
         # Iverson's brackets: 1 where the comparison holds, and 0 where it does not.
@@ -123,11 +127,17 @@ def branches(op: Operation) -> bool:
 
 def local_formulas(op: Operation, result: Symbol, operands: Sequence[Symbol]) -> Sequence[Tex]:
     """Each operand's local derivative, in terms of the operands and the result."""
-    symbols = result, *operands
-    return _local_formulas(op, *(symbols if branches(op) else map(Symbol.general, symbols)))
+    needs_values = branches(op)
+    fields = [
+        (each.tex, each.value if needs_values or each.literal else None, each.literal)
+        for each in (result, *operands)
+    ]
+    return _local_formulas(op, *fields)
 
 
 @lru_cache(maxsize=4096)
-def _local_formulas(op: Operation, result: Symbol, *operands: Symbol) -> Sequence[Tex]:
+def _local_formulas(op: Operation, *fields: tuple[Tex, float | None, bool]) -> Sequence[Tex]:
+    """It takes each symbol's fields, since tuples are the quicker to look up."""
+    result, *operands = starmap(Symbol, fields)
     locals_ = (op.plainly or op.rule)(SYMBOLS, result, *operands)
     return tuple(_symbol(local).tex for local in locals_[: len(operands)])

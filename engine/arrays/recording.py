@@ -126,4 +126,6 @@ def holds_nodes(cells: Cells) -> bool:
 
 
 def ids_of(cells: Cells, ids: Mapping[Value, int]) -> Ids:
+    if not cells.ndim:
+        return np.array(ids[cells.item()], np.intp)
     return np.fromiter(map(ids.__getitem__, cells.flat), np.intp, cells.size).reshape(cells.shape)

@@ -8,10 +8,11 @@ from pydantic import ConfigDict, Field, with_config
 from typing_extensions import TypedDict
 
 from ...engine.groups import Ids
-from ...engine.json_numbers import numbers
+from ...engine.json_numbers import number, numbers
 from ...engine.language import collector_paused
 from ...engine.limits import Limits
 from ...engine.problems import Notice
+from ...engine.program import Program
 from ..drawing.schema import View
 from ..sweeping.claims import GradedClaim, graded_claim
 from ..sweeping.listing import GraphNode, GraphStep, listed_nodes, listed_steps
@@ -106,9 +107,9 @@ def graph_answer(swept: Swept, include: Collection[str], *, brief: bool = False)
     varying = {name: inputs[name] for name in program.varying if name in inputs}
     answer: GraphAnswer = {
         "format": FORMAT,
-        "value": numbers(program.values(program.output)),
+        "value": _values(program, program.output),
         "gradients": _by_input(trace.totals, varying) if trace.mode == "reverse" else {},
-        "inputs": {name: numbers(program.values(ids)) for name, ids in inputs.items()},
+        "inputs": {name: _values(program, ids) for name, ids in inputs.items()},
         "settings": program.settings,
         "outputs": program.graph.outputs,
         "warnings": listed_warnings(swept.warnings),
@@ -150,5 +151,11 @@ def _by_input(totals: Mapping[int, float], inputs: Mapping[str, Ids]) -> dict[st
     return {name: _gathered(totals, ids) for name, ids in inputs.items()}
 
 
+def _values(program: Program, ids: Ids) -> Any:
+    return numbers(program.values(ids)) if ids.ndim else number(program.graph.nodes[ids.item()].value)
+
+
 def _gathered(totals: Mapping[int, float], ids: Ids) -> Any:
+    if not ids.ndim:
+        return number(totals.get(ids.item(), 0.0))
     return numbers(np.array([totals.get(id_, 0.0) for id_ in ids.ravel().tolist()]).reshape(ids.shape))

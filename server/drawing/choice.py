@@ -4,8 +4,7 @@ Only the graph's shape decides. So neither a change of numbers nor opening a box
 """
 
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
-from functools import cache, lru_cache, partial
+from functools import lru_cache
 from typing import NamedTuple
 
 from ...engine.groups import Group
@@ -79,19 +78,13 @@ _WORTH_SCROLLING, _HOPELESS = 0.55, 0.3
 
 
 def chosen_sheet(subject: Subject, options: ViewOptions) -> Sheet:
-    allowed = [
-        option
-        for option in _OPTIONS
-        if options.drawing in (None, option.manners[0].drawing)
-        and not (option.manners[0].wraps and options.flow == "down")
-    ]
     if options.drawing == "boxes" or len(subject.program.graph.nodes) > _MOST_NODES:
         return Sheet(subject, options, _UNMEASURED[options.drawing or "boxes"])
-    untouched = replace(options, opened=(), folded=(), followed=())
+    untouched = options._replace(opened=(), folded=(), followed=())
     known = _memo((_shape(subject), untouched))
     if not known:
         trial = _Trial(subject, untouched)
-        known.append(trial.best(allowed))
+        known.append(trial.best())
         if not (options.opened or options.folded or options.followed):
             return trial.sheet(known[0])
     return Sheet(subject, options, known[0])
@@ -103,20 +96,21 @@ def _memo(_: Hashable) -> list[Manner]:
     return []
 
 
-def _shape(subject: Subject) -> Hashable:
-    def grouping(groups: Sequence[Group]) -> Hashable:
-        return tuple(
-            (
-                each.label,
-                each.name,
-                each.start,
-                each.stop,
-                each.cells is None or each.cells.shape,
-                grouping(each.children),
-            )
-            for each in groups
+def _grouping(groups: Sequence[Group]) -> Hashable:
+    return tuple(
+        (
+            each.label,
+            each.name,
+            each.start,
+            each.stop,
+            each.cells is None or each.cells.shape,
+            _grouping(each.children),
         )
+        for each in groups
+    )
 
+
+def _shape(subject: Subject) -> Hashable:
     program, graph = subject.program, subject.program.graph
     nodes = tuple(
         (each.op, each.operands, each.name, each.op is CONSTANT and repr(each.value)) for each in graph.nodes
@@ -124,7 +118,7 @@ def _shape(subject: Subject) -> Hashable:
     names = tuple(program.variables), program.output_label
     return (
         nodes,
-        grouping(graph.groups),
+        _grouping(graph.groups),
         names,
         tuple(graph.outputs),
         graph.frozen,
@@ -138,13 +132,24 @@ class _Trial:
     """Lays drawings out until one fits."""
 
     def __init__(self, subject: Subject, options: ViewOptions) -> None:
-        self._options, self._down = options, options.flow == "down"
-        self.sheet = cache(partial(Sheet, subject, options))
+        self._subject, self._options, self._down = subject, options, options.flow == "down"
+        self._sheets: dict[Manner, Sheet] = {}
 
-    def best(self, allowed: list[_Option]) -> Manner:
+    def sheet(self, manner: Manner) -> Sheet:
+        if manner not in self._sheets:
+            self._sheets[manner] = Sheet(self._subject, self._options, manner)
+        return self._sheets[manner]
+
+    def best(self) -> Manner:
         hides_calls = any(part.fold and part.fold.cells is None for part in self.sheet(_BOXES).wiring.parts)
         if self._options.drawing is None and not hides_calls and self._scale(_BOXES) >= 1:
             return _BOXES
+        allowed = [
+            option
+            for option in _OPTIONS
+            if self._options.drawing in (None, option.manners[0].drawing)
+            and not (option.manners[0].wraps and self._down)
+        ]
         for option in sorted(allowed, key=self._worth, reverse=True):
             along, across = self._scales(manner := self._tightened(option))
             if manner.drawing == "circuit" and min(along, across) < _COMFORTABLE and self._is_network():

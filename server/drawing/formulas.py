@@ -1,7 +1,8 @@
 """What a scalar node and its edges say, in symbols. The calculus is the operation table's."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import count
 
 from ...engine.graph import Graph
 from ...engine.notation import ATOM, POWER, PRODUCT, SIGNED, Tex, number_tex
@@ -37,12 +38,12 @@ class Formulas:
     def definition(self, id_: int) -> str:
         """x y"""
         node = self._graph.nodes[id_]
-        return formula(node.op, [self.symbol(operand) for operand in node.operands]).text
+        return formula(node.op, [self.symbol(operand).tex for operand in node.operands]).text
 
     def working(self, id_: int) -> list[str | float]:
         """0.5 · (−1.2), as TeX and numbers in turn."""
-        operands = [figure_symbol(value) for value in self._graph.operand_values(id_)]
-        return in_pieces(formula(self._graph.nodes[id_].op, operands))
+        values = self._graph.operand_values(id_)
+        return filled(formula(self._graph.nodes[id_].op, list(map(blank_for, values, count()))), values)
 
     def local(self, id_: int, position: int) -> Tex | None:
         """The local derivative, unless it is too long to help."""
@@ -68,19 +69,15 @@ class Formulas:
         return op.at_kink if op.margins and 0 in op.margins(*self._graph.operand_values(id_)) else ""
 
 
-def figure_symbol(value: float) -> Symbol:
-    """A number that `in_pieces` will find again, for the page to round."""
-    return Symbol(_figure(value))
-
-
-def in_pieces(worked: Tex) -> list[str | float]:
-    pieces = worked.text.replace(r"\,", r" \cdot ").split(_CUT)
-    return [float(piece) if at % 2 else piece for at, piece in enumerate(pieces)]
-
-
-def _figure(value: float) -> Tex:
+def blank_for(value: float, key: int) -> Tex:
+    """A place for a number, bracketed as the number needs. `filled` puts it in, for the page to round."""
     if not math.isfinite(value):
         return number_tex(value)
     # The page writes very small and very large numbers as a product with a power of ten.
     plain = value == 0 or 1e-4 <= abs(value) < 999_000
-    return Tex(f"{_CUT}{float(value) + 0.0!r}{_CUT}", SIGNED if value < 0 else ATOM if plain else PRODUCT)
+    return Tex(f"{_CUT}{key}{_CUT}", SIGNED if value < 0 else ATOM if plain else PRODUCT)
+
+
+def filled(worked: Tex, values: Sequence[float] | Mapping[int, float]) -> list[str | float]:
+    pieces = worked.text.replace(r"\,", r" \cdot ").split(_CUT)
+    return [float(values[int(piece)]) + 0.0 if at % 2 else piece for at, piece in enumerate(pieces)]

@@ -1,6 +1,6 @@
 """What each box and edge says."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -36,7 +36,7 @@ class Labels:
         self._graph, self._trace, self._wiring = program.graph, trace, wiring
         self._guards = set(program.guards)
         self.names = names
-        self._built: Counter[str] = Counter()
+        self._built: defaultdict[str, int] = defaultdict(int)
         self._box_names = [self._name(box) for box in range(len(wiring.parts))]
         self.formulas = Formulas(program.graph, self.names)
         self._rules = ArrayRules(wiring, self._box_names, self.formulas, trace.mode)
@@ -51,7 +51,8 @@ class Labels:
             if part.fold and part.fold.members and box not in self._lines
         }
         self._products = [small_product(wiring, box, self._rules.symbol) for box in range(len(wiring.parts))]
-        self._operands: Counter[int] = Counter()
+        self._operands = [0] * len(wiring.parts)
+        """Per box, how many edges into it have been told."""
         self._warnings = {
             (notice.code, wiring.owner[notice.node]): notice.message
             for notice in reversed(warnings)
@@ -60,11 +61,13 @@ class Labels:
 
     def _name(self, box: int) -> Name:
         fold, face = self._wiring.parts[box].fold, self._wiring.faces[box]
-        built = fold and fold.group and fold.cells is None and not fold.is_range and fold.group.name
+        if not fold:
+            return self.names.of_node(face.shown[0])
+        built = fold.group and fold.cells is None and not fold.is_range and fold.group.name
         if built and self.names.lists and face.cells.ndim and not (face.array and face.array.name == built):
             self._built[built] += 1
             return named(built, self._built[built] if self._built[built] > 1 else 0)
-        if face.array and fold:
+        if face.array:
             name = self.names.of_array(face.array)
             return indexed(name, fold.index_text) if fold.index else name
         if self.names.lists and face.cells.ndim:

@@ -69,7 +69,7 @@ class _Spot:
     """Where each edge meets it, by the edge's index and whether it leaves."""
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=4096)
 def lay_out(plan: Plan) -> Layout:
     def spot(width: float, height: float, frame: int | None) -> _Spot:
         return _Spot(width, height, frame) if plan.flow == "right" else _Spot(height, width, frame)

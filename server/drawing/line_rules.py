@@ -8,7 +8,7 @@ from ...engine.graph import Graph
 from ...engine.notation import Tex
 from ...engine.row import Operation
 from ...engine.symbols import Symbol, branches, formula
-from .formulas import Formulas, figure_symbol, in_pieces
+from .formulas import Formulas, blank_for, filled
 from .monomials import MONOMIALS, Monomial, total
 
 _LONGEST = 320
@@ -23,19 +23,20 @@ class LineRules:
         self._nodes, self._formulas = graph.nodes, formulas
         self._inner = [id_ for id_ in nodes if graph.nodes[id_].operands]
 
-    def _written(self, leaf: Callable[[int], Symbol]) -> Tex:
-        found: dict[int, Symbol] = {}
+    def _written(self, leaf: Callable[[int], Tex]) -> Tex:
+        found: dict[int, Tex] = {}
         for id_ in self._inner:
             node = self._nodes[id_]
             tex = formula(node.op, [found.get(each) or leaf(each) for each in node.operands])
-            found[id_] = Symbol(tex) if len(tex.text) <= _LONGEST or id_ == self._inner[-1] else leaf(id_)
-        return found[self._inner[-1]].tex
+            found[id_] = tex if len(tex.text) <= _LONGEST or id_ == self._inner[-1] else leaf(id_)
+        return found[self._inner[-1]]
 
     def definition(self) -> str:
-        return self._written(self._formulas.symbol).text
+        return self._written(lambda id_: self._formulas.symbol(id_).tex).text
 
     def working(self) -> list[str | float]:
-        return in_pieces(self._written(lambda id_: figure_symbol(self._nodes[id_].value)))
+        values = {each: self._nodes[each].value for id_ in self._inner for each in self._nodes[id_].operands}
+        return filled(self._written(lambda id_: blank_for(values[id_], id_)), values)
 
     def local(self, source: int) -> Tex | None:
         tex = self._locals[source].symbol.tex if source in self._locals else None

@@ -88,6 +88,7 @@ class Names:
         self._graph = graph = program.graph
         self._printed = program.printed
         self._array_of: dict[int, Group] = {}
+        self._of_nodes: dict[int, Name] = {}
         self._places: dict[tuple[int, int], dict[int, int]] = {}
         entries = list(self._entries(graph.groups, 0, len(graph.nodes)))
         given = [self._own_name(entry, program, output_name) for entry in entries]
@@ -99,9 +100,9 @@ class Names:
                 *reversed(program.variables.items() if lists else ()),
                 (output_name, program.output),
             ]
-            if ids.size <= _LONGEST_LIST or ids is program.output
+            if ids.ndim and (ids.size <= _LONGEST_LIST or ids is program.output)
             for index, id_ in zip(product(*map(range, ids.shape)), ids.ravel().tolist(), strict=True)
-            if index and not graph.nodes[id_].name and id_ not in self._array_of
+            if not graph.nodes[id_].name and id_ not in self._array_of
         }
         taken = {found[1] for name in given if name and (found := _NUMBERED.fullmatch(name))}
         self._letter = next((each for each in "vuzts" if each not in taken), "node")
@@ -167,6 +168,9 @@ class Names:
         return self.of_array(self._array_of[id_]) if id_ in self._array_of else self.of_node(id_)
 
     def of_node(self, id_: int) -> Name:
+        return self._of_nodes.get(id_) or self._of_nodes.setdefault(id_, self._find(id_))
+
+    def _find(self, id_: int) -> Name:
         node, group = self._graph.nodes[id_], self._array_of.get(id_)
         if node.op is CONSTANT:
             text = rounded(node.value, 4).replace("-", "−")

@@ -3,7 +3,6 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -35,8 +34,7 @@ _FEW_CELLS = 4
 _SHORT_SIGNS = {"sigmoid": "σ", "pow": "^", "square": "^2"}
 
 
-@dataclass(frozen=True)
-class ViewOptions:
+class ViewOptions(NamedTuple):
     """What the viewer chose."""
 
     opened: Collection[str] = ()
@@ -70,8 +68,7 @@ class Manner(NamedTuple):
     """Whether small matrices show their numbers, or heat maps as large ones do."""
 
 
-@dataclass(frozen=True)
-class Subject:
+class Subject(NamedTuple):
     """What is drawn."""
 
     program: Program
@@ -131,9 +128,15 @@ class Sheet:
         if self.manner.drawing != "boxes":
             return self._board(edges, within, frames)
         options = self._options
+        # A literal with one reader stands beside it and needs no stub, so its digits change no plan.
+        readers = Counter(source for source, _ in edges)
         sizes = tuple(
-            (*box_size(box, options.digits), stub_width(box), frame)
-            for box, frame in zip(self.boxes, within, strict=True)
+            (
+                *box_size(box, options.digits),
+                0 if is_literal(box) and readers[at] < 2 else stub_width(box),
+                within[at],
+            )
+            for at, box in enumerate(self.boxes)
         )
         return lay_out(Plan(sizes, tuple(edges), frames, options.flow, self._gap()))
 

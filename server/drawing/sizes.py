@@ -60,10 +60,11 @@ def box_size(box: Box, digits: int) -> tuple[float, float]:
     if is_literal(box):
         return round(30 + _DIGIT * digits), MEASURES.literal.height
     title = title_width(box) + _LETTER * len(box["label"]) + 26
-    shape = 52 + _LETTER * len("×".join(map(str, box["shape"])))
-    numbers = max(100, shape) if box["shape"] else 84 + _DIGIT * digits
-    height = MEASURES.heat.box if box["shape"] else MEASURES.box.height
-    if box.get("listed"):
+    if not box["shape"]:
+        numbers, height = 84 + _DIGIT * digits, MEASURES.box.height
+    elif not box.get("listed"):
+        numbers, height = max(100, 52 + _LETTER * len("×".join(map(str, box["shape"])))), MEASURES.heat.box
+    else:
         grid, (rows, columns) = MEASURES.digits, grid_of(box)
         numbers = grid.gutter + grid.inset + columns * (42 + _DIGIT * digits)
         height = MEASURES.box.title + 18 + 2 * rows * grid.row

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from ...engine.groups import Ids
 from ...engine.json_numbers import number
 from ...engine.language import canonical
 from ...engine.program import Descending, Program
@@ -17,8 +18,7 @@ def listed_inputs(program: Program) -> list[Variable]:
     listed: list[Variable] = []
     varying = program.varying
     for name, each in program.inputs.items():
-        values = np.empty(each.ids.shape) if each.ids.ndim else program.values(each.ids)
-        listed.append(variable(name, values, program.printed.get(name)))
+        listed.append(_variable(program, name, each.ids))
         if ids := each.ids.ravel().tolist():
             listed[-1]["nodes"] = min(ids), max(ids)
         if each.written:
@@ -26,16 +26,18 @@ def listed_inputs(program: Program) -> list[Variable]:
         if name not in varying:
             listed[-1]["constant"] = True
     for name, value in program.settings.items():
-        listed.append({**variable(name, np.asarray(value, float)), "setting": True})
+        listed.append({"name": named(name), "shape": list(np.shape(value)), "setting": True})
+        if not listed[-1]["shape"]:
+            listed[-1]["value"] = number(value)
         if written := program.written_settings.get(name):
             listed[-1]["written"] = written
     return listed
 
 
-def variable(name: str, values: np.ndarray, printed: str | None = None) -> Variable:
-    found: Variable = {"name": named(name, 0, printed), "shape": list(values.shape)}
-    if not values.ndim:
-        found["value"] = number(values.item())
+def _variable(program: Program, name: str, ids: Ids) -> Variable:
+    found: Variable = {"name": named(name, 0, program.printed.get(name)), "shape": list(ids.shape)}
+    if not ids.ndim:
+        found["value"] = number(program.graph.nodes[ids.item()].value)
     return found
 
 
@@ -60,7 +62,7 @@ def named_results(program: Program) -> list[str]:
 
 
 def listed_output(program: Program, name: str) -> Variable:
-    found = variable(name, program.values(program.output), program.printed.get(name))
+    found = _variable(program, name, program.output)
     if parts := program.output_parts:
         found["parts"] = [named(part, printed=program.printed.get(part)) for part in parts]
     return found

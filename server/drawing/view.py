@@ -70,7 +70,8 @@ def draw(
         view["training"] = listed_loop(loop)
     if program.seed is not None:
         view["is_seeded"] = True
-    add_links(view["edges"], trace, wiring)
+    if any(box["shape"] for box in boxes):
+        add_links(view["edges"], trace, wiring)
     if trace.mode == "reverse" and trace.right is None:
         add_paths(boxes, view["edges"], view["steps"])
     if schedule:

@@ -30,7 +30,7 @@ def cellwise(op: Operation, count: int) -> ArrayOperation:
 def _typeset(op: Operation, *xs: Block) -> Tex:
     if op.name == "mul" and all(x.ndim for x in xs):
         return infix(r"\odot", PRODUCT).fill([x.tex for x in xs])
-    return formula(op, [x.symbol for x in xs])
+    return formula(op, [x.tex for x in xs])
 
 
 # PyTorch's spelling. An operation is the function that has its name or an alias, unless it is listed.

@@ -1,6 +1,7 @@
 """Matching a call's arguments to a built-in. Each is honoured or refused, and none is dropped."""
 
 from collections.abc import Collection
+from functools import lru_cache
 
 from ..runtime.arithmetic import located
 from ..runtime.data import Datum, Native, NumberType, RandomSource
@@ -23,12 +24,16 @@ _SYNONYMS = {
 }  # fmt: skip
 """The libraries' keywords, and ours that they stand for."""
 
+_TAGS = {Library.NUMPY: "numpy", Library.TORCH: "torch"}
 _WITHOUT_EFFECT = frozenset({"label", "device", "non_blocking", "pin_memory", "retain_graph", "sparse"})
 """Every number here is in one memory, and every graph is kept."""
 
 
 def call(definition: Definition, site: Site, keywords: dict[str, Datum]) -> Datum:
     action, arguments, keywords = _variant(definition, site, keywords)
+    if not keywords and len(arguments) == 1 and _takes_one(action):  # As tanh(x), with nothing to match.
+        with located(site.span):
+            return action(site, *arguments)
     own = signature_of(action).parameters
     if "reduction" in own:
         keywords = _with_reduction(site, keywords)
@@ -57,6 +62,15 @@ def call(definition: Definition, site: Site, keywords: dict[str, Datum]) -> Datu
     return result
 
 
+@lru_cache(maxsize=1024)
+def _takes_one(action: Action) -> bool:
+    try:
+        signature_of(action).bind("site", "argument")
+    except TypeError:
+        return False
+    return True
+
+
 def _with_reduction(site: Site, keywords: dict[str, Datum]) -> dict[str, Datum]:
     """Older tutorials say how a loss is reduced with two switches, which PyTorch still puts first."""
     rest = dict(keywords)
@@ -79,7 +93,7 @@ def _variant(
 ) -> tuple[Action, list[Datum], dict[str, Datum]]:
     if "dim" in keywords and definition.name in ("max", "min"):
         site.library = Library.TORCH  # Whatever the array is, this asks for PyTorch's pair.
-    tags = site.module, {Library.NUMPY: "numpy", Library.TORCH: "torch"}.get(site.library, "")
+    tags = site.module, _TAGS.get(site.library, "")
     variant = next(
         (definition.variants[tag] for tag in tags if tag in definition.variants), definition.action
     )

@@ -20,7 +20,7 @@ def at_an_angle(parts: list[tree.Tree]) -> set[str]:
     calls = (each for each in parts if isinstance(each, tree.Call) and called_name(each) == "norm")
     measured = {each.name for call in calls for each in call.arguments if type(each) is tree.Identifier}
     names: set[str] = set()
-    for part in parts:
+    for part in parts if measured else ():
         match part:
             case tree.Chain(
                 first=tree.Identifier(name=left),

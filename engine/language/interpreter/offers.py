@@ -122,7 +122,9 @@ class _Fitting:
     def find_arrays(self) -> bool:
         """Give axes to the names that are plainly arrays, and say whether any formula may have more."""
         script = self.script
-        parts = script.parts
+        parts = [
+            each for each in script.parts if type(each) not in tree.LEAVES and type(each) is not tree.Link
+        ]
         sums = [each for each in parts if isinstance(each, tree.Series)]
         self.open -= {each.last.name for each in sums if isinstance(each.last, tree.Identifier)}
         beside = {entry for series in sums for entry in series.beside_their_stems()}
@@ -187,7 +189,7 @@ class _Fitting:
                             self._show_in(link.operand)
                 case _:
                     pass
-        for parameter, argument in (pair for part in parts for pair in self._passed(part)):
+        for parameter, argument in (pair for part in parts if self.functions for pair in self._passed(part)):
             if parameter in self.wanted:
                 self._show_in(argument)
         has_matrix = any(len(shape) > 1 for shape in self.shapes.values())

@@ -160,11 +160,11 @@ class Inputs:
         if self.recorder.single:
             with np.errstate(over="ignore"):
                 numbers = numbers.astype(np.float32).astype(float)
-        if not are_whole(numbers):
+        if not (is_whole := are_whole(numbers)):
             kind = Kind.FLOAT
         elif kind is Kind.BOOL and not np.isin(numbers, (0, 1)).all():
             kind = Kind.INT
-        if (name in self._supply.sizes or type(model) is bool) and are_whole(numbers):
+        if (name in self._supply.sizes or type(model) is bool) and is_whole:
             self.settings[name] = numbers.astype(int).tolist()
             if written:
                 self.written_settings[name] = written
@@ -184,8 +184,11 @@ class Inputs:
     def _nodes(self, name: str, numbers: Numbers, span: Span) -> Cells:
         recorder = self.recorder
         recorder.reserve(numbers.size, 0, span)
+        if not numbers.ndim:
+            recorder.spans[node := Value(numbers.item(), name)] = span
+            return np.array(node, object)
         places = product(*(map(str, range(size)) for size in numbers.shape))
-        labels = (f"{name}[{', '.join(place)}]" for place in places) if numbers.ndim else [name]
+        labels = (f"{name}[{', '.join(place)}]" for place in places)
         nodes = list(map(Value, numbers.ravel().tolist(), labels))
         recorder.spans.update(dict.fromkeys(nodes, span))
         return node_array(nodes, numbers.shape)

@@ -42,6 +42,8 @@ def kind_of(number: Datum, known: Mapping[Value, Kind]) -> Kind:
 
 def as_tensor(value: Datum, span: Span, budget: Budget, known: Mapping[Value, Kind]) -> Tensor:
     """A number, an array or nested lists. One level at a time, so that repeats are counted."""
+    if type(value) in SCALARS:
+        return Tensor(np.array(value, object), kind_of(value, known))
     value = value.values if type(value) is Ranked else value  # Only its values could be meant.
     if type(value) is Tensor and not value.root.unknown:
         budget.spend(value.cells.size, span)

@@ -40,6 +40,8 @@ _PATTERNS = {
     "symbol": "|".join(map(re.escape, sorted(SYMBOLS, key=len, reverse=True))),
 }
 _NEXT = re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in _PATTERNS.items()))
+_PLAIN_NAME = re.compile(r"(?!(?:[PpQq]|Pr) *\()[A-Za-z][A-Za-z0-9]*+(?= *(?:[-+*/@=,.:()\[\]\n]|$))")
+"""Most names have no script, prime or event after them, and need none of `_name`'s search for one."""
 _STRING_ENDS = {
     quote: re.compile(rf"((?:\\.|[^\\{'' if len(quote) == 3 else chr(10)}])*?){quote}", re.DOTALL)
     for quote in ("'", '"', "'''", '"""')
@@ -70,6 +72,9 @@ def tokenize(source: str, limits: Limits, labels: frozenset[int] = frozenset()) 
 
 def _token(scanner: Scanner, at: int) -> int:
     """Read what starts here, and return where it ends."""
+    plain = _PLAIN_NAME.match(scanner.text, at)
+    if plain and len(name := plain[0]) <= scanner.limits.name:
+        return scanner.emit(name if name in KEYWORDS else "name", at, plain.end(), name)
     found = _NEXT.match(scanner.text, at)
     if not found:
         return _name(scanner, at) or _stray(scanner, at)

@@ -17,6 +17,7 @@ from .undefined import count_arguments, definition_fix, meaning_of, parse_as_inp
 
 _WORDS = {"True": True, "False": False, "None": None}
 _INVERSES = {"sin": "asin", "cos": "acos", "tan": "atan"}
+_BASED = re.compile(r"log_(\d*|[A-Za-z]|alpha|beta)")
 _OF_MATRICES = frozenset({"det", "tr", "Tr"})
 _BEFORE_A_WHOLE_VALUE = frozenset({"(", "[", ",", "=", ":", "return", "else"})
 _AFTER_A_WHOLE_VALUE = frozenset({")", "]", "}", ",", ";", "newline", "if"})
@@ -43,7 +44,7 @@ def parse_named(cursor: Cursor) -> Expression:
         return _from_module(cursor, path, token.start)
     if name in cursor.builtins.constants:
         return tree.Literal(token.span, cursor.builtins.constants[name], name)
-    based = re.fullmatch(r"log_(\d*|[A-Za-z]|alpha|beta)", name)
+    based = _BASED.fullmatch(name)
     if based and (starts_factor(cursor) or cursor.token.kind == "^"):
         return _logarithm(cursor, based[1], token, before)
     if name in _OF_MATRICES and known.is_printed and (starts_factor(cursor) or token.kind == "command"):
@@ -52,7 +53,7 @@ def parse_named(cursor: Cursor) -> Expression:
             return tree.Cardinality(cursor.since(token.start), argument, "det")
         return tree.Call(cursor.since(token.start), tree.Reference(token.span, "trace"), [argument])
     is_expectation = cursor.token.kind == "[" or (cursor.token.kind == "(" and name.startswith("E_"))
-    if re.fullmatch(r"E(_[a-z])?", name) and is_expectation and known.is_latex:
+    if is_expectation and known.is_latex and re.fullmatch(r"E(_[a-z])?", name):
         cursor.warn("expectation", EXPECTATION, token.span)
         return parse_call(cursor, tree.Reference(token.span, "mean"), token.start)
     if name == "cos" and "," in (cursor.token.inside or ()) and known.is_latex:

@@ -118,8 +118,12 @@ def _stand_in(name: str, usual: Usual, span: Span, limits: Limits, builtins: Cat
 
 
 def _plain_statements(scanner: Scanner, equations: Equations) -> list[Token]:
-    tokens = without_ranges(flatten(scanner.tokens, is_latex=scanner.is_latex))
-    part_entries(tokens, equations.warnings)
+    tokens = flatten(scanner.tokens, is_latex=scanner.is_latex)
+    kinds = {token.kind for token in tokens}
+    if "..." in kinds:
+        tokens = without_ranges(tokens)
+    if "gap" in kinds:
+        part_entries(tokens, equations.warnings)
     tokens = nest(tokens, scanner.limits)
     if scanner.is_code:
         return rewrite(equations, tokens)
@@ -130,7 +134,8 @@ def _plain_statements(scanner: Scanner, equations: Equations) -> list[Token]:
     tokens = rewrite(equations, settle_doubts(tokens, equations.warnings))
     if is_printed:
         name_bare_indices(tokens, {*equations.given, *equations.defined})
-    return fill_in(find_derivatives(tokens, {*equations.given, *equations.defined}))
+    tokens = find_derivatives(tokens, {*equations.given, *equations.defined})
+    return fill_in(tokens) if "..." in kinds else tokens
 
 
 def _without_main_test(body: list[Statement]) -> Iterator[Statement]:

@@ -63,7 +63,7 @@ class Scanner:
 
     def emit(self, kind: str, start: int, end: int, value: Any = None) -> int:
         text, units = self.text[start:end], self._units
-        self.tokens.append(Token(kind, text, units[start], units[end], value, indent=self.indent))
+        self.tokens.append(Token(kind, text, units[start], units[end], value, 0, self.indent))
         return end
 
     def refuse(

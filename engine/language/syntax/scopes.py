@@ -61,14 +61,18 @@ class _Scopes:
         match part:
             case tree.Entry():
                 return  # Only running the program tells which names it stands for.
+            case tree.Identifier():
+                if part.name not in local:
+                    self._appears(part.name, part.span)
+                    self.uses[part.name] += 1
+            case tree.Link():
+                self._visit(part.operand, local)
+                return
             case tree.Series():
                 for bound in filter(None, (part.first, part.last, part.condition, part.within)):
                     self._visit(bound, local)
                 self._visit(part.term, local | {part.index})
                 return
-            case tree.Identifier(name=name) if name not in local:
-                self._appears(name, part.span)
-                self.uses[name] += 1
             case tree.UserFunction():
                 for parameter in part.parameters:
                     self._visit(parameter, local)

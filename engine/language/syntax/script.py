@@ -78,6 +78,8 @@ class Script:
 
     def suited(self, name: str, default: float) -> float:
         """The default, or else a number that the formula can take for this name."""
+        if not (self.classes or self.fractions):
+            return default
         spellings = {name, re.sub(r"_[\d_]+|\^\{\(\d+\)\}", "", name), re.sub(r"\(.*", "", name)}
         if classes := spellings & self.classes.keys():
             return math.ceil(default) if (named := self.classes[min(classes)]) is None else named

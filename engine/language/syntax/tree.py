@@ -12,6 +12,8 @@ class Tree:
     span: Span
 
     def children(self) -> list["Tree"]:
+        if type(self) in LEAVES:
+            return []
         found: list[Tree] = []
         for part in vars(self).values():
             if isinstance(part, Tree):
@@ -91,6 +93,10 @@ class Reference(Expression):
     name: str
     module: str = ""
     """The tag of its prefix, such as `np` or `torch`, or `unknown` if the name is a path that we lack."""
+
+
+LEAVES = frozenset({Literal, Identifier, Reference})
+"""Half of any tree. A walk that skips them is that much quicker."""
 
 
 @dataclass(eq=False)

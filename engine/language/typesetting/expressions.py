@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
 
 from ...groups import Span
 from ...notation import (
@@ -340,6 +341,7 @@ class Typesetter:
         return text
 
 
+@lru_cache(maxsize=1024)
 def _printed(name: str, *, bold: bool = False) -> Tex:
     """A name, which may be a step such as `Δw`, or a whole call such as `Q(s,a)`."""
     if re.match(r"Delta[A-Za-z]", name):

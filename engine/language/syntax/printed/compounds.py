@@ -14,7 +14,9 @@ _COEFFICIENT = re.compile(rf"[αβγηλ][α-ω]?(?![ijkntT])[α-ωA-Za-z](?:$|[
 
 
 def join_compounds(tokens: list[Token], given: Collection[str]) -> list[Token]:
-    return _with_averages(_with_steps(tokens, given))
+    names = {token.value for token in tokens if token.kind == "name"}
+    tokens = _with_steps(tokens, given) if "Delta" in names else tokens
+    return _with_averages(tokens) if "E" in names else tokens
 
 
 def part_coefficients(tokens: list[Token], given: Collection[str]) -> list[Token]:
@@ -35,11 +37,7 @@ def part_coefficients(tokens: list[Token], given: Collection[str]) -> list[Token
 def _with_steps(tokens: list[Token], given: Collection[str]) -> list[Token]:
     """A Δ that has a value, or that stands alone anywhere, is a factor like any other."""
     followers = [after for token, after in pairwise(tokens) if token.value == "Delta"]
-    if (
-        "Delta" in given
-        or not followers
-        or any(each.kind != "name" or each.value[0] == "_" for each in followers)
-    ):
+    if "Delta" in given or any(each.kind != "name" or each.value[0] == "_" for each in followers):
         return tokens
     result: list[Token] = []
     for token in tokens:

@@ -17,6 +17,8 @@ from .heads import with_named_results, with_parted_arguments
 from .order import for_every_index, in_order_of_use
 
 _SEPARATORS = SPACING | {",", "where", "prose"}
+_BETWEEN_EQUATIONS = _SEPARATORS | {"and", "for", "if", "member"}
+"""A line with none of these is one equation, and has no remark."""
 _COMPARISONS = ("<", ">", "<=", ">=", "!=")
 _CONTINUING = frozenset({"=", "+", "-", "*", "/", "@", "^", "member", *_COMPARISONS})
 _LONGEST_LEFT_SIDE = 200
@@ -83,6 +85,9 @@ def _line_end(last: Token) -> Token:
 
 def _equations_in(equations: Equations, line: list[Token]) -> Iterator[list[Token]]:
     """The line's equations, with those after a “where” first, and without its remarks."""
+    if _BETWEEN_EQUATIONS.isdisjoint([token.kind for token in line]):
+        yield line
+        return
     main: list[list[Token]] = []
     clauses: list[list[Token]] = []
     group, between = main, list[Token]()

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ..tokens import Token
 
-_BEFORE_A_DIVERGENCE = frozenset({"KL", "D", "D_KL", "JS", "D_JS", "JSD"})
+_WITH_BARS = ("KL", "D", "D_KL", "JS", "D_JS", "JSD", "N")
 
 
 def with_parted_arguments(statement: list[Token]) -> list[Token]:
@@ -15,7 +15,7 @@ def with_parted_arguments(statement: list[Token]) -> list[Token]:
     while at < len(statement):
         result.append(token := statement[at])
         at += 1
-        if token.kind != "(" or at < 2 or statement[at - 2].value not in (*_BEFORE_A_DIVERGENCE, "N"):
+        if token.kind != "(" or at < 2 or statement[at - 2].value not in _WITH_BARS:
             continue
         end = _closer(statement, at - 1)
         bars = [

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from ..tokens import Token
 
+_D = re.compile(r"d(?:[A-Za-z](?:[_^].*)?|theta|phi)?")
+
 
 class Differential(NamedTuple):
     """The value of a `derivative` token."""
@@ -18,6 +20,8 @@ class Differential(NamedTuple):
 
 def find_derivatives(tokens: list[Token], valued: Collection[str]) -> list[Token]:
     """`valued` holds the names that have a value: with a `d` or a `dx` among them, `d/dx` is a quotient."""
+    if not any(token.kind == "nabla" or _is_mark(token, valued) for token in tokens):
+        return tokens
     result: list[Token] = []
     at = 0
     while at < len(tokens):
@@ -70,7 +74,7 @@ def _is_mark(token: Token, valued: Collection[str]) -> bool:
     """Whether it is ∂, `d`, or `d` run together with a name."""
     if token.kind != "name":
         return token.kind == "partial"
-    is_d = re.fullmatch(r"d(?:[A-Za-z](?:[_^].*)?|theta|phi)?", token.value) and token.text[:2] != "\\d"
+    is_d = _D.fullmatch(token.value) and token.text[:2] != "\\d"
     return bool(is_d) and token.value not in valued and (token.value == "d" or "d" not in valued)
 
 
