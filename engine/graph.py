@@ -74,6 +74,14 @@ class Graph:
     def edges(self) -> Edges:
         return Edges([each.op for each in self.nodes], [each.operands for each in self.nodes])
 
+    def alike(self, nodes: list[Node], frozen: frozenset[int]) -> "Graph":
+        """The same structure, with other numbers or other constants. What still holds is not found again."""
+        other = Graph(nodes, self.outputs, self.groups, frozen)
+        other.edges = self.edges
+        if frozen == self.frozen:
+            other.varies = self.varies
+        return other
+
     def operand_values(self, id_: int) -> Sequence[float]:
         nodes = self.nodes
         return [nodes[operand].value for operand in nodes[id_].operands]

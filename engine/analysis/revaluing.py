@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from ..graph import Graph, Node
+from ..graph import Node
 from ..groups import Floats
 from ..program import Program
 
@@ -31,6 +31,4 @@ def revalued(program: Program, inputs: Mapping[str, Floats]) -> Program | None:
             change(id_, op.evaluate(*map(values.__getitem__, operands)))
     if any(values[id_] != graph.nodes[id_].value for id_ in program.guards):
         return None
-    same = Graph(nodes, graph.outputs, graph.groups, graph.frozen)
-    vars(same).update(edges=graph.edges, varies=graph.varies)
-    return replace(program, graph=same)
+    return replace(program, graph=graph.alike(nodes, graph.frozen))

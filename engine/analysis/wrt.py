@@ -39,9 +39,8 @@ def with_constants(program: Program, names: Iterable[str]) -> Program:
     marked = {name: each.ids for name, each in program.inputs.items() if canonical(name) in wanted}
     if not marked:
         return program
-    return replace(
-        program, graph=replace(program.graph, frozen=program.graph.frozen.union(flattened(marked)))
-    )
+    graph = program.graph
+    return replace(program, graph=graph.alike(graph.nodes, graph.frozen.union(flattened(marked))))
 
 
 def flattened(inputs: Mapping[str, Ids]) -> list[int]:

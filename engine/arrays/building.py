@@ -1,7 +1,10 @@
 """Running a row of the array table: on nodes it makes nodes and a group, and on plain numbers it computes."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+import operator
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial, reduce
+from itertools import repeat, starmap
 from typing import Any
 
 import numpy as np
@@ -12,8 +15,10 @@ from ..row import Operation
 from ..value import Value
 from .recording import Recording, holds_nodes, node_array
 from .row import ArrayOperation
-from .shapes import Cells, broadcast_shape, matmul_shape
+from .shapes import Cells, Shape, broadcast_shape, matmul_shape
 from .table import cellwise, row_named
+
+_numbers = np.frompyfunc(operator.attrgetter("data"), 1, 1)
 
 
 class Builder:
@@ -85,11 +90,10 @@ class Builder:
         else:
             self.recording.reserve(count, count * arity)
             arrays = tuple(each if each.dtype == object else self.recording.nodes(each) for each in arrays)
-        spread = [np.broadcast_to(each, (*shape, each.shape[-1])) for each in arrays]
-        runs = np.concatenate(spread, axis=-1).reshape(count, arity).tolist()
         if plain:
-            return np.reshape([op.evaluate(*run) for run in runs], shape)
-        nodes = [_made(op, run) for run in runs]
+            return np.reshape(list(starmap(op.evaluate, _runs(arrays, shape))), shape)
+        numbers = _runs(list(map(_numbers, arrays)), shape)
+        nodes = list(map(_made, repeat(op), _runs(arrays, shape), numbers))
         self.recording.keep(nodes)
         return node_array(nodes, shape)
 
@@ -116,10 +120,21 @@ class Builder:
         return cells
 
 
-def _made(op: Operation, operands: list[Value]) -> Value:
+def _runs(arrays: Sequence[Cells], shape: Shape) -> Iterator[tuple[Any, ...]]:
+    """For each place in `shape`, the arrays' rows end to end. A row that is used often is read once."""
+
+    def spread(array: Cells) -> Iterator[tuple[Any, ...]]:
+        rows = list(map(tuple, array.reshape(-1, array.shape[-1]).tolist()))
+        places = np.arange(len(rows)).reshape(array.shape[:-1])
+        return map(rows.__getitem__, np.broadcast_to(places, shape).ravel().tolist())
+
+    return reduce(partial(map, operator.add), (spread(each) for each in arrays if each.size))
+
+
+def _made(op: Operation, operands: tuple[Value, ...], numbers: tuple[float, ...]) -> Value:
     """`value.node`, for operands that are all nodes already. A large array has millions."""
-    made = Value(op.evaluate(*[each.data for each in operands]))
-    made.op, made.operands = op, tuple(operands)
+    made = Value(op.evaluate(*numbers))
+    made.op, made.operands = op, operands
     return made
 
 

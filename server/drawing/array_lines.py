@@ -11,6 +11,7 @@ import numpy as np
 from ...engine.arrays.row import ArrayOperation
 from ...engine.arrays.table import row_named, row_of
 from ...engine.arrays.terms import Term, applied, pushed
+from ...engine.graph import Graph
 from ...engine.groups import Ids
 from ...engine.notation import Tex
 from ...engine.operations import CONSTANT
@@ -32,9 +33,11 @@ class _Use(NamedTuple):
 class ArrayLine:
     """It has no formulas if an operation is no row of the table, or takes only a piece of another."""
 
-    def __init__(self, wiring: Wiring, box: int, name: Tex, symbol: Callable[[Ids], Symbol]) -> None:
+    def __init__(
+        self, graph: Graph, wiring: Wiring, box: int, name: Tex, symbol: Callable[[Ids], Symbol]
+    ) -> None:
         self._wiring, self._box, self._name, self._symbol = wiring, box, name, symbol
-        self._nodes = wiring.graph.nodes
+        self._nodes, self._varies = graph.nodes, graph.varies
 
     def _use(self, part: Part) -> _Use | None:
         if part.fold:
@@ -97,7 +100,7 @@ class ArrayLine:
                     continue
                 if found := pushed(use.row, position, upstream, value, terms, use.options):
                     adjoints[_key(ids)].append(found.term)
-                elif any(self._wiring.graph.varies[id_] or self._nodes[id_].operands for id_ in ids.flat):
+                elif any(self._varies[id_] or self._nodes[id_].operands for id_ in ids.flat):
                     return {}
                 for source in {self._wiring.owner[id_] for id_ in ids.flat}:
                     receivers[source][_key(ids)] = term

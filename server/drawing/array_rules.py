@@ -14,7 +14,7 @@ from ...engine.groups import Group, Ids
 from ...engine.notation import Tex, call
 from ...engine.operations import CONSTANT
 from ...engine.symbols import Symbol
-from ...engine.trace import Mode
+from ...engine.trace import Trace
 from .folding import Fold
 from .formulas import Formulas, as_tex
 from .naming import indexed
@@ -23,9 +23,9 @@ from .wiring import Bundle, Wiring
 
 
 class ArrayRules:
-    def __init__(self, wiring: Wiring, names: Sequence[Name], formulas: Formulas, mode: Mode) -> None:
+    def __init__(self, trace: Trace, wiring: Wiring, names: Sequence[Name], formulas: Formulas) -> None:
         self._wiring, self._names, self._formulas = wiring, names, formulas
-        self._nodes, self._reverse = wiring.graph.nodes, mode == "reverse"
+        self._nodes, self._reverse = trace.graph.nodes, trace.mode == "reverse"
         self._terms: dict[int, list[Term | None]] = {}
 
     def definition(self, box: int) -> str | None:

@@ -32,7 +32,7 @@ def pushes_in_bulk(trace: BulkTrace, wiring: Wiring) -> Iterator[Move]:
     for box, face in enumerate(wiring.faces):
         is_shown[face.shown] |= owner[face.shown] == box
     # Each edge belongs to its bundle's move, or, numbered after those, to the move inside its box.
-    carriers = wiring.carriers()
+    carriers = wiring.carriers.copy()
     inside = carriers < 0
     carriers[inside] = len(bundles) + owner[edges.operands[inside]]
     arrives = trace.pushed & is_shown[edges.operands]

@@ -207,6 +207,6 @@ class _Trial:
 
 
 def _detail(sheet: Sheet) -> float:
-    nodes = sheet.wiring.graph.nodes
+    nodes = sheet.graph.nodes
     operations = sum(nodes[part.nodes[-1]].op not in (INPUT, CONSTANT) for part in sheet.wiring.parts)
     return operations + len(sheet.weights) / 4 * (len(sheet.weights) >= _NETWORK)

@@ -39,14 +39,14 @@ class Labels:
         self._built: defaultdict[str, int] = defaultdict(int)
         self._box_names = [self._name(box) for box in range(len(wiring.parts))]
         self.formulas = Formulas(program.graph, self.names)
-        self._rules = ArrayRules(wiring, self._box_names, self.formulas, trace.mode)
+        self._rules = ArrayRules(trace, wiring, self._box_names, self.formulas)
         self._lines = {
             box: LineRules(program.graph, self.formulas, part.nodes)
             for box, part in enumerate(wiring.parts)
             if part.fold and part.fold.members and not any(each.fold for each in part.fold.members)
         }
         self._array_lines = {
-            box: ArrayLine(wiring, box, as_tex(self._box_names[box]), self._rules.symbol)
+            box: ArrayLine(program.graph, wiring, box, as_tex(self._box_names[box]), self._rules.symbol)
             for box, part in enumerate(wiring.parts)
             if part.fold and part.fold.members and box not in self._lines
         }

@@ -13,7 +13,7 @@ from .wiring import Wiring
 
 
 def with_schedule(
-    steps: list[ViewStep], wiring: Wiring, schedule: Schedule, names: Names, formulas: Formulas
+    steps: list[ViewStep], graph: Graph, wiring: Wiring, schedule: Schedule, names: Names, formulas: Formulas
 ) -> tuple[list[ViewStep], list[Hold]]:
     """The steps with recomputing put in and each given its `time`, and the holds."""
     if not schedule.count("push"):
@@ -27,14 +27,14 @@ def with_schedule(
         step["time"] = now
         if now and (most := max(alive[since:now], default=0)) > alive[now - 1]:
             step["most"] = most
-    return steps, _holds(times, wiring, schedule, names, formulas)
+    return steps, _holds(times, graph, wiring, schedule, names, formulas)
 
 
 def _holds(
-    times: list[int], wiring: Wiring, schedule: Schedule, names: Names, formulas: Formulas
+    times: list[int], graph: Graph, wiring: Wiring, schedule: Schedule, names: Names, formulas: Formulas
 ) -> list[Hold]:
     """A step may be many actions, and shows the memory as it is during the last of them."""
-    graph, outputs = wiring.graph, set(wiring.graph.outputs)
+    outputs = set(graph.outputs)
     holds: dict[tuple[int, int, int, bool], Hold] = {}
     for id_, first, last in schedule.lifetimes:
         since, until = bisect_left(times, first + 1) + 1, bisect_right(times, last + 1)

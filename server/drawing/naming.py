@@ -85,7 +85,8 @@ class Names:
 
     def __init__(self, program: Program, output_name: str, *, lists: bool = False) -> None:
         """With `lists`, a list built from scalars lends them its name, as an array does."""
-        self._graph = graph = program.graph
+        graph = program.graph
+        self._nodes = graph.nodes
         self._printed = program.printed
         self._array_of: dict[int, Group] = {}
         self._of_nodes: dict[int, Name] = {}
@@ -120,7 +121,7 @@ class Names:
 
     def _entries(self, groups: Sequence[Group], start: int, stop: int) -> Iterator[int | Group]:
         """What needs a name, in order: arrays, and the nodes outside them that are not literals."""
-        nodes = self._graph.nodes
+        nodes = self._nodes
         for group in [*groups, None]:
             until = group.start if group else stop
             yield from (id_ for id_ in range(start, until) if nodes[id_].op is not CONSTANT)
@@ -135,10 +136,10 @@ class Names:
 
     def _own_name(self, entry: int | Group, program: Program, output_name: str) -> str | None:
         if isinstance(entry, int):
-            name, is_output = self._graph.nodes[entry].name, self._graph.outputs == [entry]
+            name, is_output = self._nodes[entry].name, program.graph.outputs == [entry]
         else:
             assert entry.cells is not None
-            name = entry.name or (None if entry.cells.ndim else self._graph.nodes[entry.cells.item()].name)
+            name = entry.name or (None if entry.cells.ndim else self._nodes[entry.cells.item()].name)
             is_output = np.array_equal(entry.cells.ravel(), program.output.ravel())
         return name or (output_name if is_output else None)
 
@@ -171,7 +172,7 @@ class Names:
         return self._of_nodes.get(id_) or self._of_nodes.setdefault(id_, self._find(id_))
 
     def _find(self, id_: int) -> Name:
-        node, group = self._graph.nodes[id_], self._array_of.get(id_)
+        node, group = self._nodes[id_], self._array_of.get(id_)
         if node.op is CONSTANT:
             text = rounded(node.value, 4).replace("-", "−")
             return {"text": text, "tex": number_tex(node.value, 4).text, "parts": (text, "", "")}

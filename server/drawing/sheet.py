@@ -19,6 +19,7 @@ from .board.roles import Roles, assign_roles
 from .board.routing import MARGIN, lay_out_board
 from .claims import add_claims
 from .folding import FAN_OUT, TOP_LEVEL, Folding, Part, fold
+from .kept import kept
 from .labels import Labels
 from .layout import Layout, Plan, Route, lay_out
 from .lines import Depth, fold_lines, see_through, weights_in
@@ -82,13 +83,14 @@ class Subject(NamedTuple):
 class Sheet:
     def __init__(self, subject: Subject, options: ViewOptions, manner: Manner) -> None:
         self._subject, self._options, self.manner = subject, options, manner
-        self._graph = subject.program.graph
-        self.folding, self.wiring = self._within_limits()
+        self.graph = subject.program.graph
+        settings = manner, options, subject.limits, subject.names
+        self.folding, self.wiring = kept(self.graph, "wiring", settings, self._within_limits)
         self._frame_index = {each: index for index, each in enumerate(self.folding.frames)}
 
     def _within_limits(self) -> tuple[Folding, Wiring]:
         """Fold further until the edges fit too."""
-        graph, options, limits = self._graph, self._options, self._subject.limits
+        graph, options, limits = self.graph, self._options, self._subject.limits
         most, top_level = limits.boxes, min(TOP_LEVEL, limits.boxes)
         unframed = see_through(graph, self.manner.depth) if self.manner.drawing == "names" else None
         while True:
@@ -158,8 +160,8 @@ class Sheet:
         boxes, options, manner = self.boxes, self._options, self.manner
         forms = self._forms(edges)
         drawn = [index for index, (source, _) in enumerate(edges) if forms[source] != "joined"]
-        kept = tuple(edges[index] for index in drawn)
-        roles = self._roles(kept, forms)
+        wires = tuple(edges[index] for index in drawn)
+        roles = self._roles(wires, forms)
         weighted = {roles.columns[box] for _, box in roles.riders}
         crowded = {column for column, count in Counter(roles.columns).items() if count > 4}
         for index, box in enumerate(boxes):
@@ -188,7 +190,7 @@ class Sheet:
                 outlines,
                 tuple(map(stub_width, boxes)),
                 tuple(within),
-                kept,
+                wires,
                 frames,
                 roles,
                 options.flow,
@@ -247,12 +249,12 @@ class Sheet:
 
     @cached_property
     def outputs(self) -> list[int]:
-        return sorted({self.wiring.owner[id_] for id_ in self._graph.outputs})
+        return sorted({self.wiring.owner[id_] for id_ in self.graph.outputs})
 
     @cached_property
     def _uses(self) -> dict[int, list[int]]:
         """For each scalar input that stands outside all frames, the nodes that read it."""
-        nodes, parts = self._graph.nodes, self.wiring.parts
+        nodes, parts = self.graph.nodes, self.wiring.parts
         free = (part.nodes[0] for part in parts if not part.fold and not part.frame)
         uses: dict[int, list[int]] = {id_: [] for id_ in free if nodes[id_].op is INPUT}
         for id_, node in enumerate(nodes if uses else ()):
@@ -271,12 +273,12 @@ class Sheet:
             (wiring.owner[weighed], box): wiring.owner[weight]
             for box, part in enumerate(wiring.parts)
             if (part.fold.members if part.fold else not _in_line(part)) and not wiring.faces[box].cells.ndim
-            for weighed, weight in weights_in(self._graph, part, self._subject.names, used_once).items()
+            for weighed, weight in weights_in(self.graph, part, self._subject.names, used_once).items()
             if not wiring.faces[wiring.owner[weighed]].cells.ndim
         }
 
     def _roles(self, edges: Sequence[tuple[int, int]], forms: list[Form]) -> Roles:
-        owner, parts, groups = self.wiring.owner, self.wiring.parts, self._graph.groups
+        owner, parts, groups = self.wiring.owner, self.wiring.parts, self.graph.groups
         names = [box["name"]["parts"] for box in self.boxes]
         return assign_roles(
             len(forms),

@@ -10,6 +10,7 @@ from ...engine.program import Program
 from ...engine.trace import Trace
 from .cells import add_links
 from .choice import chosen_sheet
+from .kept import kept
 from .lifetimes import with_schedule
 from .naming import Names
 from .paths import add_paths
@@ -31,7 +32,13 @@ def draw(
     options: ViewOptions,
     limits: Limits = Limits(),  # noqa: B008 - frozen
 ) -> View:
-    names = Names(program, output_name, lists=options.drawing != "boxes")
+    lists = options.drawing != "boxes"
+    names = kept(
+        program.graph,
+        "names",
+        (output_name, lists, *program.variables),
+        lambda: Names(program, output_name, lists=lists),
+    )
     sheet = chosen_sheet(Subject(program, trace, names, warnings, limits, grades), options)
     folding, wiring, labels, boxes, layout = (
         sheet.folding,
@@ -76,6 +83,6 @@ def draw(
         add_paths(boxes, view["edges"], view["steps"])
     if schedule:
         view["steps"], view["holds"] = with_schedule(
-            view["steps"], wiring, schedule, labels.names, labels.formulas
+            view["steps"], program.graph, wiring, schedule, labels.names, labels.formulas
         )
     return view

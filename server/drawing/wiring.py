@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from operator import itemgetter
 
@@ -94,11 +95,14 @@ def _stretches(
 
 
 class Wiring:
+    """It depends on no number, so it serves a program at any inputs."""
+
     def __init__(
         self, graph: Graph, parts: Sequence[Part], variables: Mapping[str, Ids] | None = None
     ) -> None:
         """With `variables`, a call or a loop that builds one of them shows it in its shape."""
-        self.graph, self.parts, self._variables = graph, parts, variables or {}
+        self.parts, self._variables = parts, variables or {}
+        self._nodes, self._groups = graph.nodes, graph.groups
         self.owner = owner = [0] * len(graph.nodes)
         """Per node, the box that it is in."""
         for box, part in enumerate(parts):
@@ -144,10 +148,11 @@ class Wiring:
     def bundle_of(self, id_: int, position: int) -> Bundle | None:
         """The bundle that a scalar edge is in, unless the edge stays inside its box."""
         stretches = self._stretches[id_]
-        if len(stretches) < len(self.graph.nodes[id_].operands):
+        if len(stretches) < len(self._nodes[id_].operands):
             stretches[:] = [(bundle, 1) for bundle, size in stretches for _ in range(size)]
         return stretches[position][0]
 
+    @cached_property
     def carriers(self) -> Ids:
         """For each of the graph's edges, its bundle's index, or −1."""
         stretches = [each for id_ in sorted(self._stretches) for each in self._stretches[id_]]
@@ -170,7 +175,7 @@ class Wiring:
         if fold.cells is not None and (not results or set(results) <= set(fold.cells.ravel().tolist())):
             return Face(fold.cells, fold.group)
         # A call or a pass that hands on an array shows it in its shape.
-        groups = self.graph.groups
+        groups = self._groups
         while inner := next((each for each in groups if each.start <= results[0] < each.stop), None):
             whole = inner.cells is not None and fold.start <= inner.start and inner.stop <= fold.stop
             if whole and inner.cells is not None and set(results) <= set(inner.cells.ravel().tolist()):
