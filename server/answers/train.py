@@ -208,6 +208,7 @@ class TrainAnswer(TypedDict):
     warnings: list[GraphWarning]
 
 
+@np.errstate(all="ignore")
 def train(request: TrainRequest, limits: Limits) -> TrainAnswer:
     """Sweep and update, `steps` times. A run that diverges ends at its last finite step, and says why."""
     if request.steps > limits.elements:

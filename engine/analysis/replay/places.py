@@ -7,6 +7,8 @@ import numpy as np
 
 from ...groups import Floats, Ids
 
+Task = Callable[[], object]
+
 _SPARSEST = 4
 """Slots that are no further apart than this on average are added to as one stretch."""
 
@@ -17,12 +19,14 @@ class Places:
         self._slots, self._span = slots.copy(), slice(int(slots.min()), int(slots.max()) + 1)
         self._is_run = bool((np.diff(slots.ravel()) == 1).all())
 
-    def reader(self, values: Floats) -> Callable[[], Floats]:
-        """Slots in a row are read through a view, which copies nothing."""
-        if not self._is_run:
-            return partial(values.take, self._slots, 0)
-        view = values[self._span].reshape(self._slots.shape + values.shape[1:])
-        return lambda: view
+    def read(self, values: Floats, tasks: list[Task]) -> Floats:
+        """An array that has their values once `tasks` have run. For slots in a row it is only a view."""
+        shape = self._slots.shape + values.shape[1:]
+        if self._is_run:
+            return values[self._span].reshape(shape)
+        gathered = np.empty(shape)
+        tasks.append(partial(values.take, self._slots, 0, gathered, "clip"))
+        return gathered
 
     def adder(self, adjoints: Floats) -> Callable[[Floats], object]:
         """A slot that is listed several times gains each time."""

@@ -17,7 +17,8 @@ from ...graph import Graph
 from ...groups import Floats, Group, Ids
 from ...operations import OPERATIONS, POW
 from ...row import Operation
-from .stages import Batch, Product, ScalarRun, ScalarStep, Stage, Task, Total, rounded
+from .places import Task
+from .stages import Batch, Product, ScalarRun, ScalarStep, Stage, Total, rounded
 
 _FEWEST_NODES = 4
 _FEWEST_TERMS = 12
@@ -76,14 +77,17 @@ class Replay:
         self._moves = np.array(depths)[order] >= 0
         self._recorded = np.array([graph.nodes[id_].value for id_ in order], float)
         self._guards = self._slot_of[[id_ for id_ in guards if depths[id_] >= 0]]
-        self._outputs = self._slot_of[graph.outputs]
+        self._outputs: list[int] = self._slot_of[graph.outputs].tolist()
         stages = list(self._staged(batches, first))
         self._stages = [stage for stage, _ in stages]
         self._seeds = np.bincount(self._outputs, minlength=len(order)).astype(float)
         self._values, self._adjoints = self._recorded.copy(), self._seeds.copy()
         self._computing = list(self._forward(self._values))
         self._pushing = [
-            stage.backward(self._values, self._adjoints) for stage, pushes in reversed(stages) if pushes
+            task
+            for stage, pushes in reversed(stages)
+            if pushes
+            for task in stage.backward(self._values, self._adjoints)
         ]
         self.size = len(order) + graph.edges.count
         """Nodes and edges: a measure of the work for one point."""
@@ -138,7 +142,7 @@ class Replay:
         if self._single:
             yield partial(_round_in_place, values)
         for stage in self._stages:
-            yield stage.forward(values)
+            yield from stage.forward(values)
             if self._single:
                 yield partial(_round_in_place, values[stage.slots])
 

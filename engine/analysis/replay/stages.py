@@ -1,13 +1,12 @@
 """The ways that replay computes many nodes in one go.
 
 Replay keeps every value in one array and every adjoint in another, a slot per node. A stage owns
-a run of slots. It is given the arrays once, finds its places in them, and returns a task to call at
+a run of slots. It is given the arrays once, finds its places in them, and returns the tasks to call at
 each point. Going forward, the array may have a second axis that holds many points at once.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
-from operator import call
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -16,11 +15,9 @@ from numpy.typing import NDArray
 from ...arrays.shapes import matmul_shape
 from ...arrays.table.products import MATMUL
 from ...groups import Floats, Ids
-from ...operations import ARRAYS, closed_gates, local_derivatives
+from ...operations import ADD, ARRAYS, SUB, closed_gates, local_derivatives
 from ...row import Operation
-from .places import Places
-
-Task = Callable[[], object]
+from .places import Places, Task
 
 
 def rounded(numbers: Any) -> Any:
@@ -31,12 +28,12 @@ def rounded(numbers: Any) -> Any:
 class Stage(Protocol):
     slots: slice
 
-    def forward(self, values: Floats) -> Task:
-        """The task that fills in its slots' values."""
+    def forward(self, values: Floats) -> list[Task]:
+        """The tasks that fill in its slots' values."""
         ...
 
-    def backward(self, values: Floats, adjoints: Floats) -> Task:
-        """The task that pushes its slots' adjoints to their operands."""
+    def backward(self, values: Floats, adjoints: Floats) -> list[Task]:
+        """The tasks that push its slots' adjoints to their operands."""
         ...
 
 
@@ -51,29 +48,29 @@ class Batch:
         self._operands = [Places(row) for row in operands]
         self._pushed = [at for at, row in enumerate(operands) if moves[row].any()]
 
-    def forward(self, values: Floats) -> Task:
-        kernel, result = self.op.array_kernel, values[self.slots]
-        readers = [each.reader(values) for each in self._operands]
+    def forward(self, values: Floats) -> list[Task]:
+        kernel, result, tasks = self.op.array_kernel, values[self.slots], list[Task]()
+        operands = [each.read(values, tasks) for each in self._operands]
+        if isinstance(kernel, np.ufunc):  # It can write where the result belongs.
+            return [*tasks, partial(kernel, *operands, result)]
+        return [*tasks, lambda: result.__setitem__(..., kernel(*operands))]
 
-        def compute() -> None:
-            result[...] = kernel(*map(call, readers))
-
-        return compute
-
-    def backward(self, values: Floats, adjoints: Floats) -> Task:
-        op, result, upstream = self.op, values[self.slots], adjoints[self.slots]
-        readers = [each.reader(values) for each in self._operands]
+    def backward(self, values: Floats, adjoints: Floats) -> list[Task]:
+        op, upstream, tasks = self.op, adjoints[self.slots], list[Task]()
         adders = [(position, self._operands[position].adder(adjoints)) for position in self._pushed]
+        if op is ADD or (op is SUB and self._pushed == [0]):  # The slope is 1, whatever the values.
+            return [partial(add, upstream) for _, add in adders]
+        numbers = ARRAYS, values[self.slots], *(each.read(values, tasks) for each in self._operands)
 
         def push() -> None:
-            numbers = ARRAYS, result, *map(call, readers)
             locals_, closed = op.rule(*numbers), op.closed and op.closed(*numbers)
             for position, add in adders:
-                local = locals_[position]
-                passed = upstream if type(local) is int and local == 1 else upstream * local
-                add(np.where(closed[position], 0.0, passed) if closed else passed)
+                passed = upstream * locals_[position]
+                if closed:
+                    passed[np.asarray(closed[position], bool)] = 0.0
+                add(passed)
 
-        return push
+        return [*tasks, push]
 
 
 class Total:
@@ -81,16 +78,19 @@ class Total:
 
     def __init__(self, slots: slice, operands: Ids, *, mean: bool) -> None:
         self.slots, self._operands = slots, Places(operands)
-        self._count, self._divisor = len(operands), float(len(operands) if mean else 1)
+        self._count, self._divisor = len(operands), np.array(len(operands) if mean else 1, float)
         self._by_node = Places(operands.T.ravel())
 
-    def forward(self, values: Floats) -> Task:
-        read, result = self._operands.reader(values), values[self.slots]
-        return lambda: np.divide(np.add.reduce(read()), self._divisor, result)
+    def forward(self, values: Floats) -> list[Task]:
+        result, tasks = values[self.slots], list[Task]()
+        terms = self._operands.read(values, tasks)
+        tasks.append(partial(np.add.reduce, terms, 0, None, result))
+        return [*tasks, partial(np.divide, result, self._divisor, result)]
 
-    def backward(self, values: Floats, adjoints: Floats) -> Task:
+    def backward(self, values: Floats, adjoints: Floats) -> list[Task]:
         upstream, add = adjoints[self.slots], self._by_node.adder(adjoints)
-        return lambda: add((upstream / self._divisor).repeat(self._count))
+        shares = np.empty((len(upstream), self._count))
+        return [partial(np.divide, upstream[:, None], self._divisor, shares), partial(add, shares.ravel())]
 
 
 class Product:
@@ -109,24 +109,24 @@ class Product:
             if moves[side].any()
         ]
 
-    def forward(self, values: Floats) -> Task:
-        a, b = (each.reader(values) for each in self._factors)
-        result = values[self.slots].reshape(self._shape + values.shape[1:])
-        if values.ndim == 1:
-            return lambda: np.matmul(a(), b(), result)
-        return lambda: np.einsum("...ikp,...kjp->...ijp", a(), b(), out=result)
+    def forward(self, values: Floats) -> list[Task]:
+        result, tasks = values[self.slots].reshape(self._shape + values.shape[1:]), list[Task]()
+        a, b = (each.read(values, tasks) for each in self._factors)
+        if values.ndim > 1:
+            return [*tasks, partial(np.einsum, "...ikp,...kjp->...ijp", a, b, out=result)]
+        return [*tasks, partial(np.matmul, a, b, result)]
 
-    def backward(self, values: Floats, adjoints: Floats) -> Task:
-        a, b = (each.reader(values) for each in self._factors)
-        upstream = adjoints[self.slots].reshape(self._shape)
+    def backward(self, values: Floats, adjoints: Floats) -> list[Task]:
+        upstream, tasks = adjoints[self.slots].reshape(self._shape), list[Task]()
+        a, b = (each.read(values, tasks) for each in self._factors)
         adders = [(places.adder(adjoints), rule.product, copies) for places, rule, copies in self._pushed]
 
         def push() -> None:
             for add, rule, copies in adders:
-                passed: Any = rule(None, upstream, None, a(), b())
+                passed: Any = rule(None, upstream, None, a, b)
                 add(passed.sum(copies, keepdims=True) if copies else passed)
 
-        return push
+        return [*tasks, push]
 
 
 class ScalarStep(NamedTuple):
@@ -149,11 +149,11 @@ class ScalarRun:
         own = enumerate(zip(self._links, links, strict=True), len(outside))
         self._pushing = [(position, *placed) for position, (placed, link) in own if link.pushes][::-1]
 
-    def forward(self, values: Floats) -> Task:
-        return partial(self._compute, values)
+    def forward(self, values: Floats) -> list[Task]:
+        return [partial(self._compute, values)]
 
-    def backward(self, values: Floats, adjoints: Floats) -> Task:
-        return partial(self._push, values, adjoints)
+    def backward(self, values: Floats, adjoints: Floats) -> list[Task]:
+        return [partial(self._push, values, adjoints)]
 
     def _compute(self, values: Floats) -> None:
         one_point = values.ndim == 1

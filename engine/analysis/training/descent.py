@@ -56,9 +56,11 @@ class Descent:
             self.loss = objective.move_to(self.point)
             self.upcoming = self._planned()
 
-    @np.errstate(all="ignore")
     def step(self) -> bool:
-        """Take the upcoming step, if it leads to finite numbers, and say whether it did."""
+        """Take the upcoming step, if it leads to finite numbers, and say whether it did.
+
+        This is an inner loop, so it leaves `np.errstate` to the caller.
+        """
         if self.obstacle:
             return False
         gradient, point, memory = self.upcoming

@@ -64,8 +64,8 @@ class Objective:
         """The output at a point. Like `gradient`, it leaves `np.errstate` to the caller."""
         recordings = self._recordings
         for _ in range(len(recordings)):
-            if recordings[0].replay.move_to(point):
-                return recordings[0].replay.output
+            if (replay := recordings[0].replay).move_to(point):
+                return replay.output
             recordings.rotate(-1)
         replay = self._record_at(point).replay
         replay.move_to(point)
