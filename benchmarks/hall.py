@@ -5,35 +5,42 @@ import asyncio
 import re
 import sys
 from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import count, cycle
 from pathlib import Path
 from random import Random
-from statistics import quantiles
+from statistics import mean, quantiles
 from time import perf_counter
 from urllib.request import urlopen
 
 import uvloop
 from hall_client import Client, request, server
-from hall_requests import PAGE, edit, slowest
+from hall_requests import FIRST_PAGE, PAGE, edit, slide, slowest
+from release import RELEASE, released
 from timing import Row
+
+_STEADY = "no errors; p95 under 100 ms"
 
 _seeds = count()
 
+Sender = Callable[[Random], bytes]
 
-async def _student(port: int, seed: int, seconds: int) -> list[tuple[int, float]]:
+_first_edit = partial(edit, page=FIRST_PAGE)
+
+
+async def _student(port: int, start: float, requests: list[tuple[float, bytes]]) -> list[tuple[int, float]]:
     """The status and latency of each edit. Latency counts from when it was due, so a backlog shows."""
-    random, client = Random(seed), Client(port)
-    start = perf_counter() + 0.5
+    client = Client(port)
     results: list[tuple[int, float]] = []
-    for due in (start + second + random.random() for second in range(seconds)):
-        sent = edit(random)
-        await asyncio.sleep(due - perf_counter())
-        results.append((await client.send(sent), perf_counter() - due))
+    for offset, sent in requests:
+        await asyncio.sleep(start + offset - perf_counter())
+        results.append((await client.send(sent), perf_counter() - start - offset))
     client.close()
     return results
 
 
-async def _hog(port: int, requests: list[bytes]) -> None:
+async def _hog(port: int, requests: Sequence[bytes]) -> None:
     client = Client(port)
     try:
         for each in cycle(requests):
@@ -42,12 +49,33 @@ async def _hog(port: int, requests: list[bytes]) -> None:
         client.close()
 
 
-async def hall(port: int, seconds: int, clients: int, hogged: list[bytes] | None = None) -> str:
-    hog = asyncio.create_task(_hog(port, hogged or []))
-    # Each run has other seeds, so that it finds no text cached.
-    students = await asyncio.gather(*(_student(port, next(_seeds), seconds) for _ in range(clients)))
+async def hall(port: int, seconds: int, clients: int, sender: Sender, hogged: Sequence[bytes] = ()) -> str:
+    random = Random(next(_seeds))  # Each run has another seed, so that it finds no text cached.
+    plans = [[(at + random.random(), sender(random)) for at in range(seconds)] for _ in range(clients)]
+    hog, start = asyncio.create_task(_hog(port, hogged)), perf_counter() + 0.5
+    students = await asyncio.gather(*(_student(port, start, plan) for plan in plans))
     hog.cancel()
     return _summary([result for student in students for result in student])
+
+
+async def _milliseconds_each(port: int, sender: Sender, seed: int) -> float:
+    """Sixteen clients, each sending again as soon as it has its answer."""
+    random = Random(f"turn {seed}")
+    plans = [[(0.0, sender(random)) for _ in range(25)] for _ in range(16)]
+    start = perf_counter()
+    students = await asyncio.gather(*(_student(port, start, plan) for plan in plans))
+    statuses = [status for student in students for status, _ in student]
+    assert set(statuses) == {200}
+    return 1000 * (perf_counter() - start) / len(statuses)
+
+
+def capacity(ours: int, theirs: int) -> Row:
+    """In short turns, so that a machine whose speed drifts favours neither. The first third warms up."""
+    sides = (ours, edit), (theirs, _first_edit)
+    turns = [[uvloop.run(_milliseconds_each(*side, turn)) for side in sides] for turn in range(45)][15:]
+    mine, other = (1000 / mean(times) for times in zip(*turns, strict=True))
+    result = f"{mine / other:.2f}× ({mine:,.0f} against {other:,.0f})"
+    return f"Edits answered in a second, beside {RELEASE}", result, "1×"
 
 
 async def _opening(port: int, clients: int) -> str:
@@ -105,28 +133,22 @@ async def _soak(port: int, pid: int, requests: int) -> str:
     return f"{', '.join(readings)} MB after each fifth; {errors} errors"
 
 
-def measure(seconds: int = 60, requests: int = 50_000) -> list[Row]:
-    with server() as (port, pid):
-        uvloop.run(Client(port).send(edit(Random("start"))))
-        hogged = list(slowest().values())
-        rows = [
-            (
-                f"{clients:,} clients, each editing once a second for {seconds} s{beside}",
-                uvloop.run(hall(port, seconds, clients, hogged if beside else None)),
-                f"no errors; p95 under {250 if beside else 100} ms",
-            )
-            for clients, beside in [
-                (300, ""),
-                (300, ", beside the slowest legal programs"),
-                (600, ""),
-                (1000, ""),
-            ]
-        ]
-        rows.append(("1,000 clients open one link at once", uvloop.run(_opening(port, 1000)), "no errors"))
+def measure(seconds: int = 60, requests: int = 50_000) -> Iterator[Row]:
+    with server() as (port, pid), released() as environment, server(environment) as (first, _):
+        yield capacity(port, first)
+        for clients in (300, 600, 1000):
+            ours = uvloop.run(hall(port, seconds, clients, edit))
+            theirs = uvloop.run(hall(first, seconds, clients, _first_edit))
+            work = f"{clients:,} clients, each editing once a second for {seconds} s"
+            yield work, f"{ours}. {RELEASE}: {theirs}", _STEADY
+        hogged = uvloop.run(hall(port, seconds, 300, edit, list(slowest().values())))
+        yield "300 clients, beside one that sends the slowest legal programs", hogged, "p95 under 250 ms"
+        sliding = uvloop.run(hall(port, seconds, 1000, slide))
+        yield "1,000 clients, each moving a slider once a second", sliding, _STEADY
+        yield "1,000 clients open one link at once", uvloop.run(_opening(port, 1000)), "no errors"
         if requests and sys.platform == "linux":
             memory = uvloop.run(_soak(port, pid, requests))
-            rows.append((f"Memory of all processes over {requests:,} varied requests", memory, "flat"))
-    return rows
+            yield f"Memory of all processes over {requests:,} varied requests", memory, "flat"
 
 
 if __name__ == "__main__":

@@ -9,13 +9,18 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import orjson
+from release import Environment
+
+_LENGTH = re.compile(rb"content-length: (\d+)")
 
 
 @contextmanager
-def server(*flags: str) -> Generator[tuple[int, int]]:
+def server(environment: Environment = None) -> Generator[tuple[int, int]]:
     """`backsweep serve` on loopback. Yields its port and its process id."""
     command = [Path(sys.executable).with_name("backsweep"), "serve", "--host", "127.0.0.1", "--port", "0"]
-    with subprocess.Popen([*command, "--no-browser", *flags], stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        [*command, "--no-browser"], stdout=subprocess.PIPE, text=True, env=environment
+    ) as process:
         try:
             found = process.stdout and re.search(r":(\d+)/", process.stdout.readline())
             if not found:
@@ -34,31 +39,44 @@ def request(route: str, body: object) -> bytes:
     return head.encode() + content
 
 
-class Client:
-    """One kept-alive connection, as a browser tab has."""
+class Client(asyncio.Protocol):
+    """One kept-alive connection, as a browser tab has. Streams would cost it twice as much."""
 
     def __init__(self, port: int) -> None:
         self._port = port
-        self._streams: tuple[asyncio.StreamReader, asyncio.StreamWriter] | None = None
+        self._transport: asyncio.Transport | None = None
+        self._head, self._left = b"", None
 
     async def send(self, request: bytes) -> int:
         """The answer's status, once all of it has arrived, or 0 if the connection fails."""
-        try:
-            async with asyncio.timeout(60):
-                self._streams = self._streams or await asyncio.open_connection("127.0.0.1", self._port)
-                reader, writer = self._streams
-                writer.write(request)
-                head = await reader.readuntil(b"\r\n\r\n")
-                length = re.search(rb"content-length: (\d+)", head, re.IGNORECASE)
-                await reader.readexactly(int(length[1]) if length else 0)
-        except (OSError, EOFError):
-            self.close()
-            return 0
-        if b"connection: close" in head.lower():
-            self.close()
-        return int(head.split()[1])
+        events = asyncio.get_running_loop()
+        self._status = events.create_future()
+        self._head, self._left = b"", None
+        if not self._transport:
+            try:
+                self._transport, _ = await events.create_connection(lambda: self, "127.0.0.1", self._port)
+            except OSError:
+                return 0
+        self._transport.write(request)
+        return await self._status
+
+    def data_received(self, data: bytes) -> None:
+        if self._left is None:
+            head, ended, data = (self._head + data).partition(b"\r\n\r\n")
+            self._head = head
+            if not ended:
+                return
+            length = _LENGTH.search(head)
+            self._left = int(length[1]) if length else 0
+        self._left -= len(data)
+        if not self._left and not self._status.done():
+            self._status.set_result(int(self._head[9:12]))
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._transport = None
+        if not self._status.done():
+            self._status.set_result(0)
 
     def close(self) -> None:
-        if self._streams:
-            self._streams[1].close()
-        self._streams = None
+        if self._transport:
+            self._transport.close()

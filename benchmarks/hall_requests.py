@@ -1,5 +1,6 @@
 """What the hall sends: students' edits, and the slowest requests that the limits allow."""
 
+from collections.abc import Mapping
 from random import Random
 
 from hall_client import request
@@ -7,7 +8,7 @@ from hall_client import request
 _FUNCTIONS = ["tanh", "exp", "sin", "cos", "sigmoid", "relu", "softplus"]
 _NAMES = ["x", "y", "z", "w", "b", "w1", "w2", "theta"]
 
-PAGE = {
+FIRST_PAGE = {
     "spare_inputs": {},
     "mode": "reverse",
     "dtype": "float64",
@@ -17,12 +18,10 @@ PAGE = {
     "flow": "right",
     "digits": 4,
     "edge_labels": False,
-    "drawing": "auto",
-    "room": [1455, 600],
     "include": ["view"],
-    "brief": True,
 }
-"""What the page sends along with the text."""
+PAGE = {**FIRST_PAGE, "drawing": "auto", "room": [1455, 600], "brief": True}
+"""What the page sends along with the text, in the first release and today."""
 
 
 def formula(random: Random, operations: int) -> str:
@@ -34,13 +33,16 @@ def formula(random: Random, operations: int) -> str:
     return f"({formula(random, left)} {random.choice('+-*/')} {formula(random, operations - 1 - left)})"
 
 
-def edited(random: Random) -> str:
+def edit(random: Random, page: Mapping[str, object] = PAGE) -> bytes:
     """About ten nodes. The constant makes each text new, and the random shape most layouts."""
-    return f"{formula(random, random.randint(3, 6))} + {random.random():.9f}"
+    source = f"{formula(random, random.randint(3, 6))} + {random.random():.9f}"
+    return request("graph", {**page, "source": source})
 
 
-def edit(random: Random) -> bytes:
-    return request("graph", {**PAGE, "source": edited(random)})
+def slide(random: Random) -> bytes:
+    """A slider moves in the formula that the whole hall has open."""
+    values = {"x": random.uniform(-2, 2), "y": -1.2}
+    return request("graph", {**PAGE, "source": "tanh(x*y + x) * exp(y)", "spare_inputs": values})
 
 
 def _network(rows: int, width: int) -> str:

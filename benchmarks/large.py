@@ -6,23 +6,18 @@
 import re
 import subprocess
 import sys
-import tarfile
-from collections.abc import Iterator
-from io import BytesIO
+from collections.abc import Iterator, Mapping
 from itertools import count
-from pathlib import Path
-from random import Random
 from statistics import median
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import orjson
 from backsweep.engine.limits import Limits
 from backsweep.server.http.replies import reply_to
-from hall_requests import PAGE, edited
+from hall_requests import FIRST_PAGE, PAGE
+from release import RELEASE, Environment, released
 from timing import Row, compared, example, side_by_side
 
-RELEASE = "c4f1553"
 CONVOLUTIONS = """import torch
 from torch import nn
 torch.manual_seed(0)
@@ -32,27 +27,23 @@ h = nn.functional.max_pool2d(first(x).relu(), 2)
 g = nn.functional.max_pool2d(second(h).relu(), 2)
 loss = nn.functional.cross_entropy(last(g.flatten(1)), torch.tensor([3]))"""
 
-# Prints the last few's mean milliseconds, the last answer's bytes and the most memory in MB.
+# Prints the last answer's milliseconds and bytes, and the most memory in MB.
 _FRESH_PROCESS = """
 import gc, sys, time, orjson
-if sys.argv[1]:
-    sys.meta_path[:] = [each for each in sys.meta_path if "editable" not in str(each)]
-    sys.path[:] = [sys.argv[1], *(each for each in sys.path if "editable" not in each)]
+from backsweep.engine.limits import Limits
+if sys.argv[1:]:
     from backsweep.server.routes.graph import GraphRequest, graph
     answer = lambda route, body: orjson.dumps(graph(GraphRequest.model_validate_json(body), Limits()))
 else:
     from backsweep.server.http.replies import reply_to
     answer = lambda route, body: reply_to(route, body, Limits()).body
-from backsweep.engine.limits import Limits
 gc.freeze()
-times, timed = [], int(sys.argv[2])
 for route, body in orjson.loads(sys.stdin.read()):
     start = time.perf_counter()
     sent = answer(route, orjson.dumps(body))
-    times.append(1000*(time.perf_counter() - start))
+    took = 1000*(time.perf_counter() - start)
     assert b"about:blank" not in sent[:30], sent
 # Not ru_maxrss, which starts at the size of the parent.
-took = sum(times[-timed:]) / timed
 print(took, len(sent), int(open("/proc/self/status").read().partition("VmHWM:")[2].split()[0]) / 1000)
 """
 
@@ -71,11 +62,11 @@ h = relu(X @ W1 + b1)
 loss = cross_entropy(h @ W2 + b2, y)"""
 
 
-def _in_a_process(
-    requests: list[tuple[str, dict[str, Any]]], folder: str = "", timed: int = 1
-) -> list[float]:
-    command = [sys.executable, "-P", "-c", _FRESH_PROCESS, folder, str(timed)]
-    done = subprocess.run(command, input=orjson.dumps(requests), stdout=subprocess.PIPE, check=True)
+def _in_a_process(requests: list[tuple[str, dict[str, Any]]], release: Environment = None) -> list[float]:
+    command = [sys.executable, "-P", "-c", _FRESH_PROCESS, *([RELEASE] if release else [])]
+    done = subprocess.run(
+        command, input=orjson.dumps(requests), stdout=subprocess.PIPE, check=True, env=release
+    )
     return list(map(float, done.stdout.split()))
 
 
@@ -85,21 +76,16 @@ def _ask(source: str, **fields: Any) -> bytes:
     return reply.body
 
 
-def _beside_the_release(sources: list[str], timed: int) -> tuple[str, str]:
-    """The times for the last few texts, and the sizes of the last answer."""
-    archive = subprocess.check_output(["git", "archive", RELEASE], cwd=Path(__file__).parents[1])
-    with TemporaryDirectory() as folder, tarfile.open(fileobj=BytesIO(archive)) as files:
-        files.extractall(Path(folder, "backsweep"), filter="data")
-        sides = [(PAGE, ""), ({"include": ["view"]}, folder)]
-        turns = [
-            [
-                _in_a_process([("graph", {**fields, "source": each}) for each in sources], place, timed)
-                for fields, place in sides
-            ]
-            for _ in range(5)
-        ]
-    ours, theirs = (median(turn[side][0] for turn in turns) for side in (0, 1))
-    return compared(ours, theirs), " against ".join(f"{side[1] / 1000:,.0f} kB" for side in turns[0])
+def _beside_the_release(source: str) -> str:
+    """Each process answers once to warm up, and is timed on another text."""
+
+    def turn(page: Mapping[str, object], release: Environment = None) -> list[float]:
+        return _in_a_process([("graph", {**page, "source": f"{source}\n# {at}"}) for at in range(2)], release)
+
+    with released() as release:
+        turns = [(turn(PAGE), turn(FIRST_PAGE, release)) for _ in range(9)]
+    ours, theirs = (median(each[side][0] for each in turns) for side in (0, 1))
+    return f"{compared(ours, theirs)}; " + " against ".join(f"{side[1] / 1000:,.0f} kB" for side in turns[0])
 
 
 def _whole_job(what: str, source: str) -> Row:
@@ -138,15 +124,8 @@ def _sliding(what: str, source: str, name: str) -> Row:
 
 
 def measure() -> Iterator[Row]:
-    random = Random(0)
-    times, _ = _beside_the_release([edited(random) for _ in range(1000)], 500)
-    yield f"A worker's time for one of the hall's edits, beside {RELEASE}", times, "1×"
-    found = _beside_the_release([f"{network(8)}\n# {each}" for each in range(2)], 1)
-    yield (
-        f"The view of a 784-32-10 network at batch 8, beside {RELEASE}",
-        "; ".join(found),
-        "5×, and under 300 kB",
-    )
+    work = f"The view of a 784-32-10 network at batch 8, beside {RELEASE}"
+    yield work, _beside_the_release(network(8)), "5×, and under 300 kB"
     yield _whole_job("That network at batch 32", network(32))
     yield _whole_job("Convolutions of 16 and 32 channels on 28×28", CONVOLUTIONS)
     yield _sliding("a formula of 7 nodes", "tanh(x*y + x) * exp(y)", "x")
