@@ -1,3 +1,4 @@
+import { effect, signal } from "@preact/signals";
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { windowStart } from "../model/sweep";
@@ -6,12 +7,29 @@ import { classes } from "../widgets/classes";
 
 /** A long order is shown this many boxes at a time, around the current one. */
 const WINDOW = 40;
+const LAG_MILLISECONDS = 100;
+
+/** The step that the strip shows. A long jump replaces every chip, so it waits, and leaves that frame to the graph. */
+const followed = signal(0);
+let lagging: ReturnType<typeof setTimeout> | undefined;
+let known: unknown;
+
+function catchUp(): void {
+  clearTimeout(lagging);
+  [lagging, known, followed.value] = [undefined, sweep.peek(), at.peek()];
+}
+
+effect(() => {
+  const isFar = Math.abs(at.value - followed.peek()) > WINDOW;
+  if (sweep.value === known && isFar) lagging ??= setTimeout(catchUp, LAG_MILLISECONDS);
+  else catchUp();
+});
 
 /** The topological order: left to right going forward, right to left coming back. It also selects boxes. */
 export function OrderStrip(): JSX.Element {
   const strip = useRef<HTMLDivElement>(null);
   const shown = sweep.value;
-  const step = shown?.step(at.value);
+  const step = shown?.step(followed.value);
   const order = useMemo(
     () =>
       (shown?.view.boxes ?? []).flatMap((box, index) => (shown?.evaluatedAt[index] ? [{ box, index }] : [])),
@@ -23,7 +41,7 @@ export function OrderStrip(): JSX.Element {
   const chosen = placeOf(selected.value);
   if (chosen >= 0 && (chosen < first || chosen >= first + WINDOW))
     first = windowStart(order.length, chosen, WINDOW);
-  const backward = step && at.value > (shown?.forwardLength ?? 0) && shown?.view.mode === "reverse";
+  const backward = step && followed.value > (shown?.forwardLength ?? 0) && shown?.view.mode === "reverse";
 
   useLayoutEffect(() => {
     if (order.length <= 7) return;

@@ -28,7 +28,10 @@ import {
 } from "./scene";
 import { showAnswer, shown } from "./shown";
 
-/** While an answer is on its way, a newer request waits for it, but no longer than this. */
+/**
+ * While an answer is on its way, a newer request waits for it, but no longer than this. The wait doubles
+ * with each that is unanswered, so that a hall asks less of a server that has fallen behind.
+ */
 const PATIENCE_MILLISECONDS = 250;
 
 /** No value can cause an error of these kinds. */
@@ -191,7 +194,8 @@ export function followScene(): void {
     waiting.value = true;
     if (awaited.value) return;
     if (sent === settled) void refresh();
-    else if (!wanted) [next, wanted] = [setTimeout(refresh, PATIENCE_MILLISECONDS), true];
+    else if (!wanted)
+      [next, wanted] = [setTimeout(refresh, PATIENCE_MILLISECONDS * 2 ** (sent - settled - 1)), true];
   });
   effect(() => {
     const request = sweepRequest.value;
