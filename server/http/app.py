@@ -43,6 +43,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         version=version("backsweep"),
         lifespan=lifespan,
         middleware=_middleware(settings, frame_pass),
+        telemetry={"tracing": False, "metrics": False, "logs": False},  # It would quote programs.
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,  # These redirects are absolute, and so wrong behind a proxy.

@@ -30,6 +30,8 @@ class PooledQuestions:
             response = (await _from_a_worker(question, request)).response()
         except ERRORS as error:
             response = await refuse(request, error)
+        if delay := round(1000 * request.app.state.pool.delay):  # The page then asks less often.
+            response.headers["Server-Timing"] = f"queue;dur={delay}"
         await response(scope, receive, send)
 
 

@@ -18,6 +18,8 @@ from .worker import LineResetError, NotTakenError, Recipe
 
 _SLICE = 0.1
 """Seconds. An edit to a formula takes a few milliseconds."""
+_MOMENT = 0.05
+"""After a shorter wait in a queue, it is not worth asking whether the client has left."""
 _PATIENCE = 20.0
 """Seconds that a job waits for a place or a worker before the answer is "busy"."""
 _MOST_RESETS = 1
@@ -54,21 +56,25 @@ class _Lane:
 
     def __init__(self, width: int, queue: int) -> None:
         self.places, self._room = asyncio.Semaphore(width), queue
+        self.delay = 0.0
 
     async def enter(self, job: _Job) -> None:
         if not self.places.locked():
             await self.places.acquire()
+            self.delay = 0.0
             return
         if self._room <= 0:
             raise BusyError
         weight = 1 + len(job.message) // _BYTES_PER_PLACE
         self._room -= weight
+        queued = time.monotonic()
         try:
             async with asyncio.timeout(_PATIENCE):
                 await self.places.acquire()
         finally:
             self._room += weight
-        if await job.gone():
+        self.delay = time.monotonic() - queued
+        if self.delay > _MOMENT and await job.gone():
             self.places.release()
             raise AbandonedError
 
@@ -90,6 +96,11 @@ class Pool:
 
     async def __aexit__(self, *_: object) -> None:
         await self._supervisor.close()
+
+    @property
+    def delay(self) -> float:
+        """Seconds that the latest job spent in the queue."""
+        return self._quick.delay
 
     async def run(
         self,

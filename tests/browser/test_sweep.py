@@ -334,3 +334,34 @@ def test_a_step_in_a_large_drawing_restyles_only_a_small_part_of_the_page(screen
     events = json.loads(browser.stop_tracing())["traceEvents"]
     restyled = [each["args"].get("elementCount", 0) for each in events if each["name"] == "UpdateLayoutTree"]
     assert 0 < max(restyled) < page.locator("*").count() / 2
+
+
+def test_the_order_strip_catches_up_with_a_long_scrub(screen):
+    screen.open("h = x\nfor t in range(60):\n    h = tanh(w*h)", open=["*"], step=3)
+    current = screen.page.locator(".chip.current")
+    expect(current).to_have_text("v1")
+    screen.scrubber.fill("101")
+    expect(current).to_have_text("v50")
+    screen.scrubber.fill("103")
+    expect(current).to_have_text("v51")
+
+
+def test_the_page_keeps_one_request_at_a_server_that_has_a_queue(screen):
+    page, held, sent = screen.page, [], []
+
+    def crowded(route):
+        answer = route.fetch()
+        route.fulfill(response=answer, headers=answer.headers | {"Server-Timing": "queue;dur=60000"})
+
+    page.route("**/api/**", crowded)
+    screen.open("x = 3\nx*x", step="end")
+    page.wait_for_load_state("networkidle")
+    page.route("**/api/v1/graph", lambda route: held.append(route), times=1)
+    page.on("request", lambda request: request.url.endswith("/graph") and sent.append(request))
+    for number in (4, 5, 6):
+        screen.type(f"x = {number}\nx*x")
+        page.wait_for_timeout(400)
+    assert len(sent) == 1
+    held[0].fallback()
+    expect(screen.value(1)).to_have_text("36")
+    page.unroute_all(behavior="wait")

@@ -4,6 +4,9 @@ const MOST_TRIES = 5;
 /** How long to wait before asking again of a server that could not be reached. */
 export const RECONNECT_MILLISECONDS = 3000;
 
+/** How many milliseconds requests spent in the server's queue, when it last answered. */
+export let queued = 0;
+
 /** The server answered, and said what is wrong. */
 export class Refusal extends Error {
   constructor(readonly problem: Problem) {
@@ -40,6 +43,7 @@ export async function send(route: string, body?: unknown, signal?: AbortSignal):
       ...(body === undefined ? { headers: credentials() } : post),
       signal,
     });
+    queued = Number(response.headers.get("Server-Timing")?.match(/queue;dur=(\d+)/)?.[1] ?? 0);
     if (response.ok) return response;
     if (response.status === 503 && tries < MOST_TRIES) {
       // The jitter keeps a whole class from coming back in the same instant.

@@ -1,6 +1,6 @@
 /** Keeping the graph on screen in step with the scene. */
 import { batch, computed, effect, signal } from "@preact/signals";
-import { ask, isPassing, RECONNECT_MILLISECONDS, Refusal } from "../api/client";
+import { ask, isPassing, queued, RECONNECT_MILLISECONDS, Refusal } from "../api/client";
 import type { Answer, Problem, View } from "../api/types";
 import { type Drawn, followedAgain } from "../model/counterparts";
 import {
@@ -29,8 +29,8 @@ import {
 import { showAnswer, shown } from "./shown";
 
 /**
- * While an answer is on its way, a newer request waits for it, but no longer than this. The wait doubles
- * with each that is unanswered, so that a hall asks less of a server that has fallen behind.
+ * While an answer is on its way, a newer request waits for it, but no longer than this. It also waits out the
+ * server's queue, so that a hall asks less of a server that has fallen behind.
  */
 const PATIENCE_MILLISECONDS = 250;
 
@@ -194,8 +194,7 @@ export function followScene(): void {
     waiting.value = true;
     if (awaited.value) return;
     if (sent === settled) void refresh();
-    else if (!wanted)
-      [next, wanted] = [setTimeout(refresh, PATIENCE_MILLISECONDS * 2 ** (sent - settled - 1)), true];
+    else if (!wanted) [next, wanted] = [setTimeout(refresh, PATIENCE_MILLISECONDS + 2 * queued), true];
   });
   effect(() => {
     const request = sweepRequest.value;

@@ -1,5 +1,6 @@
 """What holds for every route: limits, refusals, CORS and the path prefix."""
 
+import re
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlsplit
@@ -143,3 +144,28 @@ def test_a_wrong_slash_is_mended_within_the_prefix(small, asked, reached):
 
 def test_the_health_check_need_not_know_the_prefix(small):
     assert small.get(small.base_url.join("/healthz")).json() == {"status": "ok"}
+
+
+def test_an_answer_is_compressed_only_for_a_client_that_accepts_it(client):
+    body = {"source": "tanh(x*y + x) * exp(y)", "format": "svg"}
+    plain, packed = (
+        client.post("/api/v1/export", json=body, headers={"Accept-Encoding": way})
+        for way in ("identity", "gzip")
+    )
+    assert (plain.headers.get("Content-Encoding"), packed.headers["Content-Encoding"]) == (None, "gzip")
+    assert plain.text == packed.text
+    assert plain.headers["Content-Disposition"] == packed.headers["Content-Disposition"]
+
+
+def test_answers_tell_of_a_queue_only_while_there_is_one(start_server):
+    def ask(serial):
+        body = {"source": f"for i in range(500):\n    y = x*{serial}\ny", "include": []}
+        return client.post("/api/v1/graph", json=body).headers.get("Server-Timing", "")
+
+    with (
+        start_server("--workers", "1") as (address, _),
+        httpx.Client(base_url=address, timeout=60) as client,
+        ThreadPoolExecutor(8) as threads,
+    ):
+        assert any(re.fullmatch(r"queue;dur=\d+", each) for each in list(threads.map(ask, range(24))))
+        assert ask(24) == ""

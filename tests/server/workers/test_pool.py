@@ -166,10 +166,10 @@ def test_a_full_queue_refuses_and_large_jobs_fill_it_sooner(size, admitted):
 def test_a_job_whose_client_left_the_queue_is_never_started(tmp_path):
     async def scenario(run):
         gate = Gate(tmp_path)
-        ahead, left = run(abs, -1), run(*gate.job, gone=True)
+        ahead, left = run(time.sleep, 0.3), run(*gate.job, gone=True)
         with pytest.raises(AbandonedError):
             await left
-        assert (await ahead, await run(abs, -2), gate.pids) == (1, 2, [])
+        assert (await ahead, await run(abs, -2), gate.pids) == (None, 2, [])
 
     in_pool(scenario)
 
