@@ -30,6 +30,8 @@ class Graph:
     """The outermost groups, in order."""
     frozen: frozenset[int] = frozenset()
     """Inputs that count as constants: no adjoint is sent to them."""
+    is_variant: bool = field(default=False, compare=False, repr=False, kw_only=True)
+    """Whether `alike` made it."""
 
     @classmethod
     def of(cls, *outputs: Value) -> "Graph":
@@ -76,7 +78,7 @@ class Graph:
 
     def alike(self, nodes: list[Node], frozen: frozenset[int]) -> "Graph":
         """The same structure, with other numbers or other constants. What still holds is not found again."""
-        other = Graph(nodes, self.outputs, self.groups, frozen)
+        other = Graph(nodes, self.outputs, self.groups, frozen, is_variant=True)
         other.edges = self.edges
         if frozen == self.frozen:
             other.varies = self.varies

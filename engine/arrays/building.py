@@ -3,7 +3,6 @@
 import math
 import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial, reduce
 from itertools import repeat, starmap
 from typing import Any
 
@@ -128,7 +127,10 @@ def _runs(arrays: Sequence[Cells], shape: Shape) -> Iterator[tuple[Any, ...]]:
         places = np.arange(len(rows)).reshape(array.shape[:-1])
         return map(rows.__getitem__, np.broadcast_to(places, shape).ravel().tolist())
 
-    return reduce(partial(map, operator.add), (spread(each) for each in arrays if each.size))
+    runs, *others = (spread(each) for each in arrays if each.size)
+    for rows in others:
+        runs = map(operator.add, runs, rows)
+    return runs
 
 
 def _made(op: Operation, operands: tuple[Value, ...], numbers: tuple[float, ...]) -> Value:

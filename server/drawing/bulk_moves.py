@@ -11,7 +11,7 @@ from ...engine.sweeps import Step
 from .wiring import Bundle, Wiring
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Move:
     """The scalar steps that make one step of the view."""
 

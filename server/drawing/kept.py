@@ -15,6 +15,8 @@ _kept = WeakKeyDictionary[Edges, dict[str, tuple[object, Any]]]()
 
 def kept(graph: Graph, what: str, settings: object, make: Callable[[], Kept]) -> Kept:
     """The last one made for this structure, if the settings were equal. It must not refer to the graph."""
+    if not graph.is_variant:  # Most texts are drawn once, and keeping theirs would slow each by 4%.
+        return make()
     known = _kept.setdefault(graph.edges, {})
     if what not in known or known[what][0] != settings:
         known[what] = settings, make()

@@ -56,7 +56,7 @@ class Layout(NamedTuple):
     frames: list[Rectangle]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class _Spot:
     """A box, a stub or a lane, measured along the flow and across it."""
 
@@ -69,6 +69,10 @@ class _Spot:
     """Where each edge meets it, by the edge's index and whether it leaves."""
 
 
+_Link = tuple[int, _Spot, _Spot]
+"""An edge's index, and two spots in neighbouring columns that it joins."""
+
+
 @lru_cache(maxsize=4096)
 def lay_out(plan: Plan) -> Layout:
     def spot(width: float, height: float, frame: int | None) -> _Spot:
@@ -78,9 +82,10 @@ def lay_out(plan: Plan) -> Layout:
     chains = _chains(plan, boxes, lambda box: spot(plan.boxes[box][2], MEASURES.stub.height, None))
     spots = list(dict.fromkeys([*boxes, *(each for chain in chains for each in chain)]))
     length, breadth, frames = _place(plan, spots, chains)
-    _sort_twins(boxes, chains)
-    length += _widen_steep_gaps(spots, frames, chains, plan.gap)
-    _assign_ports(chains)
+    links = [(index, a, b) for index, chain in enumerate(chains) for a, b in pairwise(chain)]
+    _sort_twins(boxes, links)
+    length += _widen_steep_gaps(spots, frames, links, plan.gap)
+    _assign_ports(links)
 
     def point(along: float, across: float) -> Point:
         x, y = (along, across) if plan.flow == "right" else (across, along)
@@ -191,10 +196,10 @@ def _place(plan: Plan, spots: list[_Spot], chains: list[list[_Spot]]) -> tuple[f
     return whole.length, whole.breadth, frames
 
 
-def _sort_twins(boxes: list[_Spot], chains: list[list[_Spot]]) -> None:
+def _sort_twins(boxes: list[_Spot], links: list[_Link]) -> None:
     """Boxes that could swap places without moving an edge, such as an array's cells, stand in order."""
     neighbours: defaultdict[_Spot, set[_Spot]] = defaultdict(set)
-    for a, b in (pair for chain in chains for pair in pairwise(chain)):
+    for _, a, b in links:
         neighbours[a].add(b)
         neighbours[b].add(a)
     twins: defaultdict[object, list[_Spot]] = defaultdict(list)
@@ -206,13 +211,14 @@ def _sort_twins(boxes: list[_Spot], chains: list[list[_Spot]]) -> None:
                 box.across = across
 
 
-def _widen_steep_gaps(
-    spots: list[_Spot], frames: list[_Spot], chains: list[list[_Spot]], gap: float
-) -> float:
+def _widen_steep_gaps(spots: list[_Spot], frames: list[_Spot], links: list[_Link], gap: float) -> float:
     """Give edges that fan out over a tall column room to be told apart. Returns the length added."""
     extra: defaultdict[float, float] = defaultdict(float)
-    for a, b in (pair for chain in chains for pair in pairwise(chain)):
-        extra[b.along] = max(extra[b.along], min(abs(a.across - b.across) / _STEEPEST, 4 * gap) - gap)
+    for _, a, b in links:
+        if (wanted := abs(a.across - b.across) / _STEEPEST) > gap:
+            extra[b.along] = max(extra[b.along], min(wanted, 4 * gap) - gap)
+    if not extra:
+        return 0
     columns = sorted({spot.along for spot in spots})
     shifts = [0.0, *accumulate(round(extra[column]) for column in columns)]
     for spot in spots:
@@ -224,13 +230,12 @@ def _widen_steep_gaps(
     return shifts[-1]
 
 
-def _assign_ports(chains: list[list[_Spot]]) -> None:
+def _assign_ports(links: list[_Link]) -> None:
     """Spread the edges along each side in the order of their other ends, so that they do not cross."""
     sides: defaultdict[tuple[_Spot, bool], list[tuple[float, int]]] = defaultdict(list)
-    for index, chain in enumerate(chains):
-        for a, b in pairwise(chain):
-            sides[a, True].append((b.across, index))
-            sides[b, False].append((a.across, index))
+    for index, a, b in links:
+        sides[a, True].append((b.across, index))
+        sides[b, False].append((a.across, index))
     for (spot, leaves), ends in sides.items():
         spacing = min(_PORT_SPACING, spot.breadth * 0.7 / len(ends))
         for rank, (_, index) in enumerate(sorted(ends)):

@@ -106,10 +106,12 @@ def _tell(
     sums: defaultdict[int, float] = defaultdict(float)
     told: dict[Move, ViewStep] = {}
     for move in moves:
-        before: list[Number] = [number(sums[id_]) for id_ in move.passed]
         step = move.last
+        before: list[Number] = []
+        after: list[Number] = []
         assert step is not None
         for id_, passed in move.passed.items():
+            before.append(number(sums[id_]))
             # Where the sweep itself holds the number, take it: regrouping a sum changes its last digits.
             if last_move[id_] is move:
                 sums[id_] = trace.totals[id_]
@@ -117,13 +119,13 @@ def _tell(
                 sums[id_] = step.after
             else:
                 sums[id_] = passed if trace.overwrites else sums[id_] + passed
-        after: list[Number] = [number(sums[id_]) for id_ in move.passed]
+            after.append(number(sums[id_]))
         place = wiring.faces[move.into].place
         entry: ViewStep = {
             "kind": "inside" if move.kind == "inside" else step.kind,
             "box": move.box,
             "into": move.into,
-            "cells": [place[id_] for id_ in move.passed],
+            "cells": list(map(place.__getitem__, move.passed)),
             "before": before,
             "passed": [number(each) for each in move.passed.values()],
             "after": after,

@@ -83,7 +83,8 @@ def _stretches(
 ) -> Iterator[tuple[int, int, int]]:
     """Edges in a row that surely travel together: the first's position, their number and their source."""
     if len(operands) <= (3 if is_folded else _SEPARATE_OPERANDS) or kind == "elementwise":
-        yield from ((at, 1, owner[each]) for at, each in enumerate(operands))
+        for at, each in enumerate(operands):
+            yield at, 1, owner[each]
         return
     position, half = 0, (len(operands) + 1) // 2
     for side in operands[:half], operands[half:]:

@@ -84,7 +84,7 @@ class Total:
     def forward(self, values: Floats) -> list[Task]:
         result, tasks = values[self.slots], list[Task]()
         terms = self._operands.read(values, tasks)
-        tasks.append(partial(np.add.reduce, terms, 0, None, result))
+        tasks.append(partial(np.add.reduce, terms, out=result))
         return [*tasks, partial(np.divide, result, self._divisor, result)]
 
     def backward(self, values: Floats, adjoints: Floats) -> list[Task]:

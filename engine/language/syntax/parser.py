@@ -63,7 +63,7 @@ def parse(
     vocabulary = Vocabulary(
         tokens, imports, given, builtins, is_latex=scanner.is_latex and not scanner.is_code
     )
-    cursor = Cursor(source, vocabulary.split(tokens), limits, vocabulary, reread, parse_operand)
+    cursor = Cursor(source, vocabulary.split(), limits, vocabulary, reread, parse_operand)
     warnings = equations.warnings
     body = list(_without_main_test(parse_program(cursor)))
     while body and isinstance(body[-1], tree.Import):

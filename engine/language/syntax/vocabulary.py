@@ -60,7 +60,7 @@ class Vocabulary:
             for each in tokens
             if each.kind not in ("string", "template")
         )
-        self._tokens = tokens
+        self._tokens, self._uses = tokens, list(_uses(tokens))
         self.parameters: dict[str, list[str]] = {}
         """Of each function."""
         self.sets: set[str] = set()
@@ -98,16 +98,16 @@ class Vocabulary:
         """The stems that a series takes entries of."""
         self.variables |= self.bound | {
             token.value
-            for token, after in _uses(tokens)
+            for token, after in self._uses
             if after.kind != "(" and self._may_be_variable(token.value, after)
         }
         self._products: dict[str, list[str]] = {}
-        self._find_products({token.value for token in self._splittable(tokens)})
+        self._find_products({token.value for token in self._splittable()})
 
     @cached_property
     def is_code(self) -> bool:
         """Whether it is written for Python: it has an import, a class or a library's prefix."""
-        prefixed = any(after.kind == "." and self.module(token.value) for token, after in _uses(self._tokens))
+        prefixed = any(after.kind == "." and self.module(token.value) for token, after in self._uses)
         return bool(self.imports) or self.has_classes or prefixed
 
     @cached_property
@@ -123,19 +123,19 @@ class Vocabulary:
         """The dotted path that a name stands for before a dot."""
         return None if name in self.bound else self.imports.get(name) or self.builtins.modules.get(name)
 
-    def split(self, tokens: list[Token]) -> list[Token]:
+    def split(self) -> list[Token]:
         """The tokens, with each name that is a product replaced by its factors."""
         if not self._products:
-            return tokens
-        products = {token for token in self._splittable(tokens) if token.value in self._products}
+            return self._tokens
+        products = {token for token in self._splittable() if token.value in self._products}
         result: list[Token] = []
-        for token in tokens:
+        for token in self._tokens:
             result += _factors(token, self._products[token.value]) if token in products else [token]
         return result
 
     def doubts(self) -> Iterator[Notice]:
         """In code, a name that is read as a product is more likely a slip: Python would not know it."""
-        for token in self._splittable(self._tokens) if self._products and self.is_code else ():
+        for token in self._splittable() if self._products and self.is_code else ():
             if factors := self._products.get(token.value):
                 product = "*".join(factors)
                 message = (
@@ -145,9 +145,9 @@ class Vocabulary:
                 fix = Fix(token.span, product, f"Write {product}")
                 yield Notice("lookalike", message, span=token.span, fix=fix)
 
-    def _splittable(self, tokens: list[Token]) -> Iterator[Token]:
+    def _splittable(self) -> Iterator[Token]:
         """`mv` may be a product in `mv²`, but not in `mv(A, x)` or `\\mathit{mv}`."""
-        for token, after in _uses(tokens):
+        for token, after in self._uses:
             name = token.value
             is_ours = (after.kind == "(" and self.builtins.find(name)) or (
                 after.kind == "." and self.module(name)

@@ -1,5 +1,6 @@
 """Each way to save work gives what the plain way gives."""
 
+import gc
 import runpy
 from pathlib import Path
 
@@ -8,10 +9,11 @@ import pytest
 from backsweep.engine.analysis import tracing
 from backsweep.engine.analysis.bulk import BulkTrace
 from backsweep.engine.analysis.revaluing import revalued
-from backsweep.engine.language import run
+from backsweep.engine.language import collector_paused, run
 from backsweep.engine.limits import Limits
 from backsweep.engine.problems import ProgramError
 from backsweep.server.answers.table import QUESTIONS
+from backsweep.server.drawing import kept
 from backsweep.server.sweeping import recent
 from backsweep.server.sweeping.requests import SweepRequest
 from backsweep.server.sweeping.swept import Swept
@@ -105,6 +107,40 @@ def test_an_answer_does_not_depend_on_the_requests_before_it(source, values):
     for value, answer in zip(values, in_a_row, strict=True):
         recent._runs.clear()
         assert ask(value) == answer
+
+
+def test_a_drawing_that_is_kept_while_sliders_move_is_the_one_that_a_new_run_gets(programs):
+    views = [{}, {}, {"open": ["*"]}, {"drawing": "names"}, {"drawing": "names"}, {"drawing": "auto"}]
+    for source, inputs, program in programs[::29]:
+        values = {name: program.values(each.ids) for name, each in program.inputs.items()}
+        moving = {name: each for name, each in values.items() if (each % 1 > 0).any()}
+        requests = [
+            {
+                "source": source,
+                "spare_inputs": inputs | {name: each * (1 + at / 64) for name, each in moving.items()},
+                "constants": list(moving)[: at // 4],
+                "include": ["view"],
+                **view,
+            }
+            for at, view in enumerate([{}, *views])
+        ]
+        in_a_row = [QUESTIONS["graph"].ask(each, Limits()) for each in requests]
+        for request, answer in list(zip(requests, in_a_row, strict=True))[2:]:
+            recent._runs.clear()
+            assert repr(QUESTIONS["graph"].ask(request, Limits())) == repr(answer), source
+
+
+def test_what_is_kept_of_a_drawing_goes_with_its_program():
+    recent._runs.clear()
+    gc.collect()
+    before = len(kept._kept)
+    with collector_paused():
+        for x in (0.5, 0.6):
+            request = {"source": "tanh(x*x)", "spare_inputs": {"x": x}, "include": ["view"]}
+            QUESTIONS["graph"].ask(request, Limits())
+        assert len(kept._kept) == before + 1
+        recent._runs.clear()
+        assert len(kept._kept) == before
 
 
 def test_a_course_size_network_has_numpys_gradient_and_a_brief_answer(post):

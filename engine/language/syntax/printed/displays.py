@@ -7,6 +7,7 @@ from ..tokens import BRACKETS, CLOSERS, SPACING, Token
 
 _BETWEEN = SPACING | {"newline", "display", "undisplay"}
 _ARROWS = (r"\rightarrow", r"\to")
+_ARITHMETIC = frozenset({"number", *"+-*/^()"})
 _TABLES = ("matrix", "cases")
 
 
@@ -16,6 +17,9 @@ def flatten(tokens: list[Token], *, is_latex: bool) -> list[Token]:
     flat: list[Token] = []
     displays, tables, dollars = 0, 0, 0
     for at, token in enumerate(tokens):
+        if token.kind in _ARITHMETIC:
+            flat.append(token)
+            continue
         dollars += token.text == "$"
         match token.kind:
             case "display":
