@@ -4,6 +4,7 @@ import argparse
 import asyncio
 import re
 import sys
+from bisect import bisect
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -29,13 +30,20 @@ Sender = Callable[[Random], bytes]
 _first_edit = partial(edit, page=FIRST_PAGE)
 
 
-async def _student(port: int, start: float, requests: list[tuple[float, bytes]]) -> list[tuple[int, float]]:
-    """The status and latency of each edit. Latency counts from when it was due, so a backlog shows."""
-    client = Client(port)
+async def _student(
+    port: int, start: float, requests: list[tuple[float, bytes]], skips: bool = False
+) -> list[tuple[int, float]]:
+    """The status and latency of each edit. Latency counts from when it was due, so a backlog shows.
+
+    One who `skips` does as the page does: of the edits made while it waited, it sends only the last.
+    """
+    client, dues = Client(port), [start + offset for offset, _ in requests]
     results: list[tuple[int, float]] = []
-    for offset, sent in requests:
-        await asyncio.sleep(start + offset - perf_counter())
-        results.append((await client.send(sent), perf_counter() - start - offset))
+    while (first := len(results)) < len(requests):
+        await asyncio.sleep(dues[first] - perf_counter())
+        last = max(first, bisect(dues, perf_counter()) - 1) if skips else first
+        status = await client.send(requests[last][1])
+        results += [(status, perf_counter() - due) for due in dues[first : last + 1]]
     client.close()
     return results
 
@@ -49,11 +57,19 @@ async def _hog(port: int, requests: Sequence[bytes]) -> None:
         client.close()
 
 
-async def hall(port: int, seconds: int, clients: int, sender: Sender, hogged: Sequence[bytes] = ()) -> str:
+async def hall(
+    port: int,
+    seconds: int,
+    clients: int,
+    sender: Sender,
+    hogged: Sequence[bytes] = (),
+    *,
+    skips: bool = False,
+) -> str:
     random = Random(next(_seeds))  # Each run has another seed, so that it finds no text cached.
     plans = [[(at + random.random(), sender(random)) for at in range(seconds)] for _ in range(clients)]
     hog, start = asyncio.create_task(_hog(port, hogged)), perf_counter() + 0.5
-    students = await asyncio.gather(*(_student(port, start, plan) for plan in plans))
+    students = await asyncio.gather(*(_student(port, start, plan, skips) for plan in plans))
     hog.cancel()
     return _summary([result for student in students for result in student])
 
@@ -141,6 +157,8 @@ def measure(seconds: int = 60, requests: int = 50_000) -> Iterator[Row]:
             theirs = uvloop.run(hall(first, seconds, clients, _first_edit))
             work = f"{clients:,} clients, each editing once a second for {seconds} s"
             yield work, f"{ours}. {RELEASE}: {theirs}", _STEADY
+        skipping = uvloop.run(hall(port, seconds, 1000, edit, skips=True))
+        yield "The 1,000, sending only their latest edit, as the page does", skipping, "no errors"
         hogged = uvloop.run(hall(port, seconds, 300, edit, list(slowest().values())))
         yield "300 clients, beside one that sends the slowest legal programs", hogged, "p95 under 250 ms"
         sliding = uvloop.run(hall(port, seconds, 1000, slide))

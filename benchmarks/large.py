@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping
+from functools import partial
 from itertools import count
 from statistics import median
 from typing import Any
@@ -16,7 +17,7 @@ from backsweep.engine.limits import Limits
 from backsweep.server.http.replies import reply_to
 from hall_requests import FIRST_PAGE, PAGE
 from release import RELEASE, Environment, released
-from timing import Row, compared, example, side_by_side
+from timing import Row, compared, example, side_by_side, timed
 
 CONVOLUTIONS = """import torch
 from torch import nn
@@ -46,6 +47,12 @@ for route, body in orjson.loads(sys.stdin.read()):
 # Not ru_maxrss, which starts at the size of the parent.
 print(took, len(sent), int(open("/proc/self/status").read().partition("VmHWM:")[2].split()[0]) / 1000)
 """
+
+_ENDLESS = [
+    "while True:\n    pass\nx",
+    "i = 0\nwhile i >= 0:\n    i += 1\ni",
+    "h = x\nwhile True:\n    h = tanh(h*w)\nh",
+]
 
 _serials = count(1)
 
@@ -123,6 +130,10 @@ def _sliding(what: str, source: str, name: str) -> Row:
     return f"A slider in {what}, beside a new program", f"{first}; beside a new comment, {second}", "3×"
 
 
+def _refusing(source: str) -> None:
+    assert b"no sign of ending" in reply_to("graph", orjson.dumps({**PAGE, "source": source}), Limits()).body
+
+
 def measure() -> Iterator[Row]:
     work = f"The view of a 784-32-10 network at batch 8, beside {RELEASE}"
     yield work, _beside_the_release(network(8)), "5×, and under 300 kB"
@@ -131,3 +142,5 @@ def measure() -> Iterator[Row]:
     yield _sliding("a formula of 7 nodes", "tanh(x*y + x) * exp(y)", "x")
     yield _sliding("a 2-2-2 network", example("mazur-2-2-2"), "w1")
     yield _sliding("the network at batch 8", network(8) + "/T", "T")
+    times = ", ".join(f"{median(timed(partial(_refusing, each), 3)) / 1000:.2f} s" for each in _ENDLESS)
+    yield "An endless loop is refused: empty, counting, and making nodes", times, "within 1 s"
