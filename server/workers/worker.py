@@ -5,6 +5,7 @@ could never be given a deadline. A process can be killed.
 """
 
 import asyncio
+import gc
 import importlib
 import multiprocessing
 import os
@@ -126,6 +127,10 @@ def _work(line: socket.socket, recipe: Recipe) -> None:
         while header := incoming.read(_LENGTH.size):
             job, arguments = pickle.loads(incoming.read(*_LENGTH.unpack(header)))
             line.sendall(_framed(pickle.dumps((job(*arguments), system.memory_used() > most))))
+            # What outlives a job is cached. Left to pile up, it would cost the collector a tenth of a
+            # second at a time, and the job in hand would pass for a slow one.
+            gc.collect(0)
+            gc.freeze()
 
 
 def _end_with_the_server() -> None:
