@@ -40,7 +40,7 @@ def request(route: str, body: object) -> bytes:
 
 
 class Client(asyncio.Protocol):
-    """One kept-alive connection, as a browser tab has. Streams would cost it twice as much."""
+    """One kept-alive connection, as a browser tab has. It counts an answer's bytes, and keeps none."""
 
     def __init__(self, port: int) -> None:
         self._port = port

@@ -52,7 +52,7 @@ class Batch:
         kernel, result, tasks = self.op.array_kernel, values[self.slots], list[Task]()
         operands = [each.read(values, tasks) for each in self._operands]
         if isinstance(kernel, np.ufunc):  # It can write where the result belongs.
-            return [*tasks, partial(kernel, *operands, result)]
+            return [*tasks, partial(kernel, *operands, out=result)]
         return [*tasks, lambda: result.__setitem__(..., kernel(*operands))]
 
     def backward(self, values: Floats, adjoints: Floats) -> list[Task]:
