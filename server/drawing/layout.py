@@ -73,7 +73,7 @@ _Link = tuple[int, _Spot, _Spot]
 """An edge's index, and two spots in neighbouring columns that it joins."""
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def lay_out(plan: Plan) -> Layout:
     def spot(width: float, height: float, frame: int | None) -> _Spot:
         return _Spot(width, height, frame) if plan.flow == "right" else _Spot(height, width, frame)
