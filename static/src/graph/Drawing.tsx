@@ -9,6 +9,7 @@ import { BoxShape } from "./BoxShape";
 import { CellMarks } from "./CellMarks";
 import { ALWAYS_DETAILED, detailed } from "./camera";
 import { EdgeShape, Stressed } from "./EdgeShape";
+import { InView } from "./InView";
 import { GroupToggle } from "./parts";
 import { Travellers } from "./Travellers";
 
@@ -29,13 +30,10 @@ function Layers({ sweep }: { sweep: Sweep }): JSX.Element {
   // Preact skips an element that it has seen before, so each is made once.
   const made = useMemo(
     () => ({
-      boxes: boxes.map(
-        (box, index) => box.form !== "joined" && <BoxShape key={box.id} sweep={sweep} index={index} />,
-      ),
+      boxes: boxes.map((box, index) => box.form !== "joined" && <BoxShape sweep={sweep} index={index} />),
       runs: runsOf(boxes).map((run, index) => ({ run, whole: <Blocks key={index} boxes={run} /> })),
       edges: edges.map(
-        ({ source }, index) =>
-          boxes[source].form !== "joined" && <EdgeShape key={index} sweep={sweep} index={index} />,
+        ({ source }, index) => boxes[source].form !== "joined" && <EdgeShape sweep={sweep} index={index} />,
       ),
       extents: edges.map((edge) => around([edge.stub ?? boxes[edge.source], boxes[edge.target]])),
     }),
@@ -61,14 +59,14 @@ function Layers({ sweep }: { sweep: Sweep }): JSX.Element {
           <rect key={frame.id} class="frame" {...cropped(frame)} rx={MEASURES.radius.frame} />
         ))}
       </g>
-      <g>{made.edges.filter((_, index) => isNear(made.extents[index]))}</g>
+      <InView shapes={made.edges} shows={(index) => isNear(made.extents[index])} />
       {sweep.view.drawing !== "boxes" && <Stressed sweep={sweep} />}
       <g>
         {framed.map((frame) => (
           <FrameTitle key={frame.id} frame={frame} />
         ))}
       </g>
-      <g>{made.boxes.filter((_, index) => isNear(boxes[index]))}</g>
+      <InView shapes={made.boxes} shows={(index) => isNear(boxes[index])} />
       <CellMarks view={sweep.view} />
       {region !== "none" && <Travellers sweep={sweep} />}
     </>
