@@ -7,7 +7,6 @@ from collections.abc import Generator
 from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
-from shutil import copytree
 from tempfile import TemporaryDirectory
 
 RELEASE = "c4f1553"
@@ -18,10 +17,12 @@ Environment = dict[str, str] | None
 
 @contextmanager
 def released() -> Generator[Environment]:
-    """An environment in which `backsweep` is that release. It borrows today's page, which nobody loads."""
+    """An environment in which `backsweep` is that release. Its page is built with today's libraries."""
     root = Path(__file__).parents[1]
     archive = subprocess.check_output(["git", "archive", RELEASE], cwd=root)
     with TemporaryDirectory() as folder, tarfile.open(fileobj=BytesIO(archive)) as files:
         files.extractall(Path(folder, "backsweep"), filter="data")
-        copytree(root / "static" / "dist", Path(folder, "backsweep", "static", "dist"))
+        static = Path(folder, "backsweep", "static")
+        (static / "node_modules").symlink_to(root / "static" / "node_modules")
+        subprocess.run(["node", "build.mjs"], cwd=static, check=True)
         yield {**os.environ, "PYTHONPATH": folder}
