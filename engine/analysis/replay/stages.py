@@ -13,7 +13,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...arrays.shapes import matmul_shape
-from ...arrays.table.products import MATMUL
 from ...groups import Floats, Ids
 from ...operations import ADD, ARRAYS, SUB, closed_gates, local_derivatives
 from ...row import Operation
@@ -100,33 +99,36 @@ class Product:
         axes = max(a.ndim, b.ndim)
         a, b = (side.reshape(len(side), *[1] * (axes - side.ndim), *side.shape[1:]) for side in (a, b))
         if len(a) == 1:  # NumPy multiplies two matrices faster than two stacks of one.
-            a, b, axes = a[0], b[0], axes - 1
+            a, b = a[0], b[0]
         self.slots, self._shape = slots, matmul_shape(a.shape, b.shape)
         self._factors = Places(a), Places(b)
-        self._pushed = [
-            (places, rule, tuple(axis for axis in range(axes - 2) if side.shape[axis] != self._shape[axis]))
-            for side, places, rule in zip((a, b), self._factors, MATMUL.rules, strict=True)
-            if moves[side].any()
-        ]
+        self._pushed = [at for at, side in enumerate((a, b)) if moves[side].any()]
 
     def forward(self, values: Floats) -> list[Task]:
         result, tasks = values[self.slots].reshape(self._shape + values.shape[1:]), list[Task]()
         a, b = (each.read(values, tasks) for each in self._factors)
         if values.ndim > 1:
             return [*tasks, partial(np.einsum, "...ikp,...kjp->...ijp", a, b, out=result)]
-        return [*tasks, partial(np.matmul, a, b, result)]
+        return [*tasks, _multiplying(a, b, result)]
 
     def backward(self, values: Floats, adjoints: Floats) -> list[Task]:
         upstream, tasks = adjoints[self.slots].reshape(self._shape), list[Task]()
         a, b = (each.read(values, tasks) for each in self._factors)
-        adders = [(places.adder(adjoints), rule.product, copies) for places, rule, copies in self._pushed]
+        for at in self._pushed:
+            left, right = ((upstream, b.mT), (a.mT, upstream))[at]
+            passed = np.empty(matmul_shape(left.shape, right.shape))
+            tasks.append(_multiplying(left, right, passed))
+            if passed.shape != (shape := (a, b)[at].shape):  # One matrix has met a whole stack.
+                copies = tuple(axis for axis, size in enumerate(shape) if size != passed.shape[axis])
+                tasks.append(partial(np.sum, passed, copies, out=(passed := np.empty(shape)), keepdims=True))
+            tasks.append(partial(self._factors[at].adder(adjoints), passed))
+        return tasks
 
-        def push() -> None:
-            for add, rule, copies in adders:
-                passed: Any = rule(None, upstream, None, a, b)
-                add(passed.sum(copies, keepdims=True) if copies else passed)
 
-        return [*tasks, push]
+def _multiplying(a: Floats, b: Floats, result: Floats) -> Task:
+    """`dot` starts in half the time. But it knows no stacks, and takes a lone 0 times ∞ for 0."""
+    is_plain = a.ndim == 2 and min(a.size, b.size) > 1
+    return partial(a.dot, b, result) if is_plain else partial(np.matmul, a, b, result)
 
 
 class ScalarStep(NamedTuple):

@@ -76,6 +76,7 @@ def test_replay_equals_the_plain_sweep_on_random_graphs(width, moving):
         lambda a, b: (a @ a.T).sum() + (b.T @ b).mean(axis=0).exp().sum(),
         lambda a, b: (a @ b[:, 0]).sin() @ (a[0] @ b).relu()[:3],
         lambda a, b: ((a @ b) * (a[::-1] @ b[::-1])).sum(),
+        lambda a, b: (a.reshape(3, 1, 6) @ b).tanh().sum() + (a @ b.reshape(2, 6, 2)).sin().sum(),
     ],
 )
 def test_matrix_products_replay_like_their_dot_nodes(model):
@@ -90,6 +91,15 @@ def test_matrix_products_replay_like_their_dot_nodes(model):
     assert replay.output == close(fresh.nodes[-1].value)
     assert replay.gradient().tolist() == close(swept(fresh, range(42)))
     assert replay.evaluate(points).values[:, 1].tolist() == close(values_of(fresh))
+
+
+def test_a_product_with_a_lone_zero_still_makes_nan_of_infinity():
+    inputs = array([1.0] * 9)
+    output = (inputs[:1].reshape(1, 1) @ inputs[1:].reshape(1, 8)).sum()
+    replay = Replay(Graph.numbered(number([*inputs, output]), [output]), range(9))
+    with np.errstate(all="ignore"):
+        replay.move_to(np.array([0.0, *[math.inf] * 8]))
+    assert math.isnan(replay.output)
 
 
 def test_a_guard_that_changes_marks_the_point():
