@@ -52,6 +52,7 @@ _ENDLESS = [
     "while True:\n    pass\nx",
     "i = 0\nwhile i >= 0:\n    i += 1\ni",
     "h = x\nwhile True:\n    h = tanh(h*w)\nh",
+    "h = x\nwhile h > 0:\n    h = tanh(h*w)\nh",
 ]
 
 _serials = count(1)
@@ -143,4 +144,4 @@ def measure() -> Iterator[Row]:
     yield _sliding("a 2-2-2 network", example("mazur-2-2-2"), "w1")
     yield _sliding("the network at batch 8", network(8) + "/T", "T")
     times = ", ".join(f"{median(timed(partial(_refusing, each), 3)) / 1000:.2f} s" for each in _ENDLESS)
-    yield "An endless loop is refused: empty, counting, and making nodes", times, "within 1 s"
+    yield "An endless loop is refused: empty, counting, making nodes, testing them", times, "within 1 s"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterable, Sized
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from itertools import takewhile
 from operator import length_hint
 from typing import Any
@@ -17,7 +18,7 @@ from ..syntax.tree import Expression, names_bound_by
 from .assignment import unpacked
 from .context import Context, Exit, Repeating
 from .first_pass import FirstPass
-from .progress import Progress, gap_in
+from .progress import Progress, flaw_in, gap_in
 
 
 def run_raise(context: Context, statement: tree.Raise) -> None:
@@ -171,7 +172,9 @@ def run_while(context: Context, loop: tree.While) -> Exit | None:
 def _while_passes(context: Context, loop: tree.While) -> Exit | None:
     recorder, leaving, number = context.recorder, None, 0
     start = mark = recorder.mark()
-    progress = Progress(context, loop.span, lambda: gap_in(context, loop.condition))
+    progress = Progress(
+        context, loop.span, partial(gap_in, context, loop.condition), partial(flaw_in, context, loop)
+    )
     while context.test(loop.condition):
         progress.check(number)
         number += 1

@@ -31,7 +31,7 @@ class _Scopes:
     def survey(self) -> None:
         script = self.script
         for statement in script.body:
-            script.bindings.update(_bound_in([statement]))
+            script.bindings.update(bound_in([statement]))
             if statement is script.body[-1]:
                 script.calls_backward = self.calls_backward
             self._visit(statement, frozenset())
@@ -77,8 +77,8 @@ class _Scopes:
                 for parameter in part.parameters:
                     self._visit(parameter, local)
                 shared = {name for each in part.body if isinstance(each, tree.Share) for name in each.names}
-                own = {parameter.name for parameter in part.parameters} | set(_bound_in(part.body)) - shared
-                self.script.bindings.update(shared & set(_bound_in(part.body)) - local)
+                own = {parameter.name for parameter in part.parameters} | set(bound_in(part.body)) - shared
+                self.script.bindings.update(shared & set(bound_in(part.body)) - local)
                 local |= own
                 for statement in part.body:
                     self._visit(statement, local)
@@ -87,7 +87,7 @@ class _Scopes:
                 for base in part.bases:
                     self._visit(base, local | {"object"})
                 for statement in part.body:
-                    own = () if isinstance(statement, tree.Define) else _bound_in(part.body)
+                    own = () if isinstance(statement, tree.Define) else bound_in(part.body)
                     self._visit(statement, local | {"super", *own})
                 return
             case tree.Comprehension():
@@ -125,14 +125,14 @@ class _Scopes:
 def _starting_from_themselves(body: list[Statement]) -> Iterator[str]:
     bound: set[str] = set()
     for statement in body:
-        new = [name for name in dict.fromkeys(_bound_in([statement])) if name not in bound]
+        new = [name for name in dict.fromkeys(bound_in([statement])) if name not in bound]
         if new and isinstance(statement, tree.Assign):
             used = {each.name for each in statement.value.walk() if type(each) is tree.Identifier}
             yield from (name for name in new if name in used)
         bound.update(new)
 
 
-def _bound_in(body: list[Statement]) -> Iterator[str]:
+def bound_in(body: list[Statement]) -> Iterator[str]:
     """The names that these statements bind in their own scope, once for each place."""
     for statement in body:
         match statement:
@@ -149,11 +149,11 @@ def _bound_in(body: list[Statement]) -> Iterator[str]:
                 yield from (each.name for target in targets for each in names_bound_by(target))
             case tree.If():
                 for arm in statement.arms:
-                    yield from _bound_in(arm.body)
+                    yield from bound_in(arm.body)
             case _:
                 pass
         if isinstance(statement, (tree.For, tree.While, tree.With)):
-            yield from _bound_in(statement.body)
+            yield from bound_in(statement.body)
 
 
 def _sizes_of(call: tree.Call, builtins: Catalogue) -> list[Expression]:
@@ -204,7 +204,7 @@ def _find_declarations(script: Script) -> None:
     for statement in script.body:
         if isinstance(statement, tree.Assign):
             script.declaring.add(statement)
-            for name in _bound_in([statement]):
+            for name in bound_in([statement]):
                 script.first_assignments.setdefault(name, statement)
         elif isinstance(statement, tree.Define):
             script.declaring.update(_own_leaves(statement.function))
@@ -223,7 +223,7 @@ def _own_leaves(function: tree.UserFunction) -> list[Statement]:
         for part in each.children()
     ]
     names = {each.name for each in returned if isinstance(each, tree.Identifier)}
-    return [] if function.parameters else [each for each in leaves if names.isdisjoint(_bound_in([each]))]
+    return [] if function.parameters else [each for each in leaves if names.isdisjoint(bound_in([each]))]
 
 
 def _makes_a_leaf(statement: Statement) -> bool:
@@ -240,7 +240,7 @@ def is_data(script: Script, statement: Statement) -> bool:
         return isinstance(statement.value, tree.Call) and called_name(statement.value) == "seed"
     if not isinstance(statement, tree.Assign) or statement not in script.declaring:
         return False
-    if any(script.first_assignments.get(name, statement) is not statement for name in _bound_in([statement])):
+    if any(script.first_assignments.get(name, statement) is not statement for name in bound_in([statement])):
         return False
     parts = list(statement.value.walk())
     calls = [

@@ -168,6 +168,36 @@ def test_an_endless_loop_is_refused_long_before_the_budget_is_spent(source):
         run(source, limits=Limits(work=150_000))
 
 
+@pytest.mark.parametrize(
+    ("loop", "cause"),
+    [
+        ("while i < n:\n    x = x*x", "nothing in it changes i or n."),
+        ("while True:\n    if x > 2: continue", "its condition always holds."),
+    ],
+)
+def test_a_loop_that_cannot_end_is_told_why(loop, cause):
+    with pytest.raises(ProgramError, match="no sign of ending") as refused:
+        run(f"i = 0\nn = 5\n{loop}", limits=Limits(work=150_000))
+    assert refused.value.hint == f"It has no break, and {cause}"
+
+
+@pytest.mark.parametrize(
+    ("before", "header", "ending"),
+    [
+        ("", "while True", "break"),
+        ("go = True", "while go", "go, k = False, k"),
+        ("go = [1]", "while go", "go.pop()"),
+        ("go = np.ones(1)", "while go", "go[0] = 0"),
+        ("go = True\ndef stop():\n    global go\n    go = False", "while go", "stop()"),
+        ("def going(): return k < 600", "while going()", "pass"),
+    ],
+)
+def test_a_loop_with_a_way_out_is_not_taken_for_one_without(before, header, ending):
+    source = f"k = 0\n{before}\n{header}:\n    k += 1\n    if k == 600:\n        {ending}\nk*x"
+    program = run(source, {"x": 2}, limits=Limits(work=300_000))
+    assert program.values(program.output) == 1200
+
+
 def test_a_long_loop_that_is_nearing_its_end_goes_on():
     program = run("k = 0\nwhile k < 3000:\n    k += 1\nk*x", {"x": 2}, limits=Limits(work=150_000))
     assert program.values(program.output) == 6000
