@@ -17,7 +17,7 @@ _SLICE = 5
 """Labels keep apart on a grid this fine."""
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=128)
 def lay_out_board(sketch: Sketch) -> Layout:
     return _Router(Placement(sketch)).layout()
 
