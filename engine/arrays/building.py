@@ -12,12 +12,13 @@ from ..groups import Span
 from ..operations import OPERATIONS
 from ..row import Operation
 from ..value import Value
-from .recording import Recording, holds_nodes, node_array
+from .recording import Recording, holds_nodes, made_of, node_array
 from .row import ArrayOperation
 from .shapes import Cells, Shape, broadcast_shape, matmul_shape
 from .table import cellwise, row_named
 
 _numbers = np.frompyfunc(operator.attrgetter("data"), 1, 1)
+"""Of an array of nodes. The result shares their floats."""
 
 
 class Builder:
@@ -92,7 +93,7 @@ class Builder:
         if plain:
             return np.reshape(list(starmap(op.evaluate, _runs(arrays, shape))), shape)
         numbers = _runs(list(map(_numbers, arrays)), shape)
-        nodes = list(map(_made, repeat(op), _runs(arrays, shape), numbers))
+        nodes = list(map(made_of, repeat(op), _runs(arrays, shape), numbers))
         self.recording.keep(nodes)
         return node_array(nodes, shape)
 
@@ -131,13 +132,6 @@ def _runs(arrays: Sequence[Cells], shape: Shape) -> Iterator[tuple[Any, ...]]:
     for rows in others:
         runs = map(operator.add, runs, rows)
     return runs
-
-
-def _made(op: Operation, operands: tuple[Value, ...], numbers: tuple[float, ...]) -> Value:
-    """`value.node`, for operands that are all nodes already. A large array has millions."""
-    made = Value(op.evaluate(*numbers))
-    made.op, made.operands = op, operands
-    return made
 
 
 def plain(row: ArrayOperation, *operands: Cells | None, **options: Any) -> Cells:

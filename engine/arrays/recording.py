@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..groups import Group, GroupKind, Ids, Span
+from ..row import Operation
 from ..value import Value, constant
 from .shapes import Cells, Shape
 
@@ -115,6 +116,13 @@ class Recording:
         draft.cells = None if cells is None else cells.copy()  # A program may yet assign to these cells.
         self.drafts[mark.drafts :] = [draft]
         return draft
+
+
+def made_of(op: Operation, operands: tuple[Value, ...], numbers: Iterable[float]) -> Value:
+    """`value.node`, for operands that are all nodes already. A large array has millions."""
+    made = Value(op.evaluate(*numbers))
+    made.op, made.operands = op, operands
+    return made
 
 
 def node_array(nodes: Sequence[Any], shape: Shape) -> Cells:

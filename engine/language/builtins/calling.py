@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from functools import lru_cache
 
-from ..runtime.arithmetic import located
+from ..runtime.arithmetic import Located
 from ..runtime.data import Datum, Native, NumberType, RandomSource
 from ..runtime.leaves import ask_for_gradient
 from ..runtime.tensor import Kind, Library, Tensor
@@ -32,7 +32,7 @@ _WITHOUT_EFFECT = frozenset({"label", "device", "non_blocking", "pin_memory", "r
 def call(definition: Definition, site: Site, keywords: dict[str, Datum]) -> Datum:
     action, arguments, keywords = _variant(definition, site, keywords)
     if not keywords and len(arguments) == 1 and _takes_one(action):  # As tanh(x), with nothing to match.
-        with located(site.span):
+        with Located(site.span):
             return action(site, *arguments)
     own = signature_of(action).parameters
     if "reduction" in own:
@@ -51,7 +51,7 @@ def call(definition: Definition, site: Site, keywords: dict[str, Datum]) -> Datu
     _check(definition, action, site, arguments, keywords, general)
     if wanted and definition.name in ("sum", "mean", "prod", "cumsum", "cumprod"):
         arguments[0] = site.cast(arguments[0], wanted.kind)  # These convert first, and then compute.
-    with located(site.span):
+    with Located(site.span):
         result = action(site, *arguments, **keywords)
         if wanted and result is not None and site.tensor(result).kind is not wanted.kind:
             result = site.cast(result, wanted.kind)
@@ -93,6 +93,8 @@ def _variant(
 ) -> tuple[Action, list[Datum], dict[str, Datum]]:
     if "dim" in keywords and definition.name in ("max", "min"):
         site.library = Library.TORCH  # Whatever the array is, this asks for PyTorch's pair.
+    if not definition.variants:
+        return definition.action, list(site.arguments), keywords
     tags = site.module, _TAGS.get(site.library, "")
     variant = next(
         (definition.variants[tag] for tag in tags if tag in definition.variants), definition.action

@@ -191,12 +191,13 @@ class Context:
 
     def offer(self, result: Result) -> None:
         """What depends on `.grad` may be meant for the output, and is then refused. A plot is not."""
-        value = held_number(result.value)
+        if (value := held_number(result.value)) is not result.value:
+            result = result._replace(value=value)
         if self.scope is self.top:
             if is_numeric(value) or type(value) is Ranked or (is_unknown(value) and value.hint):
-                self.last = result._replace(value=value)
+                self.last = result
         elif self.depth == 1 and self.is_pasted and is_numeric(value):
-            self.local = result._replace(value=value)
+            self.local = result
 
     def close(self) -> None:
         """Its closures point back at it. Cut loose, a large graph is freed at once."""

@@ -90,7 +90,7 @@ class Attempts:
         self.count = 0
 
     def run(self, output: str | None = None, single: bool = False) -> Program:
-        with deep_stack(), collector_paused():
+        with deep_stack(), collector_paused(), np.errstate(all="ignore"):
             script = self._script()
             try:
                 program = self._settled(script, {}, output, single)

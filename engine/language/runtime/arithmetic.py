@@ -14,7 +14,7 @@ from ...arrays.shapes import Cells
 from ...arrays.table import ARRAY_OPERATIONS, cellwise
 from ...groups import Span
 from ...operations import OPERATIONS
-from ...problems import ProgramError
+from ...problems import ErrorCode, ProgramError
 from ...row import Operation
 from ...value import Value, constant
 from .data import PLAIN, SCALARS, Datum, numbers_of
@@ -25,20 +25,28 @@ from .tensor import PYTHON_TYPES, Kind, Library, Tensor, datum_of, holds_nodes
 LARGEST_WHOLE = 2**53
 
 _DETACH = OPERATIONS["detach"]
+_COMPLAINTS: dict[type[Exception], ErrorCode] = {
+    ShapeError: "shape",
+    np.exceptions.AxisError: "shape",
+    IndexError: "index",
+    ValueError: "arguments",
+    OverflowError: "arguments",
+}
 
 
-@contextmanager
-def located(span: Span) -> Generator[None]:
-    """The complaints of the engine and of NumPy, as errors that point into the text."""
-    try:
-        with np.errstate(all="ignore"):
-            yield
-    except (ShapeError, np.exceptions.AxisError) as error:
-        raise ProgramError("shape", _sentence(error), span) from None
-    except IndexError as error:
-        raise ProgramError("index", _sentence(error), span) from None
-    except (ValueError, OverflowError) as error:
-        raise ProgramError("arguments", _sentence(error), span) from None
+class Located:
+    """Within it, the complaints of the engine and of NumPy become errors that point into the text."""
+
+    def __init__(self, span: Span) -> None:
+        self._span = span
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        for kind, code in _COMPLAINTS.items() if error else ():
+            if isinstance(error, kind):
+                raise ProgramError(code, _sentence(error), self._span) from None
 
 
 def _sentence(error: Exception) -> str:
@@ -133,7 +141,7 @@ class Arithmetic:
             row.options | dict(options),
         )
         recorder.span, drafts = span, len(recorder.drafts)
-        with located(span):
+        with Located(span):
             if any(holds_nodes(each.cells) for each in given) or Value in map(type, options.values()):
                 made = self._builder.apply(row, cells, options, spans)
             else:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...groups import Span
 from ...problems import ProgramError
-from .arithmetic import located
+from .arithmetic import Located
 from .data import LISTS, SCALARS, SEQUENCES, Datum, Instance, Opaque, Ranked, is_array, is_number, misuse
 from .guards import Guards
 from .tensor import Kind, Library, Tensor, bare
@@ -101,7 +101,7 @@ class Containers:
             return owner
         if type(index) is not slice:
             return self._cells_at(self.arithmetic.tensor(owner, span), index, span)
-        with located(span):
+        with Located(span):
             part = owner[self.slice(index, span)]
         self.budget.spend(0 if type(part) is range else len(part), span)
         return part
@@ -111,7 +111,7 @@ class Containers:
             raise misuse(owner, "an array", span)
         if type(index) in (int, float) and owner.ndim:
             return owner[self.position(index, len(owner), span)]
-        with located(span):
+        with Located(span):
             cells, where = self.place(owner, index, span)
             return owner.rearranged(cells[where])
 

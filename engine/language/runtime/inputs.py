@@ -158,8 +158,7 @@ class Inputs:
     ) -> Datum:
         """`model` is the value as written, whose lists, tuples and arrays the result keeps."""
         if self.recorder.single:
-            with np.errstate(over="ignore"):
-                numbers = numbers.astype(np.float32).astype(float)
+            numbers = numbers.astype(np.float32).astype(float)
         if not (is_whole := are_whole(numbers)):
             kind = Kind.FLOAT
         elif kind is Kind.BOOL and not np.isin(numbers, (0, 1)).all():

@@ -4,15 +4,15 @@ from array import array
 from collections.abc import Generator, Sequence
 from contextlib import contextmanager
 
-from ...arrays.recording import Draft, Recording
+from ...arrays.recording import Draft, Recording, made_of
 from ...arrays.shapes import Shape
 from ...groups import Span
 from ...operations import INPUT
 from ...problems import Fix, Notice, ProgramError
 from ...row import Operation
-from ...value import Value, constant, node
+from ...value import Value, constant
 from .budget import Budget
-from .data import Datum
+from .data import Datum, number_of
 from .tensor import Kind, Tensor, bare
 
 _NOWHERE = (0, 1)
@@ -90,7 +90,7 @@ class Recorder(Recording):
         return self._keep_one(constant(number), span)
 
     def node(self, op: Operation, operands: Sequence[Value], span: Span) -> Value:
-        return self._keep_one(node(op, *operands), span)
+        return self._keep_one(made_of(op, tuple(operands), map(number_of, operands)), span)
 
     def _keep_one(self, made: Value, span: Span) -> Value:
         self.reserve(1, len(made.operands), span)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...groups import Span
 from ...problems import ProgramError
-from .arithmetic import located
+from .arithmetic import Located
 from .containers import Containers, is_one_cell, not_indexable
 from .data import SEQUENCES, Datum, Opaque, Unknowable, describe, is_number, numbers_of
 from .inputs import are_whole
@@ -30,7 +30,7 @@ def put(
         recorder.rebind(owner[position], value, span)
         owner[position] = value
     elif type(owner) is list and type(index) is slice:
-        with located(span):
+        with Located(span):
             owner[containers.slice(index, span)] = containers.listed(value, span)
         budget.allocate([len(owner)], span)
     elif type(owner) is list and is_one_cell(index):
@@ -78,7 +78,7 @@ def _put_cells(
         raise ProgramError("unsupported", "This array cannot be written to.", span, "Write to a copy of it.")
     is_hidden = quietly and bool(arithmetic.recorder.made) and not inputs.is_swept
     quietly |= arithmetic.no_grad_since is not None
-    with located(span):
+    with Located(span):
         cells, where = containers.place(owner, index, span)
         old = cells[where].copy()
     arithmetic.budget.spend(old.size, span)
