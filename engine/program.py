@@ -125,6 +125,10 @@ class Program:
             if not (frozen and each.ids.size and each.ids.item(0) in frozen)
         }
 
+    def value(self, id_: Ids) -> float:
+        """`values`, for a single number."""
+        return self.graph.nodes[id_.item()].value
+
     def values(self, ids: Ids) -> Floats:
         nodes = self.graph.nodes
         return np.array([nodes[id_].value for id_ in ids.ravel().tolist()]).reshape(ids.shape)

@@ -152,7 +152,7 @@ def _by_input(totals: Mapping[int, float], inputs: Mapping[str, Ids]) -> dict[st
 
 
 def _values(program: Program, ids: Ids) -> Any:
-    return numbers(program.values(ids)) if ids.ndim else number(program.graph.nodes[ids.item()].value)
+    return numbers(program.values(ids)) if ids.ndim else number(program.value(ids))
 
 
 def _gathered(totals: Mapping[int, float], ids: Ids) -> Any:

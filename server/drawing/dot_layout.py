@@ -5,7 +5,7 @@ to a temporary file and load the plug-ins anew, which takes as long as a small l
 """
 
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -81,7 +81,6 @@ def _declare(graph: Any, kind: int, **defaults: str) -> list[Any]:
     return [_gv.agattr(graph, kind, name.encode(), value.encode()) for name, value in defaults.items()]
 
 
-@lru_cache(maxsize=256)
 def _inches(points: float) -> str:
     return f"{points / _POINTS_PER_INCH:.4f}"
 

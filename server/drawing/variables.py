@@ -37,7 +37,7 @@ def listed_inputs(program: Program) -> list[Variable]:
 def _variable(program: Program, name: str, ids: Ids) -> Variable:
     found: Variable = {"name": named(name, 0, program.printed.get(name)), "shape": list(ids.shape)}
     if not ids.ndim:
-        found["value"] = number(program.graph.nodes[ids.item()].value)
+        found["value"] = number(program.value(ids))
     return found
 
 

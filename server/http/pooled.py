@@ -1,7 +1,7 @@
 """The short way from a question to a worker and back.
 
-A hall sends these by the thousand, and FastAPI's routing and compression would double what each costs the
-event loop. So they turn off before it. The body goes to a worker unread, to be validated, answered and
+A hall sends these by the thousand, and FastAPI's routing and compression would add a third to what each costs
+the event loop. So they turn off before it. The body goes to a worker unread, to be validated, answered and
 compressed there, and no request, however large, holds up the rest.
 """
 

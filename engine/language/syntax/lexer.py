@@ -12,6 +12,7 @@ from .scanner import Raised, Scanner
 from .spelling import (
     FRACTIONS,
     GROUP,
+    PROBABILITIES,
     SUPERSCRIPTS,
     labelled,
     name_at,
@@ -40,7 +41,9 @@ _PATTERNS = {
     "symbol": "|".join(map(re.escape, sorted(SYMBOLS, key=len, reverse=True))),
 }
 _NEXT = re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in _PATTERNS.items()))
-_PLAIN_NAME = re.compile(r"(?!(?:[PpQq]|Pr) *\()[A-Za-z][A-Za-z0-9]*+(?= *(?:[-+*/@=,.:()\[\]\n]|$))")
+_PLAIN_NAME = re.compile(
+    rf"(?!(?:{'|'.join(PROBABILITIES)}) *\()[A-Za-z][A-Za-z0-9]*+(?= *(?:[-+*/@=,.:()\[\]\n]|$))"
+)
 """Most names have no script, prime or event after them, and need none of `_name`'s search for one."""
 _STRING_ENDS = {
     quote: re.compile(rf"((?:\\.|[^\\{'' if len(quote) == 3 else chr(10)}])*?){quote}", re.DOTALL)

@@ -18,7 +18,6 @@ _ANSWER = re.compile(
 _NUMBERS = re.compile(r"[-\s\[(]*\d(?:[\s\d.e\[\](),]|(?<=[e\[( ,])[-+](?=\d))*(grad_fn=.*)?$")
 
 _HEADERS = frozenset({"if", "elif", "else", "for", "while", "def", "with", "class"})
-_ENDS = frozenset({"newline", ";", "end", ":"})
 _DISPLAYS = frozenset({"pprint", "display", "draw_dot", "make_dot"})
 _DISPLAY_MODULES = frozenset({"plt", "warnings"})
 _HOUSEKEEPING = frozenset({"retain_grad", "zero_grad", "set_printoptions", "seterr"})
@@ -57,9 +56,8 @@ def statements(tokens: list[Token]) -> Iterator[list[Token]]:
     """The tokens, cut after each simple statement and each block's header."""
     start = 0
     for position, token in enumerate(tokens):
-        if token.kind in _ENDS and (
-            token.kind != ":" or (tokens[start].kind in _HEADERS and not token.depth)
-        ):
+        header = token.kind == ":" and tokens[start].kind in _HEADERS
+        if token.kind in ("newline", ";", "end") or (header and not token.depth):
             yield tokens[start : position + 1]
             start = position + 1
 

@@ -198,9 +198,12 @@ def labelled(name: str, label: str) -> str:
     return f"{name}^{{{label}}}" if label else name
 
 
+PROBABILITIES = ("P", "p", "Q", "q", "Pr")
+
+
 def probability_at(text: str, name: str, start: int) -> tuple[str, int] | None:
     """`P(y \\mid x)` and `P(y = 1)` are names, since no function could take those arguments."""
-    found = _EVENT.match(text, start) if name.partition("_")[0] in ("P", "p", "Q", "q", "Pr") else None
+    found = _EVENT.match(text, start) if name.partition("_")[0] in PROBABILITIES else None
     if not found:
         return None
     inner, event, at = found[1], "", 0

@@ -96,7 +96,7 @@ class Reference(Expression):
 
 
 LEAVES = frozenset({Literal, Identifier, Reference})
-"""Half of any tree. A walk that skips them is that much quicker."""
+"""They have no children, and are about half of a tree."""
 
 
 @dataclass(eq=False)
