@@ -15,6 +15,7 @@ from ..lessons.gallery import Gallery
 from ..workers.pool import Pool
 from ..workers.worker import Recipe
 from . import lessons, pages, routes
+from .bundle import BundledFiles
 from .cors import Cors
 from .errors import ERRORS, refuse
 from .openapi import published
@@ -81,4 +82,4 @@ def _middleware(settings: Settings, frame_pass: str) -> list[Middleware]:
         layers.append(cors)
     # A large answer is compressed in a thread, so that the event loop goes on.
     gzip = Middleware(GZipMiddleware, WORTH_COMPRESSING, COMPRESSION, thread_minimum_size=64_000)
-    return [*layers, Middleware(PooledQuestions), gzip]
+    return [*layers, Middleware(PooledQuestions), Middleware(BundledFiles), gzip]

@@ -1,0 +1,70 @@
+"""The built front end, served from memory.
+
+A hall that opens a link asks for some twenty thousand of these files, so they too turn off before the router.
+"""
+
+import asyncio
+import gzip
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import orjson
+from starlette.datastructures import Headers
+from starlette.responses import Response
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from ..exports.assets import BUNDLE
+
+# Not from `mimetypes`: some Windows machines map .js to text/plain, which a browser refuses to run.
+_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml", ".woff2": "font/woff2"}
+_MANIFEST = BUNDLE / "manifest.json"
+_HEADERS = {
+    "Cache-Control": "public, max-age=31536000, immutable",  # A file's name holds a hash of its content.
+    "Access-Control-Allow-Origin": "*",  # To a sandboxed frame, these are another site's files.
+}
+_COMPRESSED = _HEADERS | {"Content-Encoding": "gzip", "Vary": "Accept-Encoding"}
+
+
+class _File:
+    def __init__(self, path: Path) -> None:
+        self._content, self._media_type = path.read_bytes(), _MEDIA_TYPES[path.suffix]
+        self._compressed: asyncio.Task[bytes] | None = None
+
+    async def response(self, accepted: str) -> Response:
+        """A whole class loads it together, so it is compressed once."""
+        if "gzip" not in accepted or not self._media_type.startswith("text/"):
+            return Response(self._content, 200, _HEADERS, self._media_type)
+        if not self._compressed:
+            self._compressed = asyncio.create_task(asyncio.to_thread(gzip.compress, self._content))
+        return Response(await asyncio.shield(self._compressed), 200, _COMPRESSED, self._media_type)
+
+
+class _Bundle:
+    def __init__(self) -> None:
+        self.entries: dict[str, Any] = orjson.loads(_MANIFEST.read_bytes())
+        """The script, the style sheet and the imports of each entry point."""
+        self.files = {path.name: _File(path) for path in BUNDLE.iterdir() if path.suffix in _MEDIA_TYPES}
+
+
+@lru_cache(maxsize=1)
+def _bundle_of(modified: float) -> _Bundle:
+    del modified  # Only a key: a rebuilt bundle is picked up without a restart.
+    return _Bundle()
+
+
+def bundle() -> _Bundle:
+    return _bundle_of(_MANIFEST.stat().st_mtime)
+
+
+class BundledFiles:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        folder, _, name = scope.get("path", "").removeprefix(scope.get("root_path", "")).rpartition("/")
+        if folder == "/static" and scope["method"] in ("GET", "HEAD") and (file := bundle().files.get(name)):
+            response = await file.response(Headers(scope=scope).get("Accept-Encoding", ""))
+            await response(scope, receive, send)
+        else:
+            await self._app(scope, receive, send)
