@@ -154,7 +154,7 @@ def _warn_of_unused(context: Context, result: Result, *, chosen: bool) -> None:
         is_shown = statement is script.body[-1] or bool(
             unkept.name and (context.backward or script.imports_arrays)
         )
-        if unkept is not result and not is_shown:
+        if not is_shown:
             message = "This value is computed and then dropped. Give it a name, or join it to the next line."
             recorder.warn("discarded", message, unkept.span)
     if isinstance(uncalled := script.body[-1], tree.Class) and result is context.last and not chosen:

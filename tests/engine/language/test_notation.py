@@ -102,6 +102,7 @@ def test_a_formula_has_its_textbook_value_and_no_warning(source, solve):
         ("f = x*x\n  + y", y, "discarded"),
         ("f = x*x\n- y", -y, "discarded"),
         ("x*x\ny*y", y * y, "discarded"),
+        ("for i in range(2):\n    x*i + y", x + y, "discarded"),
         ("x + y + 1/0", math.inf, "non_finite"),
     ],
 )
