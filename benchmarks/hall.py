@@ -152,15 +152,16 @@ async def _soak(port: int, pid: int, requests: int) -> str:
 def measure(seconds: int = 60, requests: int = 50_000) -> Iterator[Row]:
     with server() as (port, pid), released() as environment, server(environment) as (first, _):
         yield capacity(port, first)
-        for clients in (300, 600, 1000):
+        for clients in (200, 300, 600, 1000):
             ours = uvloop.run(hall(port, seconds, clients, edit))
             theirs = uvloop.run(hall(first, seconds, clients, _first_edit))
             work = f"{clients:,} clients, each editing once a second for {seconds} s"
             yield work, f"{ours}. {RELEASE}: {theirs}", _STEADY
         skipping = uvloop.run(hall(port, seconds, 1000, edit, skips=True))
         yield "The 1,000, sending only their latest edit, as the page does", skipping, "no errors"
-        hogged = uvloop.run(hall(port, seconds, 300, edit, list(slowest().values())))
-        yield "300 clients, beside one that sends the slowest legal programs", hogged, "p95 under 250 ms"
+        for clients in (200, 300):
+            hogged = uvloop.run(hall(port, seconds, clients, edit, list(slowest().values())))
+            yield f"{clients} clients, beside one that sends the slowest programs", hogged, "p95 under 250 ms"
         sliding = uvloop.run(hall(port, seconds, 1000, slide))
         yield "1,000 clients, each moving a slider once a second", sliding, _STEADY
         yield "1,000 clients open one link at once", uvloop.run(_opening(port, 1000)), "no errors"
