@@ -17,8 +17,9 @@ from ..syntax import tree
 from ..syntax.tree import Expression, names_bound_by
 from .assignment import unpacked
 from .context import Context, Exit, Repeating
+from .endless import flaw_in
 from .first_pass import FirstPass
-from .progress import Progress, flaw_in, gap_in
+from .progress import Progress, gap_in
 
 
 def run_raise(context: Context, statement: tree.Raise) -> None:

@@ -172,6 +172,7 @@ def test_an_endless_loop_is_refused_long_before_the_budget_is_spent(source):
     ("loop", "cause"),
     [
         ("while i < n:\n    x = x*x", "nothing in it changes i or n."),
+        ("while i < n + k:\n    pass", "nothing in it changes i, k or n."),
         ("while True:\n    if x > 2: continue", "its condition always holds."),
     ],
 )
@@ -196,6 +197,21 @@ def test_a_loop_with_a_way_out_is_not_taken_for_one_without(before, header, endi
     source = f"k = 0\n{before}\n{header}:\n    k += 1\n    if k == 600:\n        {ending}\nk*x"
     program = run(source, {"x": 2}, limits=Limits(work=300_000))
     assert program.values(program.output) == 1200
+
+
+def test_an_endless_training_loop_lasts_until_its_first_update():
+    source = """import torch
+w = torch.ones(3, requires_grad=True)
+optimizer = torch.optim.SGD([w], lr=0.1)
+k = 0
+while True:
+    loss = (w*w).sum()
+    loss.backward()
+    k += 1
+    if k == 200:
+        optimizer.step()"""
+    program = run(source, limits=Limits(work=300_000))
+    assert program.values(program.output) == 3
 
 
 def test_a_long_loop_that_is_nearing_its_end_goes_on():
