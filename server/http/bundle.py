@@ -22,8 +22,9 @@ _MANIFEST = BUNDLE / "manifest.json"
 _HEADERS = {
     "Cache-Control": "public, max-age=31536000, immutable",  # A file's name holds a hash of its content.
     "Access-Control-Allow-Origin": "*",  # To a sandboxed frame, these are another site's files.
+    "Vary": "Accept-Encoding",
 }
-_COMPRESSED = _HEADERS | {"Content-Encoding": "gzip", "Vary": "Accept-Encoding"}
+_COMPRESSED = _HEADERS | {"Content-Encoding": "gzip"}
 
 
 class _File:

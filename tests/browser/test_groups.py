@@ -27,6 +27,14 @@ def test_a_product_opens_down_to_a_scalar_and_folds_again_at_the_same_step(scree
     expect(screen.scrubber).to_have_value("27")
 
 
+def test_space_plays_after_a_group_is_opened_and_opens_no_other(screen):
+    screen.open("h = x\nfor t in range(80):\n    h = sin(w*h + t)", step=1)
+    screen.button("Open h(80) for t").click()
+    expect(screen.button("Open h(10) t = 0 … 9")).to_be_visible()
+    screen.press("Space")
+    expect(screen.button("Pause")).to_be_visible()
+
+
 def test_a_cell_shows_its_number_and_can_be_followed(screen, cases):
     screen.open(cases["cs231n-vectorized"]["source"], step="end").box("matmul#1").click()
     screen.button("0.26, follow cell 1").click()

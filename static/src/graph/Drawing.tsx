@@ -30,11 +30,15 @@ function Layers({ sweep }: { sweep: Sweep }): JSX.Element {
   // Preact skips an element that it has seen before, so each is made once.
   const made = useMemo(
     () => ({
-      boxes: boxes.map((box, index) => box.form !== "joined" && <BoxShape sweep={sweep} index={index} />),
+      boxes: boxes.map(({ id, form }, index) => ({
+        id,
+        drawn: form !== "joined" && <BoxShape sweep={sweep} index={index} />,
+      })),
       runs: runsOf(boxes).map((run, index) => ({ run, whole: <Blocks key={index} boxes={run} /> })),
-      edges: edges.map(
-        ({ source }, index) => boxes[source].form !== "joined" && <EdgeShape sweep={sweep} index={index} />,
-      ),
+      edges: edges.map(({ source }, id) => ({
+        id,
+        drawn: boxes[source].form !== "joined" && <EdgeShape sweep={sweep} index={id} />,
+      })),
       extents: edges.map((edge) => around([edge.stub ?? boxes[edge.source], boxes[edge.target]])),
     }),
     [sweep],

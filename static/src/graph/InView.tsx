@@ -1,25 +1,32 @@
 import { type ComponentChild, Fragment, type JSX } from "preact";
 import { useRef } from "preact/hooks";
 
+interface Shape {
+  id: string | number;
+  drawn: ComponentChild;
+}
+
 /**
- * The shapes that are in view. Through a pan each keeps its elements. After a jump, when none of them is
- * left in view, the newcomers take those elements over, which is quicker than making their own.
+ * The shapes that are in view. Each keeps its elements, and with them the focus. After a jump that leaves none
+ * of them in view, the newcomers take those elements over, which is quicker than making their own.
  */
 export function InView({
   shapes,
   shows,
 }: {
-  shapes: ComponentChild[];
+  shapes: Shape[];
   shows: (index: number) => boolean;
 }): JSX.Element {
-  const shown = [...shapes.keys()].filter(shows);
-  const last = useRef({ shown, origin: 0 }).current;
-  if (!shown.some((index) => last.shown.includes(index))) last.origin = shown[0];
-  last.shown = shown;
+  const shown = shapes.filter((_, index) => shows(index));
+  const last = useRef({ shapes, keys: new Map<Shape["id"], number>(), count: 0 }).current;
+  const jumped = shapes === last.shapes && !shown.some(({ id }) => last.keys.has(id));
+  const free = jumped ? [...last.keys.values()] : [];
+  last.keys = new Map(shown.map(({ id }) => [id, last.keys.get(id) ?? free.shift() ?? last.count++]));
+  last.shapes = shapes;
   return (
     <g>
-      {shown.map((index) => (
-        <Fragment key={index - last.origin}>{shapes[index]}</Fragment>
+      {shown.map(({ id, drawn }) => (
+        <Fragment key={last.keys.get(id)}>{drawn}</Fragment>
       ))}
     </g>
   );
