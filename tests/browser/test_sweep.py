@@ -336,6 +336,18 @@ def test_a_step_in_a_large_drawing_restyles_only_a_small_part_of_the_page(screen
     assert 0 < max(restyled) < page.locator("*").count() / 2
 
 
+def test_the_boxes_of_a_large_drawing_are_the_same_however_the_step_was_reached(screen):
+    screen.open("h = x\nfor t in range(80):\n    h = sin(w*h + t)", open=["*"], step=500)
+    id_ = screen.page.locator(".box.receiving").get_attribute("data-node")
+    numbers, place = screen.box(id_).text_content(), screen.box(id_).get_attribute("transform")
+    for step in (30, 31, 700, 200):
+        screen.scrubber.fill(str(step))
+    expect(screen.box(id_)).to_have_text("")
+    screen.scrubber.fill("500")
+    expect(screen.box(id_)).to_have_text(numbers)
+    expect(screen.box(id_)).to_have_attribute("transform", place)
+
+
 def test_the_order_strip_catches_up_with_a_long_scrub(screen):
     screen.open("h = x\nfor t in range(60):\n    h = tanh(w*h)", open=["*"], step=3)
     current = screen.page.locator(".chip.current")

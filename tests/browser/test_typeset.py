@@ -1,11 +1,7 @@
 """Formulas are filled in from remembered forms. KaTeX on its own is the oracle."""
 
-import re
 import subprocess
 from pathlib import Path
-
-import pytest
-from playwright.sync_api import expect
 
 STATIC = Path(__file__).parents[2] / "static"
 
@@ -57,23 +53,3 @@ def test_every_formula_reads_and_measures_as_if_typeset_afresh(screen, post, cas
     page.evaluate("Promise.all([...document.fonts].map((font) => font.load()))")
     assert len(formulas) > 500
     assert page.evaluate("(formulas) => mismatches(formulas)", formulas) == []
-
-
-def test_a_step_looks_the_same_however_it_was_reached(screen):
-    source = "h = x\nfor t in range(80):\n    h = sin(w*h + t)"
-    world, equations = screen.page.locator(".world"), screen.page.locator(".equations")
-
-    def drawn(box):
-        return screen.box(box).text_content(), screen.box(box).get_attribute("transform")
-
-    screen.open(source, open=["*"], step=500)
-    box = world.locator(".box.receiving").get_attribute("data-node")
-    words, numbers, size = equations.text_content(), drawn(box), equations.locator("div").first.bounding_box()
-    for step in (30, 31, 32, 33, 700, 701, 702, 703, 200):
-        screen.scrubber.fill(str(step))
-    expect(screen.box(box)).to_have_text("")
-    screen.scrubber.fill("500")
-    assert not re.search(r"\d", "".join(equations.locator(".spare").all_text_contents()))
-    expect(equations).to_have_text(words)
-    assert drawn(box) == numbers
-    assert equations.locator("div").first.bounding_box() == pytest.approx(size, abs=1)

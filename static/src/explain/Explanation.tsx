@@ -38,9 +38,9 @@ export function Explanation(): JSX.Element {
           </p>
           <Shrink class="equations">
             <div class={classes("", { arrays, "with-slope": told.slope })} aria-hidden="true">
-              {told.slope && <Tex tex={told.slope} large silent stepping />}
-              {told.symbols && <Tex tex={told.symbols} large silent stepping />}
-              {told.numbers && !arrays && <Tex tex={told.numbers} large silent stepping />}
+              {told.slope && <Tex tex={told.slope} large silent />}
+              {told.symbols && <Tex tex={told.symbols} large silent />}
+              {told.numbers && !arrays && <Tex tex={told.numbers} large silent />}
               {arrays && !tall && <ArrayStep sweep={shown} step={step} />}
             </div>
           </Shrink>

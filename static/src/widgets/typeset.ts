@@ -31,10 +31,7 @@ const FIGURE = /\d+(\.\d+)?/g;
 /** Every figure is replaced, so any five digits that remain are a blank: its place in the formula. */
 const BLANK = /\d{5}/g;
 
-const forms = new Map<string, Node>();
-
-/** What an element on the page is a copy of, and the texts in it that have blanks. */
-const copies = new WeakMap<Element, { form: Node; blanks: [Text, string][] }>();
+const forms = new Map<string, HTMLElement>();
 
 /** For TeX that a person wrote, where digits may be no figure: `\frac12`, `\hspace{1em}`. */
 export function typesetAsWritten(tex: string, element: HTMLElement, output: KatexOptions["output"]): void {
@@ -50,52 +47,56 @@ export function faultIn(tex: string): string | undefined {
   }
 }
 
-/** Show a formula in the element. Up to `spare` of those that it showed before stay in it, unseen and blank. */
-export function typeset(tex: string, element: Element, output: KatexOptions["output"], spare = 0): void {
+export function typeset(tex: string, element: Element, output: KatexOptions["output"]): void {
   const figures: string[] = [];
   const blanked = tex.replace(FIGURE, (figure) => `{${String(figures.push(figure) - 1).padStart(5, "0")}}`);
-  const form = formOf(blanked, output);
-  const earlier = [...element.children];
-  const shown = earlier.find((each) => copies.get(each)?.form === form) ?? element.appendChild(copyOf(form));
-  for (const each of element.children) {
-    if (each === shown || !each.classList.contains("spare")) fill(each, each === shown ? figures : []);
-    each.classList.toggle("spare", each !== shown);
-  }
-  dropSpares(element, spare);
-}
-
-export function dropSpares(element: Element, but = 0): void {
-  const spares = [...element.querySelectorAll(":scope > .spare")];
-  for (const each of spares.reverse().slice(but)) each.remove();
+  copyChildren(formOf(blanked, output), element, (text) =>
+    text.replace(BLANK, (place) => figures[Number(place)]),
+  );
 }
 
 function formOf(tex: string, output: KatexOptions["output"]): Node {
   const key = `${output} ${tex}`;
   let form = forms.get(key);
   if (!form) {
-    const holder = document.createElement("span");
-    typesetAsWritten(tex, holder, output);
+    form = document.createElement("span");
+    typesetAsWritten(tex, form, output);
     if (forms.size >= MOST_FORMS) forms.clear();
-    form = holder.childNodes[0];
     forms.set(key, form);
   }
   return form;
 }
 
-function copyOf(form: Node): Element {
-  const copy = form.cloneNode(true) as Element;
-  const blanks: [Text, string][] = [];
-  for (const texts = document.createTreeWalker(copy, NodeFilter.SHOW_TEXT); texts.nextNode(); ) {
-    const text = texts.currentNode as Text;
-    if (text.data.match(BLANK)) blanks.push([text, text.data]);
+/** Keep each element that can stay, since the browser then keeps its style and its layout too. */
+function copyChildren(from: Node, into: Node, fill: (text: string) => string): void {
+  let next = into.firstChild;
+  for (let wanted = from.firstChild; wanted; wanted = wanted.nextSibling) {
+    let node = next;
+    if (!node || !restyle(node, wanted)) {
+      node = into.insertBefore(wanted.cloneNode() as ChildNode, next);
+      next?.remove();
+    }
+    if (node instanceof Text) {
+      const text = fill(wanted.nodeValue ?? "");
+      if (node.data !== text) node.data = text;
+    } else copyChildren(wanted, node, fill);
+    next = node.nextSibling;
   }
-  copies.set(copy, { form, blanks });
-  return copy;
+  while (into.childNodes.length > from.childNodes.length) into.lastChild?.remove();
 }
 
-function fill(copy: Element, figures: string[]): void {
-  for (const [text, blanked] of copies.get(copy)?.blanks ?? []) {
-    const filled = blanked.replace(BLANK, (place) => figures[Number(place)] ?? "");
-    if (text.data !== filled) text.data = filled;
+/** Most of what KaTeX makes is spans with a class and a style, and nothing else. */
+function isPlain(node: Node): node is HTMLSpanElement {
+  return node instanceof HTMLSpanElement && !node.title && !node.ariaHidden;
+}
+
+/** Make a node look like another, if it can. */
+function restyle(node: Node, wanted: Node): boolean {
+  if (isPlain(node) && isPlain(wanted)) {
+    if (node.className !== wanted.className) node.className = wanted.className;
+    if (node.getAttribute("style") !== wanted.getAttribute("style"))
+      node.style.cssText = wanted.style.cssText;
+    return true;
   }
+  return node instanceof Text ? wanted instanceof Text : node.cloneNode().isEqualNode(wanted.cloneNode());
 }
