@@ -26,6 +26,11 @@ def run_raise(context: Context, statement: tree.Raise) -> None:
     raise ProgramError("arguments", "The program reached this raise.", statement.span, "Try other inputs.")
 
 
+def run_yield(context: Context, statement: tree.Yield) -> None:
+    hint = "Collect the items in a list, and return that."
+    raise ProgramError("unsupported", "A function that yields is not supported.", statement.span, hint)
+
+
 def evaluate_conditional(context: Context, conditional: tree.Conditional) -> Datum:
     chosen = conditional.then if context.test(conditional.condition) else conditional.otherwise
     context.count_branch((conditional.then, conditional.otherwise), chosen)

@@ -40,6 +40,7 @@ RULES: Rules = {
     tree.Return: lambda context, leave: Exit("return", leave.value and context.evaluate(leave.value)),
     tree.Jump: lambda context, jump: Exit(jump.keyword),
     tree.Raise: control.run_raise,
+    tree.Yield: control.run_yield,
     tree.If: control.run_if,
     tree.For: control.run_for,
     tree.While: control.run_while,

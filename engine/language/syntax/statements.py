@@ -1,7 +1,9 @@
 """Statements and blocks."""
 
 from collections.abc import Callable
+from itertools import count, pairwise, takewhile
 
+from ...groups import Span
 from ...problems import Fix, ProgramError
 from . import tree
 from .brackets import check_stars, parse_call, parse_loop_target, parse_starrable
@@ -101,9 +103,7 @@ def _simple(cursor: Cursor) -> Statement | None:
                 names.append(cursor.expect("name", "a name").value)
             return tree.Share(cursor.since(token.start), token.kind, names)
         case "raise":
-            while cursor.token.kind not in _ENDS:
-                cursor.advance()
-            return tree.Raise(cursor.since(token.start))
+            return tree.Raise(_skip_statement(cursor))
         case "else" | "elif":
             hint = "Line it up with its if. Loops take no else."
             raise ProgramError("syntax", f"This {token.kind} belongs to no if.", token.span, hint)
@@ -113,8 +113,25 @@ def _simple(cursor: Cursor) -> Statement | None:
             cursor.advance()
             target = _target(_values(cursor))
             return tree.Delete(cursor.since(token.start), target)
+        case _ if "a function" in cursor.inside and _yields(cursor):
+            return tree.Yield(_skip_statement(cursor))
         case _:
             return _formula(cursor) if _starts_formula(cursor) else _assignment_or_expression(cursor)
+
+
+def _skip_statement(cursor: Cursor) -> Span:
+    start = cursor.token.start
+    while cursor.token.kind not in _ENDS:
+        cursor.advance()
+    return cursor.since(start)
+
+
+def _yields(cursor: Cursor) -> bool:
+    """Whether this is `yield …` or `… = yield item`. Elsewhere the word is a name, as in a bond's price."""
+    if cursor.token.text == "yield":
+        return cursor.peek().kind not in ("=", ",", ":", *UPDATES)
+    line = takewhile(lambda each: each.kind not in _ENDS, map(cursor.peek, count()))
+    return any(a.text == "yield" and b.kind in ("name", "number", "from") for a, b in pairwise(line))
 
 
 def _require(cursor: Cursor, place: str) -> None:
@@ -334,7 +351,7 @@ def _body(cursor: Cursor, header: Token, inside: frozenset[str]) -> list[Stateme
     return body
 
 
-def _through(header: tuple[int, int], body: list[Statement]) -> tuple[int, int]:
+def _through(header: Span, body: list[Statement]) -> Span:
     return header[0], body[-1].span[1] if body else header[1]
 
 

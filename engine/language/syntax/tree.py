@@ -401,6 +401,11 @@ class Raise(Statement):
 
 
 @dataclass(eq=False)
+class Yield(Statement):
+    """It is refused only when it is reached, since a function that nothing calls may use anything."""
+
+
+@dataclass(eq=False)
 class Arm(Tree):
     """One arm of an `if`. The span is the whole arm; `else` has no condition."""
 

@@ -149,6 +149,8 @@ class _Reader:
                 return word("del ") + setter.whole(statement.target)
             case tree.Share():
                 return word(f"{statement.keyword} ") + ", ".join(map(setter.name, statement.names))
+            case tree.Yield():
+                return word("yield")
             case _:
                 return word(statement.keyword if isinstance(statement, tree.Jump) else "raise")
 

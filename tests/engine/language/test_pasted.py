@@ -40,6 +40,7 @@ def test_a_likely_slip_is_warned_of_on_its_words(source, code, cause, solve, tex
         "with torch.no_grad():\n    x -= 0.1*x.grad\n    x.grad.zero_()",
         "import matplotlib.pyplot as plt\nfigure, (a, b) = plt.subplots(1, 2)\na.plot(x.detach())",
         "def never_called(path):\n    return open(path).read() + missing",
+        "def batches(rows):\n    yield rows[:2]\n    yield",
     ],
 )
 def test_lines_that_only_report_do_no_harm(report, solve):
@@ -64,6 +65,8 @@ def test_lines_that_only_report_do_no_harm(report, solve):
         ("f(a, b) = a*b*b\ngrad(f, 1)(2, 3)", 12),
         ("f(t) = t^3\ngrad(f, 2) + grad(f, 0)(2)", 24),
         ("v = [1, 2]\nsum(0.5*v + v)", 4.5),
+        ("yield = 0.25\n100/(1 + yield)", 80),
+        ("def price(yield):\n    yield /= 100\n    rate = yield + 1\n    return 100/rate\nprice(25)", 80),
     ],
 )
 def test_a_text_has_the_value_that_its_author_meant(source, value, solve):
@@ -82,11 +85,19 @@ def test_a_text_has_the_value_that_its_author_meant(source, value, solve):
         (NUMPY + "pairs = zip(v, v)\na = [p*q for p, q in pairs]\nsum(p for p, q in pairs)", "pairs"),
         (TORCH + "nn.Linear(2, 2).__class__", "__class__"),
         ("class A:\n    pass\nA().__dict__", "__dict__"),
+        (NUMPY + "def cells():\n    for each in v:\n        yield each\nsum(cells())", "yield each"),
+        (NUMPY + "def cells():\n    yield from v\nsum(cells())", "yield from v"),
+        (NUMPY + "def cells():\n    yield -v[0]\n    return v\nsum(cells())", "yield -v[0]"),
+        (NUMPY + "def echo(a):\n    sent = yield a\n    return sent\necho(v[0])", "sent = yield a"),
     ],
 )
 def test_what_cannot_be_followed_is_refused_at_its_cause(source, cause, refusal, text_at):
     error = refusal(source)
     assert (error.code in ("unsupported", "unknown_function"), text_at(source, error.span)) == (True, cause)
+
+
+def test_a_yield_is_read_back_as_one():
+    assert r"\text{yield}" in read("def items(a):\n    yield a\nx*x")[1].tex
 
 
 def test_a_request_moves_the_leaf_that_reaches_the_output(solve):
