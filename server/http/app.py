@@ -14,12 +14,11 @@ from starlette.middleware.gzip import GZipMiddleware
 from ..lessons.gallery import Gallery
 from ..workers.pool import Pool
 from ..workers.worker import Recipe
-from . import lessons, pages, routes
-from .bundle import BundledFiles
+from . import bundle, lessons, pages, routes
 from .cors import Cors
 from .errors import ERRORS, refuse
+from .head import HeadAsGet
 from .openapi import published
-from .pooled import PooledQuestions
 from .prefix import UnderPrefix
 from .replies import COMPRESSION, WORTH_COMPRESSING
 from .sandbox import SandboxedFrames, pass_for
@@ -55,7 +54,9 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     app.state.settings, app.state.frame_pass = settings, frame_pass
     app.state.gallery, app.state.composing = gallery, defaultdict[str, asyncio.Lock](asyncio.Lock)
     app.openapi = cache(partial(published, app))
-    app.include_router(routes.router)
+    # Routes are tried in order, so those that a hall asks for most come first.
+    app.include_router(routes.router, prefix=routes.API)
+    app.include_router(bundle.router)
     app.include_router(lessons.router, prefix=routes.API)
     app.include_router(pages.router)
     app.add_api_route("/healthz", health, summary="See that the server is up")
@@ -68,7 +69,7 @@ async def health() -> dict[str, str]:
 
 def _middleware(settings: Settings, frame_pass: str) -> list[Middleware]:
     """Outermost first."""
-    layers = [Middleware(SecurityHeaders)]
+    layers = [Middleware(SecurityHeaders), Middleware(HeadAsGet)]
     if settings.prefix:
         layers.append(Middleware(UnderPrefix, settings.prefix))
     layers.append(Middleware(SandboxedFrames, frame_pass))
@@ -82,4 +83,4 @@ def _middleware(settings: Settings, frame_pass: str) -> list[Middleware]:
         layers.append(cors)
     # A large answer is compressed in a thread, so that the event loop goes on.
     gzip = Middleware(GZipMiddleware, WORTH_COMPRESSING, COMPRESSION, thread_minimum_size=64_000)
-    return [*layers, Middleware(PooledQuestions), Middleware(BundledFiles), gzip]
+    return [*layers, gzip]

@@ -1,7 +1,4 @@
-"""The built front end, served from memory.
-
-A hall that opens a link asks for some twenty thousand of these files, so they too turn off before the router.
-"""
+"""The built front end, served from memory."""
 
 import asyncio
 import gzip
@@ -10,9 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import orjson
-from starlette.datastructures import Headers
-from starlette.responses import Response
-from starlette.types import ASGIApp, Receive, Scope, Send
+from fastapi import APIRouter, HTTPException, Request, Response
 
 from ..exports.assets import BUNDLE
 
@@ -25,6 +20,8 @@ _HEADERS = {
     "Vary": "Accept-Encoding",
 }
 _COMPRESSED = _HEADERS | {"Content-Encoding": "gzip"}
+
+router = APIRouter(include_in_schema=False)
 
 
 class _File:
@@ -58,14 +55,8 @@ def bundle() -> _Bundle:
     return _bundle_of(_MANIFEST.stat().st_mtime)
 
 
-class BundledFiles:
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        folder, _, name = scope.get("path", "").removeprefix(scope.get("root_path", "")).rpartition("/")
-        if folder == "/static" and scope["method"] in ("GET", "HEAD") and (file := bundle().files.get(name)):
-            response = await file.response(Headers(scope=scope).get("Accept-Encoding", ""))
-            await response(scope, receive, send)
-        else:
-            await self._app(scope, receive, send)
+@router.get("/static/{name}")
+async def static_file(request: Request) -> Response:
+    if not (file := bundle().files.get(request.path_params["name"])):
+        raise HTTPException(404)
+    return await file.response(request.headers.get("Accept-Encoding", ""))

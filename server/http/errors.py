@@ -40,8 +40,9 @@ async def refuse(request: Request, error: Exception) -> Response:
         case HTTPException():
             path = request.scope["path"].removeprefix(request.scope["root_path"])
             headers = dict(error.headers or {})
-            if "Allow" in headers and (methods := request.app.openapi()["paths"].get(path)):
-                headers["Allow"] = ", ".join(methods).upper()  # The router names only the path's first route.
+            if "Allow" in headers:  # The router names only the path's first route.
+                methods = ", ".join(request.app.openapi()["paths"].get(path, ["GET"])).upper()
+                headers["Allow"] = methods.replace("GET", "GET, HEAD")
             detail = f"{error.detail}: {request.method} {path[:200]}"
             reply = refusal(error.status_code, "request", detail, *headers.items())
         case TooLargeError():
@@ -56,7 +57,7 @@ async def refuse(request: Request, error: Exception) -> Response:
             reply = refusal(422, "limit", f"The request's worker was stopped, {cause}.")
         case _:
             reply = refusal(400, "request", "The client left before the answer.")
-    return reply.response()
+    return reply.response(queued=request.app.state.pool.delay)
 
 
 def problem_responses(*statuses: int) -> dict[int | str, dict[str, Any]]:

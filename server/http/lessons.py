@@ -1,12 +1,10 @@
 """`/lessons`: the gallery, each lesson with its numbers filled in, and lessons that the page is making."""
 
 import logging
-from collections.abc import Callable, Coroutine
-from typing import Any
+from collections.abc import Callable
 
 import orjson
 from fastapi import APIRouter, HTTPException, Request, Response
-from fastapi.routing import APIRoute
 from pydantic import BaseModel, with_config
 from typing_extensions import TypedDict
 
@@ -21,11 +19,14 @@ from ..lessons.loading import LessonError, LoadedLesson, read
 from ..wire import DOCUMENTED
 from ..workers.pool import DeadlineError
 from .errors import problem_responses
-from .pooled import read_sent
+from .jobs import from_a_worker, read_body
+from .openapi import json_body
 from .replies import Reply, refusal
 
 _REQUESTS_WORTH = 6
 """A whole lesson from a client may take as long as this many requests."""
+_REFUSALS = problem_responses(413, 414, 422, 503)
+_DraftJob = Callable[[DraftRequest, Limits], Reply]
 
 router = APIRouter()
 
@@ -82,13 +83,10 @@ def _exported(request: DraftRequest, limits: Limits) -> Reply:
     return Reply(handout(whole, limits).encode(), 200, "text/html", (disposition,))
 
 
-_JOBS = {"review": _reviewed, "export": _exported}
-
-
-def _reply_to(job: str, body: bytes, limits: Limits) -> Reply:
+def _reply_to(job: _DraftJob, body: bytes, limits: Limits) -> Reply:
     """What a worker runs."""
     try:
-        return _JOBS[job](parse(DraftRequest, body, limits.nesting), limits)
+        return job(parse(DraftRequest, body, limits.nesting), limits)
     except LessonError as error:
         return refusal(422, "request", f"Line {error.line} of the lesson: {error.message}")
     except ProgramError as error:
@@ -100,51 +98,34 @@ def _reply_to(job: str, body: bytes, limits: Limits) -> Reply:
         return refusal(500, "internal", "Backsweep failed on this lesson. That is our fault, not yours.")
 
 
-async def _from_a_worker(request: Request) -> Response:
-    settings = request.app.state.settings
-    job, seconds = request.scope["path"].rpartition("/")[2], _REQUESTS_WORTH * settings.limits.seconds
-    body = await read_sent(request, settings.body)
+async def _work_on_draft(request: Request, job: _DraftJob) -> Response:
+    seconds = _REQUESTS_WORTH * request.app.state.settings.limits.seconds
     try:
-        reply: Reply = await request.app.state.pool.run(
-            _reply_to, job, body, settings.limits, seconds=seconds, gone=request.is_disconnected
-        )
+        return await from_a_worker(request, _reply_to, job, await read_body(request), seconds=seconds)
     except DeadlineError:
         detail = f"The lesson takes more than {seconds:g} seconds. Split it, or use backsweep publish."
-        reply = refusal(422, "limit", detail)
-    return reply.response()
+        return refusal(422, "limit", detail).response()
 
 
-class _DraftRoute(APIRoute):
-    """As for the table of answers, the endpoint is only for the schema, and a worker reads the body."""
-
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        return _from_a_worker
-
-
-def review_lesson(request: DraftRequest) -> None:
-    """Nothing is kept. Mistakes in the lesson are part of the answer."""
-
-
-def export_lesson(request: DraftRequest) -> None:
-    """It plays offline, with its captions, questions and recorded training runs."""
-
-
-_REFUSALS = problem_responses(413, 414, 422, 503)
-router.add_api_route(
+@router.post(
     "/lessons/review",
-    review_lesson,
-    methods=["POST"],
     summary="Check a lesson, and turn its file into fields or its fields into a file",
+    openapi_extra=json_body(DraftRequest),
     response_model=DraftAnswer,
     responses=_REFUSALS,
-    route_class_override=_DraftRoute,
 )
-router.add_api_route(
+async def review_lesson(request: Request) -> Response:
+    """Nothing is kept. Mistakes in the lesson are part of the answer."""
+    return await _work_on_draft(request, _reviewed)
+
+
+@router.post(
     "/lessons/export",
-    export_lesson,
-    methods=["POST"],
     summary="Export a lesson as one HTML file",
+    openapi_extra=json_body(DraftRequest),
     response_class=Response,
     responses=_REFUSALS | {200: {"description": "The file.", "content": {"text/html": {}}}},
-    route_class_override=_DraftRoute,
 )
+async def export_lesson(request: Request) -> Response:
+    """It plays offline, with its captions, questions and recorded training runs."""
+    return await _work_on_draft(request, _exported)

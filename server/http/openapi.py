@@ -1,11 +1,15 @@
-"""The OpenAPI schema, with what FastAPI cannot see in the pooled routes' signatures."""
+"""The OpenAPI schema, with the bodies that workers read and FastAPI therefore cannot see."""
 
 from typing import Any
 
 from fastapi import FastAPI
+from fastapi.encoders import jsonable_encoder
 from fastapi.openapi.utils import get_openapi
-from pydantic import TypeAdapter
+from pydantic import BaseModel, TypeAdapter
+from pydantic.json_schema import models_json_schema
 
+from ..answers.table import QUESTIONS
+from ..lessons.drafts import DraftRequest
 from .replies import Problem
 
 DESCRIPTION = """
@@ -44,6 +48,16 @@ CHECK_EXAMPLES = {
 """Swagger UI shows only the first example of a model, but offers a choice of those that have names."""
 
 
+_REFERENCE = "#/components/schemas/{model}"
+_BODIES = [DraftRequest, *(question.model for question in QUESTIONS.values())]
+
+
+def json_body(model: type[BaseModel]) -> dict[str, Any]:
+    """The `openapi_extra` of a route whose body is one of `_BODIES`."""
+    schema = {"$ref": _REFERENCE.format(model=model.__name__)}
+    return {"requestBody": {"required": True, "content": {"application/json": {"schema": schema}}}}
+
+
 def published(app: FastAPI) -> dict[str, Any]:
     """What /openapi.json serves. Some tools misread `prefixItems`, so a tuple is a list of fixed length."""
 
@@ -65,7 +79,9 @@ def describe(app: FastAPI) -> dict[str, Any]:
     schema = get_openapi(title=app.title, version=app.version, description=DESCRIPTION, routes=app.routes)
     schema["servers"] = [{"url": "./"}]  # Relative to this document, so it holds under any path prefix.
     components = schema["components"]["schemas"]
-    components["Problem"] = TypeAdapter(Problem).json_schema(ref_template="#/components/schemas/{model}")
+    bodies = models_json_schema([(model, "validation") for model in _BODIES], ref_template=_REFERENCE)[1]
+    components |= jsonable_encoder(bodies["$defs"], exclude_none=True)  # As FastAPI writes its own.
+    components["Problem"] = TypeAdapter(Problem).json_schema(ref_template=_REFERENCE)
     components |= components["Problem"].pop("$defs")
     schema["tags"] = [{"name": name} for name in SECTIONS]
     schema["paths"]["/api/v1/check"]["post"]["requestBody"]["content"]["application/json"]["examples"] = {

@@ -10,8 +10,6 @@ from .bundle import bundle
 from .prefix import redirect
 from .security import page_policy
 
-_READ = ["GET", "HEAD"]
-
 router = APIRouter(include_in_schema=False)
 
 
@@ -24,23 +22,23 @@ def _page(template: str, entry: str, *, frame_pass: str = "") -> HTMLResponse:
     return HTMLResponse(html, headers={"Cache-Control": "no-cache", "Content-Security-Policy": policy})
 
 
-@router.api_route("/", methods=_READ)
+@router.get("/")
 async def index() -> HTMLResponse:
     return _page("index.html", "page")
 
 
-@router.api_route("/embed", methods=_READ)
+@router.get("/embed")
 async def embed(request: Request) -> HTMLResponse:
     return _page("index.html", "page", frame_pass=request.app.state.frame_pass)
 
 
-@router.api_route("/docs", methods=_READ)
+@router.get("/docs")
 async def docs() -> HTMLResponse:
     """FastAPI's own page loads Swagger UI from a CDN; this one works offline."""
     return _page("docs.html", "docs")
 
 
-@router.api_route("/embed/", methods=_READ)
-@router.api_route("/docs/", methods=_READ)
+@router.get("/embed/")
+@router.get("/docs/")
 async def without_slash(request: Request) -> Response:
     return redirect(f"../{request.scope['path'].split('/')[-2]}", request.scope)

@@ -1,5 +1,6 @@
-"""Uvicorn's fast HTTP parser, with the bound on addresses and headers that it lacks."""
+"""Uvicorn's fast HTTP parser, with what it lacks: a bound on headers, and a way to decline an upgrade."""
 
+import httptools
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from .replies import Reply, phrase, refusal
@@ -22,11 +23,44 @@ class BoundedProtocol(HttpToolsProtocol):
         super().on_headers_complete()
 
     def data_received(self, data: bytes) -> None:
-        super().data_received(data)
+        self._unset_keepalive_if_required()
+        try:
+            self._parse(data)
+        except httptools.HttpParserError:
+            self.send_400_response("Invalid HTTP request received.")
         if self._head is not None and not self.transport.is_closing():
             self._head += len(data)
             if self._head > _LARGEST_HEAD:
                 self._refuse(refusal(431, "limit", f"The headers are larger than {_LARGEST_HEAD:,} bytes."))
+
+    def _parse(self, data: bytes) -> None:
+        """Decline any offer of another protocol, such as the `Upgrade: h2c` of curl and Java.
+
+        The parser skips the body of such a request, so a new one reads it again without the offer.
+        """
+        while True:
+            try:
+                self.parser.feed_data(data)
+                return
+            except httptools.HttpParserUpgrade as stop:
+                if not self._should_upgrade():  # A CONNECT, which the router refuses.
+                    return
+                data = self._head_without_upgrade() + data[stop.args[0] :]
+                self.parser = httptools.HttpRequestParser(self)
+                self.parser.set_dangerous_leniencies(lenient_data_after_close=True)  # As Uvicorn's own.
+
+    def _should_upgrade(self) -> bool:
+        """Uvicorn starts no work on a request for which this is true."""
+        return any(name == b"upgrade" for name, _ in self.headers)
+
+    def _head_without_upgrade(self) -> bytes:
+        start = b"%s %s HTTP/%s" % (
+            self.parser.get_method(),
+            self.url,
+            self.parser.get_http_version().encode(),
+        )
+        headers = (name + b": " + value for name, value in self.headers if name != b"upgrade")
+        return b"\r\n".join([start, *headers, b"", b""])
 
     def send_400_response(self, msg: str) -> None:
         if len(getattr(self, "url", b"")) > _LONGEST_ADDRESS:

@@ -57,8 +57,12 @@ class Reply(NamedTuple):
     media_type: str = "application/json"
     headers: tuple[tuple[str, str], ...] = ()
 
-    def response(self) -> Response:
-        return Response(self.body, self.status, dict(self.headers), self.media_type)
+    def response(self, queued: float = 0) -> Response:
+        """`queued` is the seconds that requests now wait for a worker. The page then asks less often."""
+        headers = dict(self.headers)
+        if milliseconds := round(1000 * queued):
+            headers["Server-Timing"] = f"queue;dur={milliseconds}"
+        return Response(self.body, self.status, headers, self.media_type)
 
 
 def reply_to(path: str, sent: bytes | str, limits: Limits) -> Reply:

@@ -1,44 +1,59 @@
-"""A route for each row of the table of answers. FastAPI describes them, and `pooled.py` answers them."""
+"""A route for each row of the table of answers."""
 
 import inspect
-from functools import update_wrapper
-from typing import Any
+from typing import Any, get_type_hints
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 
+from ..answers.export import ExportedFile
 from ..answers.operations import operations
 from ..answers.table import QUESTIONS
 from ..exports.formats import FILE_TYPES
 from .errors import problem_responses
+from .jobs import from_a_worker, read_body, read_query
+from .openapi import json_body
+from .replies import compressed_reply_to, reply_to
 
 API = "/api/v1"
-ASKED: dict[tuple[str, str], str] = {}
-"""The name of each question, by the method and the path that ask it."""
-
+_GRACE = 1.0
+"""Seconds past the deadline in which a program can still say where it was."""
 _FILE = {
     "description": "The file, with its name in `Content-Disposition`.",
     "content": {each.media_type: {} for each in FILE_TYPES.values()},
 }
 
-
-def _add(path: str, method: str, summary: str, **schema: Any) -> None:
-    # FastAPI reads the endpoint for the schema alone, in which only the first parameter belongs.
-    answer = QUESTIONS[path].answer
-    endpoint: Any = update_wrapper(lambda: None, answer)
-    signature = inspect.signature(answer)
-    endpoint.__signature__ = signature.replace(parameters=[signature.parameters["request"]])
-    responses = problem_responses(413, 414, 422, 503)
-    if path == "export":
-        schema |= {"response_model": None, "response_class": Response}
-        responses[200] = _FILE
-    router.add_api_route(
-        f"{API}/{path}", endpoint, methods=[method], summary=summary, responses=responses, **schema
-    )
-    ASKED[method, f"{API}/{path}"] = path
-
-
 router = APIRouter()
-for _path, _question in QUESTIONS.items():
-    _add(_path, "POST", _question.summary)
-_add("graph", "GET", "Differentiate a program, from a query string", operation_id="graph_by_query")
-router.add_api_route(f"{API}/operations", operations, summary="List the operations and functions")
+
+
+def _add_question(path: str, method: str, **schema: Any) -> None:
+    async def ask(request: Request) -> Response:
+        sent = read_query(request) if method == "GET" else await read_body(request)
+        job = compressed_reply_to if "gzip" in request.headers.get("Accept-Encoding", "") else reply_to
+        seconds = request.app.state.settings.limits.seconds + _GRACE
+        return await from_a_worker(request, job, path, sent, seconds=seconds)
+
+    router.add_api_route(f"/{path}", ask, methods=[method], **_description_of(path) | schema)
+
+
+def _description_of(path: str) -> dict[str, Any]:
+    """What the OpenAPI schema says of a question."""
+    question, refusals = QUESTIONS[path], problem_responses(413, 414, 422, 503)
+    answer = get_type_hints(question.answer)["return"]
+    return {
+        "name": question.answer.__name__,
+        "summary": question.summary,
+        "description": inspect.getdoc(question.answer),
+        "openapi_extra": json_body(question.model),
+    } | (
+        {"response_class": Response, "responses": refusals | {200: _FILE}}
+        if answer is ExportedFile
+        else {"response_model": answer, "responses": refusals}
+    )
+
+
+for _path in QUESTIONS:
+    _add_question(_path, "POST")
+_add_question(
+    "graph", "GET", summary="Differentiate a program, from a query string", operation_id="graph_by_query"
+)
+router.add_api_route("/operations", operations, summary="List the operations and functions")

@@ -1,5 +1,7 @@
 """What holds for every route: limits, refusals, CORS and the path prefix."""
 
+import http.client
+import json
 import re
 import socket
 from concurrent.futures import ThreadPoolExecutor
@@ -9,7 +11,8 @@ import httpx
 import pytest
 from backsweep.server.http.app import create_app
 
-POSTS = [path for path, methods in create_app().openapi()["paths"].items() if "post" in methods]
+PATHS = create_app().openapi()["paths"]
+POSTS = [path for path, methods in PATHS.items() if "post" in methods]
 FRIEND = "https://course.example"
 
 
@@ -84,6 +87,41 @@ def test_headers_cannot_grow_without_end(address):
 
 def test_what_is_not_http_is_refused(address):
     assert b" 400 " in exchange(address, b"hello\r\n\r\n")
+
+
+@pytest.mark.parametrize("offer", ["h2c", "websocket"])
+@pytest.mark.parametrize("chunked", [False, True])
+@pytest.mark.parametrize("padding", [0, 300_000])
+def test_a_request_that_offers_another_protocol_keeps_its_body(address, offer, chunked, padding):
+    line = http.client.HTTPConnection(urlsplit(address).netloc, timeout=60)
+    for x, connection in enumerate(["Upgrade, HTTP2-Settings", "keep-alive", "Upgrade", "close, Upgrade"]):
+        body = json.dumps({"source": "x*x", "inputs": {"x": x}}).encode() + b" " * padding
+        headers = {"Connection": connection, "Upgrade": offer}
+        line.request("POST", "/api/v1/graph", iter([body[:9], body[9:]]) if chunked else body, headers)
+        assert json.load(line.getresponse())["gradients"] == {"x": 2 * x}
+    line.close()
+
+
+def test_requests_that_offer_an_upgrade_in_one_packet_are_each_answered(address):
+    head = b"POST /api/v1/graph HTTP/1.1\r\nUpgrade: h2c\r\nContent-Length: 16\r\nConnection: Upgrade"
+    with socket.create_connection(("127.0.0.1", urlsplit(address).port), timeout=60) as line:
+        line.sendall(head + b'\r\n\r\n{"source":"2*3"}' + head + b', close\r\n\r\n{"source":"2*4"}')
+        with line.makefile("rb") as answers:
+            assert re.findall(rb'"format":1,"value":(\d)', answers.read()) == [b"6", b"8"]
+
+
+def test_head_gives_the_headers_of_get_on_every_route(client):
+    lesson = client.get("/api/v1/lessons").json()[0]["id"]
+    paths = [path.format(name=lesson) for path, methods in PATHS.items() if "get" in methods]
+    script = "/" + re.search(r'src="(static/.+?)"', client.get("/").text)[1]
+    for path in [*paths, script, "/", "/embed", "/docs", "/openapi.json"]:
+        head, get = (
+            client.request(method, path, params={"source": "x*y"}, headers={"Accept-Encoding": "identity"})
+            for method in ("HEAD", "GET")
+        )
+        assert (head.status_code, head.content) == (200, b""), path
+        assert head.headers["Content-Type"] == get.headers["Content-Type"]
+        assert int(head.headers["Content-Length"]) == len(get.content)
 
 
 def test_a_program_past_the_memory_cap_gets_a_limit_error(small):

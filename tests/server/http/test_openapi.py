@@ -113,4 +113,4 @@ def test_a_training_state_at_the_last_iteration_can_be_sent_back(post):
 
 
 def test_a_wrong_method_is_told_every_right_one(client):
-    assert set(client.put("/api/v1/graph").headers["Allow"].split(", ")) == {"GET", "POST"}
+    assert set(client.put("/api/v1/graph").headers["Allow"].split(", ")) == {"GET", "HEAD", "POST"}
