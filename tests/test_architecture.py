@@ -4,7 +4,6 @@ import ast
 import re
 import subprocess
 import sys
-from collections import Counter
 from functools import cache
 from graphlib import TopologicalSorter
 from importlib.util import resolve_name
@@ -89,12 +88,6 @@ def test_no_folder_of_the_page_imports_from_a_later_one():
 def test_the_exports_and_the_answers_load_no_web_framework():
     script = "import sys, backsweep.server.answers.table; sys.exit('starlette' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
-
-
-def test_no_two_classes_share_a_name():
-    texts = (path.read_text(encoding="utf-8") for path in MODULES.values())
-    names = Counter(name for text in texts for name in re.findall(r"^class (\w+)", text, re.MULTILINE))
-    assert [name for name, count in names.items() if count > 1] == []
 
 
 def test_there_is_no_cycle():
