@@ -1,16 +1,14 @@
 """Pasted code that ends in a gradient. A sweep from there would give second derivatives."""
 
 from ...arrays.shapes import Cells
+from ...problems import Fix
 from ..runtime.assumptions import Assumptions
 from ..runtime.derivatives import EndsInGradient
 from .context import Context, Result
 
 
 def leave_to_sweep(context: Context, result: Result, cells: Cells, reread: frozenset[int]) -> None:
-    """Start again and stop at what a final gradient differentiates, if that is detached or only printed.
-
-    Any other gradient is an output like the rest, which stored links and autograders rely on.
-    """
+    """If the output is a gradient from the library, start again and stop at what it differentiates."""
     asked = context.machine.derivatives.asked
     if not asked or context.backward or not context.script.imports_arrays:
         return
@@ -20,17 +18,18 @@ def leave_to_sweep(context: Context, result: Result, cells: Cells, reread: froze
     shown = set(cells.flat)
     at = next((at for at, each in enumerate(asked) if shown <= each.answer), None)
     is_bare = any(each.span == result.span for each in context.unkept.values())
+    stands_alone = is_bare and not _is_printed(context, result, reread)
     if at is not None and asked[at].fits_a_sweep():
-        if asked[at].is_detached or (is_bare and _is_printed(context, result, reread)):
+        if asked[at].is_detached or not stands_alone:
             Assumptions(swept=at).start_again()
-    elif not shown <= {cell for each in asked for cell in each.answer}:
+        fix = Fix((result.span[0], result.span[0]), "gradient = ", "Sweep the function")
+    elif shown <= {cell for each in asked for cell in each.answer}:
+        fix = None
+    else:
         return
     if context.inputs.entries and (at is None or shown.isdisjoint(asked[at].output)):
-        message = (
-            "The output is this gradient, so a sweep gives second derivatives. "
-            "To see the sweep find it, end with what it differentiates."
-        )
-        context.recorder.warn("output", message, result.span)
+        message = "The output is this gradient, so a sweep gives second derivatives."
+        context.recorder.warn("output", message, result.span, fix=fix)
 
 
 def _is_printed(context: Context, result: Result, reread: frozenset[int]) -> bool:

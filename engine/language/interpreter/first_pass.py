@@ -1,14 +1,14 @@
 """A training loop that works out its own gradients.
 
-Its first pass is watched. If the whole cannot fit, or a function ends in it, the run starts again and ends
-with the forward pass. A text that ends in one that fits stays unrolled, as stored links have it.
+Its first pass is watched. If the whole cannot fit, or the text ends in it, the run starts again and ends
+with the forward pass.
 """
 
 import re
 from collections.abc import Callable
 from typing import Any, NamedTuple, NoReturn
 
-from ...problems import Fix, ProgramError
+from ...problems import ProgramError
 from ...value import Value, topological_order
 from ..runtime.assumptions import Assumptions
 from ..runtime.data import SCALARS, Datum, Instance
@@ -35,8 +35,6 @@ class _Step(NamedTuple):
     name: str
     nodes: list[Value]
     is_loss: bool
-    end: int
-    """Of its statement."""
 
 
 class FirstPass:
@@ -92,7 +90,7 @@ class FirstPass:
             self._finish(Result(value, name, statement.value.span), is_a_loss)
         if nodes:
             self._context.budget.spend(len(nodes) // 10, statement.span)
-            self._steps.append(_Step(self._count, name, nodes, is_a_loss, statement.span[1]))
+            self._steps.append(_Step(self._count, name, nodes, is_a_loss))
 
     def end(self, passes: int | None) -> None:
         """The first pass shows what the rest would cost."""
@@ -128,20 +126,14 @@ class FirstPass:
         names = {each.name for each in self._loop.walk() if isinstance(each, tree.Identifier)}
         # A simulation may have a cost too, but no gradient.
         has_way_back = any(map(_OF_A_STEP.fullmatch, names))
-        trains = any(map(_OF_DESCENT.fullmatch, names)) or (step.is_loss and has_way_back)
-        if trains and context.scope is not context.top:
+        if any(map(_OF_DESCENT.fullmatch, names)) or (step.is_loss and has_way_back):
             self.start_again()
-        if trains or (last and last.name in self._updated and context.script.imports_arrays):
+        if last and last.name in self._updated and context.script.imports_arrays:
             message = (
-                "This loop is unrolled, updates and all. "
+                "This loop is unrolled, updates and all, and leaves a parameter as the output. "
                 "To see one backward pass, keep only the forward lines and end with the loss."
             )
-            fix = Fix((step.end, step.end), f"; {step.name}.backward(); break", "Sweep the first pass")
-            is_own = any(
-                each.span[1] == step.end and isinstance(each, tree.Assign) for each in self._loop.body
-            )
-            can_fix = step.is_loss and is_own and context.holder(step.name)
-            context.recorder.warn("unrolled", message, self._loop.header, fix=fix if can_fix else None)
+            context.recorder.warn("unrolled", message, self._loop.header)
 
     def _doubt_asking(self) -> None:
         """A loop that steps along `grad(loss)(w)` may have no forward lines of its own to stop at."""

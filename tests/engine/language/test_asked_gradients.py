@@ -27,11 +27,12 @@ def fixed(source, warning):
             12,
             [0, -12],
         ),
+        (JAX + CUBES + "g = jax.grad(f)(x)", -7, [3, 12]),
         (JAX + CUBES + "print(jax.jit(jax.grad(f))(x))", -7, [3, 12]),
-        (JAX + "@jax.jit\n" + CUBES + "print(jax.grad(f)(x))", -7, [3, 12]),
+        (JAX + "@jax.jit\n" + CUBES + "y, g = jax.value_and_grad(f)(x)", -7, [3, 12]),
         ("from autograd import grad\ndef f(x):\n    return x**3\nprint(grad(grad(f))(2.0))", 12, 12),
         (
-            "from autograd import elementwise_grad\nx = [1., -2.]\nprint(elementwise_grad(abs)(x))",
+            "from autograd import elementwise_grad\nx = [1., -2.]\ng = elementwise_grad(abs)(x)",
             [1, 2],
             [1, -1],
         ),
@@ -43,10 +44,11 @@ def test_a_gradient_at_the_end_is_left_to_the_sweep(source, value, gradient, sol
     assert read(source)
 
 
-@pytest.mark.parametrize("ending", ["jax.grad(f)(x)", "g = jax.grad(f)(x)"])
-def test_one_that_is_kept_is_the_output_as_released_and_says_so(ending, solve):
-    outcome = solve(JAX + CUBES + ending)
-    assert (outcome.value, outcome.gradients["x"], outcome.warnings) == ([3, 12], [6, -12], ["output"])
+def test_one_that_stands_alone_is_the_output_and_offers_the_sweep(solve):
+    source = JAX + CUBES + "jax.grad(f)(x)"
+    outcome = solve(source)
+    assert (outcome.value, outcome.gradients["x"]) == ([3, 12], [6, -12])
+    assert solve(fixed(source, *outcome.program.warnings)).gradients["x"] == [3, 12]
 
 
 def test_a_point_that_the_function_also_reads_is_not_swept(solve):

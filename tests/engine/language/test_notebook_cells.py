@@ -157,18 +157,10 @@ def test_a_long_loop_that_trains_by_hand_gives_its_first_forward_pass(
     assert outcome.gradients["w2"] == [0, slope]
 
 
-def first_pass(source, solve):
-    """After the one-click fix of an unrolled loop."""
-    [(start, end), text, _] = next(
-        each.fix for each in solve(source).program.warnings if each.code == "unrolled"
-    )
-    return solve(source[:start] + text + source[end:])
-
-
 @pytest.mark.parametrize("after", ["", "print(w2)\nif target:\n    print(w1)"])
-def test_a_short_one_that_ends_the_text_offers_its_first_pass(after, solve):
-    outcome = first_pass(BY_HAND.format("for epoch in range(2)", "loss = miss**2") + after, solve)
-    assert (outcome.value, outcome.gradients["w2"]) == (25, [0, 30])
+def test_a_short_one_that_ends_the_text_gives_its_first_pass_too(after, solve):
+    outcome = solve(BY_HAND.format("for epoch in range(2)", "loss = miss**2") + after)
+    assert (outcome.value, outcome.gradients["w2"], outcome.warnings) == (25, [0, 30], ["stopped"])
 
 
 def test_a_short_one_is_unrolled_for_a_result_after_it(solve):
@@ -179,14 +171,14 @@ def test_a_short_one_is_unrolled_for_a_result_after_it(solve):
 def test_plain_python_that_prints_is_a_pasted_loop_too(solve):
     source = "w = 0.5\nfor step in range(3):\n    error = (2*w - 3)**2\n    slope = 4*(2*w - 3)\n"
     source += "    w = w - slope/16\n"
-    pasted = first_pass(source + "    print(error)", solve)
-    assert (pasted.value, pasted.gradients) == (4, {"w": -8})
+    pasted = solve(source + "    print(error)")
+    assert (pasted.value, pasted.gradients, pasted.warnings) == (4, {"w": -8}, ["stopped"])
     assert solve(source).value == 1.375
 
 
 def test_a_loss_is_known_by_the_function_that_gives_it(solve):
     source = "cost = lambda e: e**2\n" + BY_HAND.format("for epoch in range(2)", "c = cost(miss)")
-    assert first_pass(source, solve).value == 25
+    assert solve(source).value == 25
 
 
 def test_a_rollout_with_a_cost_is_no_training_loop(solve):
