@@ -1,4 +1,4 @@
-"""Imports, arguments and flags, as c4f1553 released them."""
+"""The imports, arguments and flags that the docs show, as c4f1553 released them."""
 
 import inspect
 import re
