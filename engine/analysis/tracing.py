@@ -46,11 +46,15 @@ def trace(
             )
         return [_widened(step) for step in taken] if single else taken
 
+    def kept(used: Slopes) -> Slopes:
+        """NumPy's float32 stays inside the sweep, so whoever reads a trace finds Python's floats."""
+        return used._replace(locals=[list(map(float, each)) for each in used.locals]) if single else used
+
     if single:
         seeds = [(id_, _narrow(seed)) for id_, seed in seeds]
     right = swept((backward if mode == "reverse" else forward)(graph, slopes, seeds))
     if bug is None:
-        return Trace(graph, slopes, right, mode)
+        return Trace(graph, kept(slopes), right, mode)
     if mode != "reverse":
         raise ProgramError(
             "request",
@@ -60,7 +64,7 @@ def trace(
     slopes = faulty_slopes(program, slopes, bug)
     steps = swept(faulty_backward(graph, slopes, seeds, bug))
     return Trace(
-        graph, slopes, steps, mode, totals(graph, right), first_wrong(steps, right), bug == "overwrite"
+        graph, kept(slopes), steps, mode, totals(graph, right), first_wrong(steps, right), bug == "overwrite"
     )
 
 
