@@ -13,6 +13,11 @@ from .totals import Cells, count_wrong, final_adjoints, summary, verdict
 from .wording import Notation, adjoint_word, bug_caption, printable
 
 _FONT = {"fontname": "Helvetica", "fontsize": "13", "fontcolor": PALETTE["ink"]}
+_MOST_CROSSED = 1_000
+"""Columns that all edges together may cross. `dot` makes a hidden node for each, and then crawls."""
+_LONG = 6
+_MANY_EDGES = 300
+_HASTE = {"nslimit": "2", "nslimit1": "2", "mclimit": "0.2"}
 
 
 def dot(swept: Swept, view: View, notation: Notation) -> str:
@@ -28,6 +33,8 @@ def dot(swept: Swept, view: View, notation: Notation) -> str:
         node_attr={"shape": "box", "style": "rounded", "color": PALETTE["outline"], **_FONT},
         edge_attr={"color": PALETTE["outline"], "arrowsize": "0.7", **_FONT, "fontcolor": PALETTE["local"]},
     )
+    if len(view["edges"]) > _MANY_EDGES:
+        graph.graph_attr.update(_HASTE)
     holders = defaultdict[str | None, Digraph](Digraph, {None: graph})
     for index, (box, adjoints) in enumerate(zip(view["boxes"], final_adjoints(view), strict=True)):
         if box.get("form") == "joined":
@@ -41,6 +48,12 @@ def dot(swept: Swept, view: View, notation: Notation) -> str:
                 {"peripheries": "2"} if "folded" in box else {},
             )
         holders[box.get("frame")].node(f"n{index}", f"<{label}>", **look)
+    tails = {index: f"n{edge['source']}" for index, edge in enumerate(view["edges"])}
+    for index in _too_long(view):
+        source, target = (view["boxes"][view["edges"][index][end]] for end in ("source", "target"))
+        if source.get("form") != "joined":
+            tails[index] += f"_{index}"
+            holders[target.get("frame")].node(tails[index], f"<{_title(source)}>", shape="plain")
     # A subgraph is copied as it is added, so the innermost go first.
     for index, frame in reversed(list(enumerate(view["frames"]))):
         cluster = holders[frame["id"]]
@@ -48,13 +61,29 @@ def dot(swept: Swept, view: View, notation: Notation) -> str:
         title = _coloured(frame["label"] or " ", "muted")
         cluster.attr(label=f"<{title}>", labelloc="t", style="rounded,dashed", color=PALETTE["outline"])
         holders[frame.get("frame")].subgraph(cluster)
-    for edge in view["edges"]:
+    for index, edge in enumerate(view["edges"]):
         if view["boxes"][edge["source"]].get("form") == "joined":
             continue
         labelled = swept.request.edge_labels and view["boxes"][edge["source"]]["kind"] != "constant"
         slope = figure(edge["local"], digits) if labelled and "local" in edge else None
-        graph.edge(f"n{edge['source']}", f"n{edge['target']}", slope)
+        graph.edge(tails[index], f"n{edge['target']}", slope)
     return graph.source
+
+
+def _too_long(view: View) -> list[int]:
+    """The edges that start from a copy of their source's name, as on the page. A small graph has none."""
+    ends = [(edge["source"], edge["target"]) for edge in view["edges"]]
+    columns = [0] * len(view["boxes"])
+    readers = defaultdict[int, list[int]](list)
+    for source, target in sorted(ends):
+        columns[target] = max(columns[target], columns[source] + 1)
+        readers[source].append(target)
+    for source in reversed(readers):  # Each box moves up to its first reader.
+        columns[source] = min(columns[each] for each in readers[source]) - 1
+    crossed = [abs(columns[target] - columns[source]) - 1 for source, target in ends]
+    if sum(crossed) <= _MOST_CROSSED:
+        return []
+    return [index for index, count in enumerate(crossed) if count > _LONG]
 
 
 def _escaped(text: str) -> str:
@@ -66,10 +95,14 @@ def _coloured(text: str, colour: str) -> str:
     return f'<FONT COLOR="{PALETTE[colour]}">{_escaped(text)}</FONT>'
 
 
-def _table(box: Box, adjoints: Cells, marker: str, digits: int) -> str:
+def _title(box: Box) -> str:
     stem, subscript, superscript = map(_escaped, box["name"]["parts"])
     runs = (("I", stem), ("SUB", subscript), ("SUP", superscript))
-    title = "".join(f"<{tag}>{run}</{tag}>" for tag, run in runs if run)
+    return "".join(f"<{tag}>{run}</{tag}>" for tag, run in runs if run)
+
+
+def _table(box: Box, adjoints: Cells, marker: str, digits: int) -> str:
+    title = _title(box)
     if box["label"]:
         title += f"<B>  {_escaped(box['label'])}</B>"
     wrong = count_wrong(box, adjoints)

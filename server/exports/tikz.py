@@ -25,9 +25,11 @@ def tikz(picture: Picture) -> str:
         raise ProgramError("limit", message, hint="Fold some groups, or export SVG.")
     longest = max(picture.extent["width"], picture.extent["height"])
     pen = _Pen(min(_POINTS_PER_PIXEL, _LONGEST_SIDE / longest))
+    commands = list(map(pen.command, [Panel(picture.extent, fill="paper"), *picture.marks]))
     return TEMPLATES.get_template("picture.tex").render(
         colours={_colour(name): code[1:].upper() for name, code in PALETTE.items()},
-        commands=map(pen.command, [Panel(picture.extent, fill="paper"), *picture.marks]),
+        commands=commands,
+        has_other_scripts=any(latex.OTHER_SCRIPT in each for each in commands),
     )
 
 

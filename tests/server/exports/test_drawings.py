@@ -6,6 +6,8 @@ from xml.etree import ElementTree
 
 import pygraphviz
 import pytest
+from backsweep.engine import OPERATIONS
+from backsweep.engine.arrays.table import ARRAY_OPERATIONS
 from backsweep.engine.problems import ProgramError
 from backsweep.server.drawing.figures import figure
 from backsweep.server.exports import latex
@@ -86,6 +88,15 @@ def test_dot_has_an_edge_for_each_operand(exported):
     assert pygraphviz.AGraph(string=exported("dot", "x*x")).edges() == [("n0", "n1")] * 2
 
 
+def test_the_dot_of_a_long_loop_has_only_short_edges_and_names_where_each_comes_from(exported):
+    graph = pygraphviz.AGraph(
+        string=exported("dot", "h = x\nfor t in range(150):\n    h = tanh(w*h + b)\nh", open=["*"])
+    )
+    copies = [node.attr["label"] for node in graph.nodes() if node.attr["shape"] == "plain"]
+    assert (len(graph.edges()), max(graph.out_degree())) == (750, 3)
+    assert sorted(re.sub("</?I>|[<>]", "", each) for each in copies) == ["b"] * 147 + ["w"] * 147
+
+
 def test_names_stay_text_when_graphviz_draws_the_dot(exported, hostile):
     found = texts(rendered(exported("dot", hostile)))
     assert any(re.match(r"p\.</script><b>&\\+N", each) for each in found)
@@ -101,11 +112,38 @@ def test_names_stay_text_when_graphviz_draws_the_dot(exported, hostile):
         ("ŷé", r"\^{y}\'{e}"),
         ("x\u0302", r"\^{x}"),
         ("≠", r"\ensuremath{{\ne}}"),
-        ("中", r"{\upshape\scriptsize[U+4E2D]}"),
+        ("中", r"\sweepchar{4E2D}"),
+        ("й", r"\sweepchar{0439}"),
+        ("x′", r"x\ensuremath{{'}}"),
+        ("x²", r"x\textsuperscript{2}"),
     ],
 )
 def test_text_becomes_latex_that_only_shows_it(text, written):
     assert latex.text(text) == written
+
+
+MARKED_NAMES = [
+    "x' * x'' + y",
+    r"\vec{h} + \overleftarrow{h}_t * \hat{\theta} + \tilde{c}_{t-1} / \bar{x}",
+    r"a^{<1>} * W^{[2]} + a^{(3)} + h^{<t-1>}",
+    "ℓ = 2; ϵ = 1; ϑ = 3; Α = 1; µ = 2; łuk = 3; ς = 1\nℓ * ϵ * ϑ * Α * µ * łuk * ς",
+    "p = {'a₁²': 1.5, '∇ ± →': 2.5}\nsum([p[k] for k in p])",
+]
+
+
+@pytest.mark.parametrize("source", MARKED_NAMES)
+def test_tikz_sets_every_mark_that_a_name_can_have(exported, source):
+    assert latex.OTHER_SCRIPT not in exported("tikz", source, notation="leibniz")
+
+
+def test_tikz_sets_every_sign_that_a_box_can_have():
+    signs = "".join(row.sign for row in [*OPERATIONS.values(), *ARRAY_OPERATIONS.values()])
+    assert latex.OTHER_SCRIPT not in latex.text(signs)
+
+
+def test_tikz_asks_for_lualatex_only_if_a_name_is_in_another_script(exported):
+    assert "pdflatex" in exported("tikz", "größe = 2\ngröße^2").splitlines()[0]
+    assert "lualatex" in exported("tikz", "вес = 2\nвес^2").splitlines()[0]
 
 
 def test_tikz_is_a_whole_document_in_ascii_without_the_users_commands(exported, hostile):
@@ -131,6 +169,7 @@ def test_tikz_leaves_out_heat_maps_and_then_refuses_before_tex_runs_out_of_memor
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_tikz_compiles(exported, hostile, tmp_path):
     source = f"{hostile}\ntheta_hat = tensor([1, -2])\nloss * theta_hat / 0"
+    source += "".join(f" + {each}" for each in MARKED_NAMES[:3])
     (tmp_path / "graph.tex").write_text(exported("tikz", source, edge_labels=True), encoding="ascii")
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", "graph.tex"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
