@@ -2,7 +2,7 @@
 
 import orjson
 
-from ...engine.problems import Notice, line_and_column
+from ...engine.problems import Notice
 from ..answers.check import CheckAnswer, CheckRow
 from ..drawing.figures import figure
 from .console import ExitCode, say, table
@@ -16,7 +16,7 @@ def report(job: Job) -> int:
     if job.options.json:
         emit(orjson.dumps(answer) + b"\n")
     else:
-        _print(answer, job.source)
+        _print(answer, job)
         job.warn(Notice(each["code"], each["message"], span=each["span"]) for each in answer["warnings"])
     verdicts = {answer["verdict"], *(each["verdict"] for each in answer.get("claims", {}).values())}
     return (
@@ -28,7 +28,7 @@ def report(job: Job) -> int:
     )
 
 
-def _print(answer: CheckAnswer, source: str) -> None:
+def _print(answer: CheckAnswer, job: Job) -> None:
     heading = ["input", "sweep", "difference", "error", "verdict", "cells"]
     if answer["rows"]:
         say(*table(heading, map(_row, answer["rows"]), "<>>><<"), "")
@@ -37,7 +37,7 @@ def _print(answer: CheckAnswer, source: str) -> None:
         say(*(f"{row['name']}: {row['message']}" for row in doubted))
     say(f"{answer['verdict']}: {answer['message']}")
     for name, claim in answer.get("claims", {}).items():
-        line = f" on line {line_and_column(source, claim['span'][0])[0]}" if "span" in claim else ""
+        line = f" on {job.line_of(claim['span'])}" if "span" in claim else ""
         first = " (the first mistake)" if claim.get("first") else ""
         say(f"claim for {name}{line}, {claim['verdict']}{first}: {claim['message']}")
 

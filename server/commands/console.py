@@ -4,7 +4,7 @@ import argparse
 import re
 import sys
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any, TextIO, TypeAlias
 
@@ -76,9 +76,14 @@ def table(heading: Sequence[str], rows: Iterable[Sequence[str]], alignments: str
 
 
 def complain(
-    level: str, message: str, *, origin: str = "backsweep", source: str = "", span: "Span | None" = None
+    level: str,
+    message: str,
+    *,
+    source: str = "",
+    span: "Span | None" = None,
+    place_of: Callable[[int], str] = str,
 ) -> None:
-    """A message on standard error, as a compiler writes it."""
+    """A message on standard error, as a compiler writes it. `place_of` names a line of the source."""
     if span is None:
         say(f"backsweep: {level}: {message}", stream=sys.stderr)
         return
@@ -98,5 +103,5 @@ def complain(
         )
     )
     caret = " " * width(before) + "^" * max(1, width(fault))
-    heading = f"{origin}:{line}:{column}: {level}: {message}"
+    heading = f"{place_of(line)}:{column}: {level}: {message}"
     say(heading, f"  {before}{fault}{after}", f"  {caret}", stream=sys.stderr)

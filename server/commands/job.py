@@ -7,15 +7,16 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from ...engine.language import decode
+from ...engine.groups import Span
 from ...engine.limits import Limits
-from ...engine.problems import Notice, ProgramError
+from ...engine.problems import Notice, ProgramError, line_and_column
 from ..answers.table import QUESTIONS, Question
+from ..files import ProgramFile, read_program
 from .console import ExitCode, complain, say
 from .environment import configured_limits
 
 _BY_NAME = ("inputs", "direction", "claims")
-_FILE_NAME = re.compile(r"[^\n()*+^=]*\.(py|txt|tex|md)", re.IGNORECASE)
+_FILE_NAME = re.compile(r"[^\n()*+^=]*\.(py|txt|tex|md|markdown|ipynb)", re.IGNORECASE)
 
 
 class Job:
@@ -26,7 +27,11 @@ class Job:
         self.limits = Limits()
         self.path: Path | None = None
         """The program's file, if it has one."""
-        self._origin, self.source = "<formula>", ""
+        self.file, self._origin = ProgramFile([]), "<formula>"
+
+    @property
+    def source(self) -> str:
+        return self.file.source
 
     def run(self, work: Callable[["Job"], int]) -> int:
         try:
@@ -34,7 +39,7 @@ class Job:
             self._read()
             return work(self)
         except ProgramError as error:
-            complain("error", error.message, origin=self._origin, source=self.source, span=error.span)
+            self._complain("error", error.message, error.span)
             if error.hint:
                 say(f"  {error.hint}", stream=sys.stderr)
         except BrokenPipeError:
@@ -51,13 +56,15 @@ class Job:
             raise ProgramError("request", "Give a formula or a file, or pipe a program in.")
         name = program if file is None else file
         if name in (None, "-"):
-            self._origin, self.source = "<stdin>", decode(sys.stdin.buffer.read())
+            self._origin, self.file = "<stdin>", read_program(sys.stdin.buffer.read())
         elif file is not None or _names_a_file(name):
             self.path = Path(name)
-            self._origin, self.source = name, decode(self.path.read_bytes())
+            self._origin, self.file = name, read_program(self.path.read_bytes(), name)
         else:
             # Bytes that the locale cannot read arrive as surrogates, and are read as a file's are.
-            self.source = decode(name.encode("utf-8", "surrogateescape"))
+            self.file = read_program(name.encode("utf-8", "surrogateescape"))
+        if self.file.warning:
+            complain("warning", self.file.warning)
 
     def fields(self, question: Question) -> dict[str, Any]:
         """What the flags say that the question takes."""
@@ -72,7 +79,19 @@ class Job:
 
     def warn(self, notices: Iterable[Notice]) -> None:
         for notice in notices:
-            complain("warning", notice.message, origin=self._origin, source=self.source, span=notice.span)
+            self._complain("warning", notice.message, notice.span)
+
+    def line_of(self, span: Span) -> str:
+        """Say where the span starts in the file, as in "line 2 of cell 3"."""
+        cell, line = self.file.locate(line_and_column(self.source, span[0])[0])
+        return f"line {line} of cell {cell}" if cell else f"line {line}"
+
+    def _complain(self, level: str, message: str, span: Span | None) -> None:
+        def place_of(line: int) -> str:
+            cell, line = self.file.locate(line)
+            return f"{self._origin}:cell {cell}:{line}" if cell else f"{self._origin}:{line}"
+
+        complain(level, message, source=self.source, span=span, place_of=place_of)
 
 
 def emit(data: bytes) -> None:

@@ -14,7 +14,7 @@ from starlette.middleware.gzip import GZipMiddleware
 from ..lessons.gallery import Gallery
 from ..workers.pool import Pool
 from ..workers.worker import Recipe
-from . import bundle, lessons, pages, routes
+from . import bundle, files, lessons, pages, routes
 from .cors import Cors
 from .errors import ERRORS, refuse
 from .head import HeadAsGet
@@ -58,6 +58,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     app.include_router(routes.router, prefix=routes.API)
     app.include_router(bundle.router)
     app.include_router(lessons.router, prefix=routes.API)
+    app.include_router(files.router, prefix=routes.API)
     app.include_router(pages.router)
     app.add_api_route("/healthz", health, summary="See that the server is up")
     return app

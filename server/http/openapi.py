@@ -29,7 +29,7 @@ Numbers are float64 at full precision. Those that JSON lacks are the strings `"N
 SECTIONS = {
     "Derivatives": ("graph", "check", "jacobian", "hessian"),
     "Training": ("train",),
-    "Exports": ("export",),
+    "Files": ("export", "source"),
     "Lessons": ("lessons",),
     "The server": ("operations", "healthz"),
 }

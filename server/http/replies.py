@@ -77,7 +77,7 @@ def reply_to(path: str, sent: bytes | str, limits: Limits) -> Reply:
             return Reply(answer.text.encode(), 200, answer.type.media_type, (disposition,))
         return Reply(orjson.dumps(answer))
     except ProgramError as error:
-        return _program_problem(error, request.source if request else "")
+        return program_problem(error, request.source if request else "")
     except MemoryError:
         return refusal(422, "limit", "The request needs more memory than a worker may use.")
     except Exception:
@@ -105,7 +105,7 @@ def refusal(status: int, code: ProblemCode, detail: str, *headers: tuple[str, st
     return Reply(orjson.dumps(_problem(status, code, detail)), status, PROBLEM_TYPE, headers)
 
 
-def _program_problem(error: ProgramError, source: str) -> Reply:
+def program_problem(error: ProgramError, source: str) -> Reply:
     problem = _problem(422, error.code, error.message)
     if error.hint:
         problem["hint"] = error.hint

@@ -50,7 +50,8 @@ class LoadedLesson:
 
 
 def lesson_files(folder: Path) -> list[Path]:
-    return sorted(folder.glob("*.toml"))
+    """Hidden files are left out, such as the `._name.toml` that macOS puts beside a copy."""
+    return sorted(folder.glob("[!.]*.[tT][oO][mM][lL]"))
 
 
 def load(path: Path, shelf: str) -> LoadedLesson:

@@ -223,15 +223,14 @@ def test_the_birth_of_a_nan_is_marked_and_explained(screen):
     expect(screen.page.locator(".box.warned")).to_contain_text("log")
 
 
-def drop_file(screen, encoding):
-    data = list("a = 3\r\nf = a × a  # é\r\n".encode(encoding))
+def drop_file(screen, encoding, name="f.py", text="a = 3\r\nf = a × a  # é\r\n"):
     dropped = screen.page.evaluate_handle(
-        """data => {
+        """([data, name]) => {
           const transfer = new DataTransfer();
-          transfer.items.add(new File([new Uint8Array(data)], 'f.py'));
+          transfer.items.add(new File([new Uint8Array(data)], name));
           return transfer;
         }""",
-        data,
+        [list(text.encode(encoding)), name],
     )
     screen.editor.dispatch_event("drop", {"dataTransfer": dropped})
 
@@ -242,6 +241,18 @@ def test_a_dropped_file_opens_and_back_returns_to_what_was_typed(screen):
     expect(screen.page.locator(".results dd")).to_have_text(["9", "6"])
     screen.page.go_back()
     expect(screen.editor).to_have_text("x + x")
+
+
+def test_a_dropped_notebook_or_markdown_page_opens_as_its_code(screen):
+    cells = '{"cell_type": "markdown", "source": "Hi"}, {"cell_type": "code", "source": ["a = 4\\n", "a*a"]}'
+    drop_file(screen.open(), "utf-8", "Week #1 & 2.IPYNB", f'{{"cells": [{cells}]}}')
+    expect(screen.page.locator(".results dd")).to_have_text(["16", "8"])
+    drop_file(screen, "utf-8", "notes.md", "Try:\n```python\na = 5\na*a\n```\n```\n7\n```\nThanks")
+    expect(screen.page.locator(".results dd")).to_have_text(["25", "10"])
+    expect(screen.page.locator(".banner.warning")).to_contain_text("line 6")
+    drop_file(screen, "utf-8", "cut.ipynb", '{"cells": [')
+    expect(screen.page.locator(".banner.warning")).to_contain_text("not a Jupyter notebook")
+    expect(screen.page.locator(".results dd")).to_have_text(["25", "10"])
 
 
 @pytest.mark.parametrize("focus", ["focus", "blur"])
@@ -266,7 +277,7 @@ def test_a_completion_that_is_on_its_way_ends_with_the_text_it_was_for(screen, f
 @pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
 def test_a_dropped_file_in_another_encoding_is_refused_for_that_and_the_text_stays(screen, encoding):
     drop_file(screen.open("x + x"), encoding)
-    expect(screen.page.locator(".banner.warning")).to_contain_text("its encoding is not UTF-8")
+    expect(screen.page.locator(".banner.warning")).to_contain_text("encoding is not UTF-8")
     expect(screen.editor).to_have_text("x + x")
 
 

@@ -74,6 +74,68 @@ def test_a_formula_may_start_with_a_minus(run, formula):
     assert json.loads(run("trace", formula, "-i", f"{name}=3", "--json")[1])["value"] == -9
 
 
+def notebook(*cells, language="python"):
+    """A cell that starts with a heading is Markdown. Each shows an output that is no part of the program."""
+    kinds = ["markdown" if cell.startswith("# ") else "code" for cell in cells]
+    outputs = [{"output_type": "stream", "text": ["99 \ufffd"]}]
+    listed = [
+        {"cell_type": kind, "source": cell.splitlines(keepends=True), "outputs": outputs}
+        for kind, cell in zip(kinds, cells, strict=True)
+    ]
+    return json.dumps(
+        {"cells": listed, "metadata": {"kernelspec": {"language": language}}}, ensure_ascii=False
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.ipynb", notebook("# Title", "x = 3", "", "x*x", "# Thanks")),
+        ("A.IPYNB", notebook("!pip install numpy\n%matplotlib inline", "%%time\nx = 3", "x*x", "%%bash\nls")),
+        ("a.ipynb", notebook("def f(x):\n    return x*x", "x = 3\nf(x)", "%%writefile b.py\nx = 4")),
+        ("a.md", "# Title\n```python\nx = 3\n```\nThen:\n~~~py\nx*x\n~~~\nThanks"),
+        ("a.MD", "\ufeff```\r\nx = 3\r\nx*x\r\n```\r\n\r\nThanks\r\n"),
+        ("a.md", "1. Set it:\n\n   ```Python title='a'\n   x = 3\n   ```\n> ```{python}\n> x*x\n> ```\n"),
+        ("a.md", "```sh\npip install numpy\n```\n````python\nx = 3\nx*x\n````\n```text\n9\n```"),
+        ("a.md", "<details>\n```python\nx = 3\nx*x\n```\n</details>"),
+        ("a.md", "Unclosed:\n```pycon\n>>> x = 3\n>>> x*x\n9"),
+        ("a.md", "x = 3\nx*x\n"),
+    ],
+)
+def test_a_notebook_is_its_code_cells_and_a_markdown_page_its_fenced_code(run, name, text):
+    Path(name).write_bytes(text.encode())
+    status, output, messages = run("trace", name, "--json")
+    assert (status, messages) == (0, "")
+    assert (json.loads(output)["value"], json.loads(output)["gradients"]) == (9, {"x": 6})
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "words"),
+    [
+        ("a.ipynb", notebook("# Title", "x = 3\ny = 2", "z = 1\nsinn(x)"), "a.ipynb:cell 3:2:1: error"),
+        ("a.md", "Hi\n```\nx = 3\n```\n\nand\n```\ny = 2\nsinn(x)\n```", "a.md:9:1: error"),
+        ("a.ipynb", notebook("# Title"), "no cell of Python"),
+        ("a.ipynb", notebook("x <- 3", language="R"), "language is R"),
+        ("a.ipynb", "<!DOCTYPE html>", "not a Jupyter notebook"),
+        ("a.md", "```julia\nx = 3\n```", "marked as julia"),
+    ],
+)
+def test_a_fault_in_such_a_file_is_told_at_its_own_place(run, name, text, words):
+    Path(name).write_bytes(text.encode())
+    status, _, messages = run("trace", name)
+    assert (status, words in messages) == (2, True), messages
+
+
+def test_publish_takes_lessons_in_any_letter_case_and_no_hidden_file(run):
+    Path("own").mkdir()
+    for name in ("one.toml", "TWO.TOML"):
+        Path("own", name).write_text("format = 1\ntitle = 'T'\nsource = 'x*x'\n[[captions]]\ntext = 'A'")
+    Path("own/._one.toml").write_bytes(b"\0\5\x16\7\xff")
+    status, _, messages = run("publish", "own")
+    assert (status, messages) == (0, "")
+    assert {page.name.lower() for page in Path("site").iterdir()} == {"index.html", "one.html", "two.html"}
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_a_file_and_standard_input_are_read_as_utf_8(run, encoding):
     data = "x = 3\r\nx × x\r\n".encode(encoding)

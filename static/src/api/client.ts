@@ -31,12 +31,15 @@ function credentials(): Record<string, string> {
   return pass ? { "Backsweep-Frame": pass } : {};
 }
 
-/** GET without a body and POST with one. A busy server is asked again when it says to. */
+/** GET without a body and POST with one, as JSON unless it is a file. A busy server is asked again when it says to. */
 export async function send(route: string, body?: unknown, signal?: AbortSignal): Promise<Response> {
   const post = {
     method: "POST",
-    headers: { ...credentials(), "Content-Type": "application/json" },
-    body: JSON.stringify(body),
+    headers: {
+      ...credentials(),
+      "Content-Type": body instanceof Blob ? "application/octet-stream" : "application/json",
+    },
+    body: body instanceof Blob ? body : JSON.stringify(body),
   };
   for (let tries = 1; ; tries++) {
     const response = await fetch(`api/v1/${route}`, {

@@ -11,6 +11,7 @@ export type Hold = Schemas["Hold"];
 export type Matrix = Schemas["CellMatrix"];
 export type Name = Schemas["Name"];
 export type Problem = Schemas["Problem"];
+export type SourceAnswer = Schemas["SourceAnswer"];
 export type Slot = Schemas["Slot"];
 export type Step = Schemas["ViewStep"];
 export type Variable = Schemas["Variable"];

@@ -1,8 +1,11 @@
 /** Opening a program file that is dropped on the page. */
+import { ask, describe } from "../api/client";
+import type { SourceAnswer } from "../api/types";
 import { notice, openScene } from "../state/history";
 import { composing, droppedLesson, edition } from "../state/surroundings";
 
-const LARGEST_FILE = 1_000_000;
+/** The last file that was dropped. An earlier one that is still being read gives way to it. */
+let latest: File | undefined;
 
 /** A file's text, unless it is in another encoding than UTF-8. Plain UTF-16 decodes, but is half zeros. */
 export async function readText(file: File): Promise<string | undefined> {
@@ -18,17 +21,22 @@ async function open(file: File): Promise<void> {
   if (/\.toml$/i.test(file.name) && edition.value === "page") {
     droppedLesson.value = file;
     composing.value = true;
-  } else if (!/\.(py|txt|tex)$/i.test(file.name)) {
-    notice.value = `${file.name} was not opened: drop a .py or .txt file, or paste its code.`;
-  } else if (file.size > LARGEST_FILE) {
-    notice.value = `${file.name} was not opened: it is too long for a program.`;
+  } else if (/\.(py|ipynb|md|markdown|txt|tex)$/i.test(file.name)) {
+    await openProgram(file);
   } else {
-    const text = await readText(file);
-    notice.value =
-      text === undefined
-        ? `${file.name} was not opened: its encoding is not UTF-8. Save it as UTF-8, or paste its code.`
-        : undefined;
-    if (text !== undefined) openScene({ source: text.replace(/\r\n?/g, "\n") });
+    notice.value = `${file.name} was not opened: drop a .py, .ipynb, .md or .txt file, or paste its code.`;
+  }
+}
+
+async function openProgram(file: File): Promise<void> {
+  latest = file;
+  try {
+    const answer = await ask<SourceAnswer>(`source?name=${encodeURIComponent(file.name)}`, file);
+    if (file !== latest) return;
+    openScene({ source: answer.source.replace(/\r\n?/g, "\n") });
+    notice.value = answer.warning;
+  } catch (error) {
+    if (file === latest) notice.value = `${file.name} was not opened. ${describe(error)}`;
   }
 }
 

@@ -57,7 +57,8 @@ function Keys(): JSX.Element {
         ))}
       </dl>
       <p class="aside" hidden={edition.value !== "page"}>
-        Drop a program or a lesson file on the page to open it. Programs can call <a href="docs">the API</a>.
+        Drop a program, a notebook or a lesson file on the page to open it. Programs can call{" "}
+        <a href="docs">the API</a>.
       </p>
     </>
   );

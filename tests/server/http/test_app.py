@@ -12,7 +12,7 @@ import pytest
 from backsweep.server.http.app import create_app
 
 PATHS = create_app().openapi()["paths"]
-POSTS = [path for path, methods in PATHS.items() if "post" in methods]
+POSTS = [path for path, methods in PATHS.items() if "post" in methods and "source" not in path]
 FRIEND = "https://course.example"
 
 

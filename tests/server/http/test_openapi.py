@@ -9,6 +9,7 @@ from jsonschema import Draft202012Validator
 SCHEMA = create_app().openapi()
 MODELS = SCHEMA["components"]["schemas"]
 POSTS = {path: methods["post"] for path, methods in SCHEMA["paths"].items() if "post" in methods}
+FROM_A_FILE = POSTS.pop("/api/v1/source")
 
 SOURCES = [
     "x*w",
@@ -87,6 +88,12 @@ def test_the_examples_succeed(client, path):
         response = client.post(path, json=body)
         assert response.status_code == 200, response.text
         assert_documented(POSTS[path], response)
+
+
+@pytest.mark.parametrize("name", ["", "a.py", "a.md", "a.ipynb", "\0"])
+def test_any_file_gets_a_documented_answer(client, name):
+    for data in [b"", b"x", b"\xff", b"```\n", b"[" * 9999, b'{"cells": [3]}', b"x" * 100_001]:
+        assert_documented(FROM_A_FILE, client.post("/api/v1/source", params={"name": name}, content=data))
 
 
 def test_each_named_example_of_a_check_finds_a_mistake(client):
