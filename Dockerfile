@@ -11,6 +11,10 @@ RUN python -m venv /opt/backsweep \
     && /opt/backsweep/bin/pip install --no-cache-dir --constraint constraints.txt .
 
 FROM python:3.11-slim-bookworm
+# The Graphviz in pygraphviz's wheel links to these, and the slim image lacks them.
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends libexpat1 libglib2.0-0 libx11-6 libxext6 libxrender1 \
+    && rm -rf /var/lib/apt/lists/*
 COPY --from=build /opt/backsweep /opt/backsweep
 ENV PATH=/opt/backsweep/bin:$PATH \
     BACKSWEEP_HOST=0.0.0.0 \

@@ -10,7 +10,7 @@ from importlib.metadata import version
 from typing import Any
 
 from .commands import check, export, publish, serve, trace
-from .commands.console import ExitCode
+from .commands.console import ExitCode, complain
 
 
 class _Parser(argparse.ArgumentParser):
@@ -41,6 +41,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
     except KeyboardInterrupt:
         return ExitCode.INTERRUPTED
+    except ImportError as error:
+        complain("error", str(error))
+        return ExitCode.FAILED
     except BrokenPipeError:
         # The reader has left, as `head` does. Python would fail again as it flushes on the way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

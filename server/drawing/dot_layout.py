@@ -9,7 +9,13 @@ from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple
 
-_gv: Any = import_module("pygraphviz.graphviz")
+try:
+    _gv: Any = import_module("pygraphviz.graphviz")
+except ImportError as error:
+    raise ImportError(
+        f"Graphviz cannot be loaded: {error}. On Debian or Ubuntu, it needs: "
+        "apt-get install libexpat1 libglib2.0-0 libx11-6 libxext6 libxrender1"
+    ) from None
 _context = cache(_gv.gvContextWithBuiltins)
 
 _GRAPH, _NODE, _EDGE = range(3)

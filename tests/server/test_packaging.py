@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import tarfile
+from importlib import metadata
 from pathlib import Path
 
 import httpx
@@ -15,6 +16,16 @@ import pytest
 CHECKOUT = Path(__file__).parents[2]
 ENV = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
 ENV["npm_config_prefer_offline"] = "true"  # The checkout's own install has just fetched the same packages.
+
+DEBIAN_PACKAGES = {
+    "libexpat": "libexpat1",
+    "libglib-2.0": "libglib2.0-0",
+    "libgobject-2.0": "libglib2.0-0",
+    "libX11": "libx11-6",
+    "libXext": "libxext6",
+    "libXrender": "libxrender1",
+}
+IN_ANY_DEBIAN = {"libc", "libdl", "libgcc_s", "libm", "libpthread", "librt", "libstdc++", "libz"}
 
 
 def run(*command, cwd, env=ENV, succeeds=True):
@@ -52,6 +63,26 @@ def test_building_without_node_says_what_to_install(unpacked, tmp_path):
     assert "needs Node.js 20" in run(
         *command, cwd=tmp_path, env=ENV | {"PATH": str(tmp_path)}, succeeds=False
     )
+
+
+@pytest.mark.skipif(not shutil.which("readelf"), reason="needs binutils")
+def test_the_image_and_the_docs_name_every_system_library_that_graphviz_needs():
+    binaries = [each.locate() for each in metadata.files("pygraphviz") if ".so" in each.suffixes]
+    linked = re.findall(r"library: \[(lib.*?)\.so", run("readelf", "--dynamic", *binaries, cwd=CHECKOUT))
+    outside = set(linked) - {each.name.partition(".so")[0] for each in binaries} - IN_ANY_DEBIAN
+    packages = " ".join(sorted({DEBIAN_PACKAGES[each] for each in outside}))
+    assert packages
+    assert packages in (CHECKOUT / "Dockerfile").read_text().rpartition("\nFROM ")[2]
+    assert packages in (CHECKOUT / "docs" / "deployment.md").read_text(encoding="utf-8")
+
+
+def test_a_missing_system_library_is_named_with_what_to_install(tmp_path):
+    (tmp_path / "pygraphviz.py").write_text(
+        "raise ImportError('libX11.so.6: cannot open shared object file')"
+    )
+    command, env = Path(sys.executable).with_name("backsweep"), ENV | {"PYTHONPATH": str(tmp_path)}
+    printed = run(command, "serve", "--port", "0", "--no-browser", cwd=tmp_path, env=env, succeeds=False)
+    assert re.fullmatch(r"backsweep: error: .*libX11.so.6.* apt-get install .*libx11-6.*\n", printed)
 
 
 def test_the_installed_command_line_differentiates(installed, tmp_path):
