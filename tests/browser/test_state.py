@@ -130,6 +130,51 @@ def test_undo_after_a_lesson_stays_in_the_own_text(screen):
     expect(screen.editor).to_have_text("x*y")
 
 
+@pytest.mark.parametrize(
+    ("keys", "then"),
+    [
+        (["Control+a", "k"], "0.5"),
+        (["Control+a", "k", "+", "1"], "1.5"),
+        (["Control+Home", "End", "Backspace", "4"], "16"),
+        (["Control+Home", "End", "0"], "900"),
+    ],
+)
+def test_undo_brings_back_the_value_that_an_edit_took_and_redo_takes_it_again(screen, keys, then):
+    screen.open("x = 3\nx^2")
+    field(screen, "x").fill("5")
+    expect(result(screen)).to_have_text("25")
+    screen.editor.focus()
+    for key in keys:
+        screen.press(key)
+    for _ in range(2):
+        expect(result(screen)).to_have_text(then)
+        screen.press("Control+z", len(keys))
+        expect(result(screen)).to_have_text("25")
+        screen.press("Control+Shift+Z", len(keys))
+    expect(result(screen)).to_have_text(then)
+
+
+def test_undo_brings_back_the_training_the_output_and_the_constants(screen):
+    trained = {"steps": 7, "inputs": {"w": 10}}
+    screen.open("w = 3\nx = 2\nz = w*x\nL = z^2", trained=trained, output="z", constants=["x"]).type("k + 1")
+    expect(result(screen)).to_have_text("1.5")
+    screen.press("Control+z")
+    expect(result(screen)).to_have_text("20")
+    expect(gradients(screen)).to_have_text(["2"])
+    screen.page.reload()
+    expect(screen.page.get_by_role("region", name="Graph")).to_contain_text("Trained for 7 steps")
+
+
+def test_undo_leaves_alone_what_was_set_or_reset_since(screen):
+    screen.open("x = 3\ny = 1\nx + y", inputs={"x": 5})
+    type_at_end(screen, "*2")
+    expect(result(screen)).to_have_text("7")
+    screen.button("Use the values in the text").click()
+    field(screen, "y").fill("10")
+    screen.editor.press("Control+z")
+    expect(result(screen)).to_have_text("13")
+
+
 def test_the_numbers_of_an_input_show_before_the_first_step(screen):
     screen.open(LOOP)
     screen.button("Show the numbers of xs").click()

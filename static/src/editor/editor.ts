@@ -2,7 +2,7 @@ import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { bracketMatching } from "@codemirror/language";
 import { Compartment, EditorState } from "@codemirror/state";
 import { EditorView, keymap, placeholder, tooltips, type ViewUpdate } from "@codemirror/view";
-import { effect } from "@preact/signals";
+import { batch, effect } from "@preact/signals";
 import type { Span } from "../api/types";
 import { editSource } from "../state/editing";
 import { scene } from "../state/scene";
@@ -11,6 +11,7 @@ import { edition } from "../state/surroundings";
 import { applyFix, type Fix } from "./fixes";
 import { language } from "./language";
 import { followGraph, justPasted, marks } from "./marks";
+import { keepingLosses, restoreLosses } from "./undoing";
 
 function pointAt(editor: EditorView, offset: number | null): void {
   const word = offset === null ? null : editor.state.wordAt(offset);
@@ -61,7 +62,10 @@ function passOn(update: ViewUpdate): void {
   if (update.docChanged) {
     const removed: Span[] = [];
     update.changes.iterChangedRanges((from, to) => void removed.push([from, to]));
-    editSource(update.state.doc.toString(), removed);
+    batch(() => {
+      editSource(update.state.doc.toString(), removed);
+      update.transactions.forEach(restoreLosses);
+    });
   }
   if (update.docChanged || (update.focusChanged && !update.view.hasFocus)) pointed.value = undefined;
   else if (update.selectionSet) pointAt(update.view, update.state.selection.main.head);
@@ -69,6 +73,7 @@ function passOn(update: ViewUpdate): void {
 
 const extensions = [
   history(),
+  keepingLosses,
   language,
   marks,
   justPasted,

@@ -3,7 +3,9 @@ import type { Span } from "../api/types";
 import { beginEdit, fingerprint, keyOf, without } from "../model/overrides";
 import { BLANK } from "../model/scene";
 import { listing } from "./inputs";
-import { changeScene, currentScene } from "./scene";
+import { changeByEdit } from "./losses";
+import { currentScene } from "./scene";
+import { composing, DRAFT } from "./surroundings";
 
 /** A text that replaces the whole program starts without these. */
 const { lesson, constants, output, seed, direction, follow, claims, claimed } = BLANK;
@@ -22,6 +24,8 @@ export function editSource(source: string, removed: Span[]): void {
     ? Object.keys(edit.written)
     : inputs.filter(({ written }) => written && typedOver(written)).map(keyOf);
   const anew = whole && fingerprint(source) !== fingerprint(before.source);
-  const afresh = anew && { ...NEW_PROGRAM, options: without(before.options, ["parameters"]) };
-  changeScene({ ...afresh, source, edit, inputs: without(before.inputs, retyped) });
+  // Whoever is making a lesson may mean the new text for the open caption.
+  const open = composing.value && before.lesson === DRAFT && { lesson: DRAFT };
+  const afresh = anew && { ...NEW_PROGRAM, ...open, options: without(before.options, ["parameters"]) };
+  changeByEdit({ ...afresh, source, edit, inputs: without(before.inputs, retyped) });
 }

@@ -15,17 +15,9 @@ import {
 import { BLANK } from "../model/scene";
 import { drawingRequest, findStep } from "./drawing";
 import { awaited } from "./history";
+import { changeByEdit } from "./losses";
 import { policy, segment } from "./options";
-import {
-  activeBug,
-  activeClaims,
-  activeSeed,
-  changeScene,
-  currentScene,
-  scene,
-  values,
-  visit,
-} from "./scene";
+import { activeBug, activeClaims, activeSeed, currentScene, scene, values, visit } from "./scene";
 import { showAnswer, shown } from "./shown";
 
 /**
@@ -103,6 +95,11 @@ export const caughtUp = computed(
 /** The graph by which the followed cells are numbered. It can be an answer ahead of the screen. */
 let numbering: (Drawn & { visit: number }) | undefined;
 
+/** For when the followed cells are numbered by the graph that is to come. */
+export function forgetNumbering(): void {
+  numbering = undefined;
+}
+
 const askGraph = (request: GraphRequest) =>
   ask<Answer & { view: View }>("graph", { ...request, include: ["view"], brief: true }).catch(
     (error: Error) => error,
@@ -140,7 +137,7 @@ function renumber(drawn: Drawn): void {
 function accept(request: GraphRequest, answer: Answer & { view: View }): void {
   const [{ source }, { view }, asked] = [request, answer, sweepRequest.value];
   renumber({ source, view });
-  changeScene(endEdit(currentScene(), { source, inputs: view.inputs }));
+  changeByEdit(endEdit(currentScene(), { source, inputs: view.inputs }));
   if (sweepRequest.value !== asked) return;
   showAnswer(source, answer, view, answered.value?.visit === visit.value && source !== shown.value?.source);
   trouble.value = undefined;
@@ -150,9 +147,9 @@ function accept(request: GraphRequest, answer: Answer & { view: View }): void {
 /** The same for a refusal, whose cause may be a value that the edited text has just taken back. */
 function report(request: GraphRequest, problem: Problem, unaided: Unaided | undefined): void {
   const outgrown = OUTGROWN.find((field) => field === problem.field);
-  if (outgrown) changeScene({ [outgrown]: BLANK[outgrown] });
+  if (outgrown) changeByEdit({ [outgrown]: BLANK[outgrown] });
   if (unaided?.listing && scene.edit.value)
-    changeScene({ ...endEdit(currentScene(), unaided.listing), follow: BLANK.follow });
+    changeByEdit({ ...endEdit(currentScene(), unaided.listing), follow: BLANK.follow });
   if (sweepRequest.value !== request) return;
   trouble.value = { source: request.source, problem, unaided };
   // The last graph is worth keeping through a typo, but not if it is another scene's.

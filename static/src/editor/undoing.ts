@@ -1,0 +1,21 @@
+/** Undo brings back, with the text, the values and choices that the edit took out of the scene. */
+import { invertedEffects } from "@codemirror/commands";
+import { StateEffect, type Transaction } from "@codemirror/state";
+import { beginLosses, type Losses, restore } from "../state/losses";
+import { forgetNumbering } from "../state/requests";
+
+const lost = StateEffect.define<Losses>();
+
+/** The history keeps each edit's losses, and hands them back in the transaction that undoes it. */
+export const keepingLosses = invertedEffects.of(({ docChanged }) =>
+  docChanged ? [lost.of(beginLosses())] : [],
+);
+
+/** Keys that were typed in one go are undone in one go, and their losses come latest first. */
+export function restoreLosses({ effects }: Transaction): void {
+  for (const effect of effects) {
+    if (!effect.is(lost)) continue;
+    restore(effect.value);
+    if (effect.value.taken.follow?.length) forgetNumbering();
+  }
+}
