@@ -1,6 +1,5 @@
 """A lesson as the page gets it: steps found, numbers filled in, and claims checked."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,13 +10,10 @@ from ...engine.limits import Limits
 from ...engine.problems import ProgramError, line_and_column
 from ..wire import DOCUMENTED
 from .facts import FactError, Facts, holds, written
-from .format import Press
+from .format import CaptionEntry, Press
 from .loading import LessonError, LoadedLesson
 from .markup import rendered
-from .options import report_unread, respelled
-
-FactsOf = Callable[[dict[str, Any], dict[str, Any]], Facts]
-"""From a scene, and more fields for the routes."""
+from .options import report_unread
 
 
 @with_config(DOCUMENTED)
@@ -31,6 +27,8 @@ class Caption(TypedDict):
     """What to show with it, in the fields of a link."""
     position: str
     """The scene's step as a link writes it, in terms that hold in any drawing."""
+    named_step: int | str
+    """The step by the names of its boxes where it has such a form, which outlasts an edit of the program."""
 
 
 @with_config(DOCUMENTED)
@@ -90,50 +88,32 @@ def compose(lesson: LoadedLesson, limits: Limits) -> Composition:
         return last[key]
 
     for index, entry in enumerate(lesson.content.captions):
-        as_written = lesson.content.scene_of(entry)
-        options = respelled(as_written.get("options", {}))
-        is_respelled = options != as_written.get("options", {})
-        one = _attempt(
-            lesson, index, as_written | {"options": options} if is_respelled else as_written, facts_of
-        )
-        # Claims may have been written for the options as format 1 reads them, and must go on holding.
-        if (
-            one.errors
-            and is_respelled
-            and not (other := _attempt(lesson, index, as_written, facts_of)).errors
-        ):
-            one = other
-        made.captions.extend(one.captions)
-        made.errors.extend(one.errors)
-        made.warnings.extend(one.warnings)
+        scene = lesson.content.scene_of(entry)
+        try:
+            made.captions.append(_caption(lesson, index, scene, facts_of(scene, entry.request), made))
+        except LessonError as error:
+            made.errors.append(error)
+            made.captions.append(_as_written(entry, scene))
     return made
 
 
-def _attempt(lesson: LoadedLesson, index: int, scene: dict[str, Any], facts_of: FactsOf) -> Composition:
-    """One caption. If its scene cannot be had, it stands as it was written."""
-    made, entry = Composition([], [], []), lesson.content.captions[index]
-    try:
-        made.captions.append(_caption(lesson, index, scene, facts_of, made))
-    except LessonError as error:
-        made.errors.append(error)
-        step = "end" if entry.step == "end" else 0
-        made.captions.append(
-            {
-                "text": entry.text,
-                "answer": entry.answer,
-                "press": None,
-                "scene": scene | {"step": step},
-                "position": str(step),
-            }
-        )
-    return made
+def _as_written(entry: CaptionEntry, scene: dict[str, Any]) -> Caption:
+    """What stands for a caption whose scene cannot be had."""
+    step = "end" if entry.step == "end" else 0
+    return {
+        "text": entry.text,
+        "answer": entry.answer,
+        "press": None,
+        "scene": scene | {"step": step},
+        "position": str(step),
+        "named_step": entry.step,
+    }
 
 
 def _caption(
-    lesson: LoadedLesson, index: int, scene: dict[str, Any], facts_of: FactsOf, made: Composition
+    lesson: LoadedLesson, index: int, scene: dict[str, Any], facts: Facts, made: Composition
 ) -> Caption:
     entry = lesson.content.captions[index]
-    facts = facts_of(scene, entry.request)
 
     def warn(key: str, message: str) -> None:
         is_shared = key == "options" and entry.options is None
@@ -166,6 +146,11 @@ def _caption(
         raise lesson.source_error(
             str(error), index, line_and_column(scene["source"], error.span[0])[0]
         ) from None
-    scene = scene | {"step": "end" if entry.step == "end" else step}
-    position = facts.position(entry.step)
-    return {"text": text, "answer": answer, "press": entry.press, "scene": scene, "position": position}
+    return {
+        "text": text,
+        "answer": answer,
+        "press": entry.press,
+        "scene": scene | {"step": "end" if entry.step == "end" else step},
+        "position": facts.position(entry.step),
+        "named_step": facts.named(entry.step),
+    }

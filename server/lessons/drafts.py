@@ -1,16 +1,20 @@
 """A lesson that is being made in the page. The page keeps it, and sends all of it each time."""
 
+from itertools import repeat
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator, with_config
+from tomlkit.exceptions import TOMLKitError
 from typing_extensions import TypedDict
 
 from ...engine.limits import Limits
+from ...engine.problems import ProgramError
 from ..wire import DOCUMENTED
 from .composing import Caption, compose
 from .format import Press
 from .loading import LessonError, LoadedLesson, read
-from .writing import file_text, literal
+from .parts import parts_of
+from .writing import file_text, item_of
 
 _STRICT = ConfigDict(extra="forbid", strict=True, use_attribute_docstrings=True)
 
@@ -27,6 +31,8 @@ class DraftCaption(BaseModel):
     request: dict[str, Any] = Field(default_factory=dict[str, Any])
     scene: dict[str, Any]
     """All of its scene, with nothing left to the lesson."""
+    written: str = ""
+    """Its part of the file that was opened, whose comments and layout are kept."""
 
 
 class LessonDraft(BaseModel):
@@ -37,6 +43,8 @@ class LessonDraft(BaseModel):
     credit: str | None = None
     shelf: str | None = None
     captions: list[DraftCaption] = Field(max_length=1000)
+    written: str = ""
+    """The rest of the file that was opened."""
 
 
 class DraftRequest(BaseModel):
@@ -59,7 +67,13 @@ class DraftRequest(BaseModel):
         return self
 
     def text(self) -> str:
-        return file_text(self.draft.model_dump()) if self.draft else (self.file or "").removeprefix("\ufeff")
+        if self.draft is None:
+            return (self.file or "").removeprefix("\ufeff").replace("\r\n", "\n")
+        try:
+            return file_text(self.draft.model_dump())
+        except (TOMLKitError, ValueError) as error:
+            cause = str(error).partition("\n")[0][:200]
+            raise ProgramError("request", f"The draft cannot be written as a lesson file: {cause}.") from None
 
 
 @with_config(DOCUMENTED)
@@ -101,19 +115,24 @@ def _mistake(error: LessonError, *, stops: bool) -> LessonMistake:
 
 def _draft(lesson: LoadedLesson) -> LessonDraft:
     content = lesson.content
+    try:
+        head, *parts = parts_of(lesson.text)
+    except TOMLKitError as error:
+        raise ProgramError("request", f"The file cannot be edited: {error}.") from None
     captions = [
         DraftCaption(
             text=each.text,
             answer=each.answer or "",
             step=each.step,
             press=each.press,
-            claims=literal(each.claims)[2:-2],
+            claims=item_of(each.claims).as_string()[1:-1],
             request=each.request,
             scene=content.scene_of(each),
+            written=written,
         )
-        for each in content.captions
+        for each, written in zip(content.captions, parts or repeat(""), strict=False)
     ]
     # Unchecked, since a file may have more captions than a request should.
     return LessonDraft.model_construct(
-        **content.model_dump(include={"title", "summary", "credit", "shelf"}), captions=captions
+        **content.model_dump(include={"title", "summary", "credit", "shelf"}), captions=captions, written=head
     )

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -140,6 +141,24 @@ class Facts:
         if _POSITION.fullmatch(str(step)):
             return str(step)
         return "end" if step == "end" else ["start", *self._positions][self.locate(step)]
+
+    def named(self, step: int | str) -> int | str:
+        """A step that is given by its place, described as `push y x 2`. Any other stays as it is."""
+        is_place = str(step).isdecimal() or step in self._positions
+        if not is_place or not (number := self.locate(step)):
+            return step
+        edges = self.view["edges"]
+        words = [
+            " ".join([each["kind"], self._names[each["box"]]])
+            + (f" {self._names[edges[each['edge']]['source']]}" if "edge" in each else "")
+            for each in self.view["steps"][:number]
+        ]
+        # Boxes may share a name, and a constant's name would be read as the repeat unless one follows it.
+        for described in (words[-1], f"{words[-1]} {words.count(words[-1])}"):
+            with suppress(FactError):
+                if self.locate(described) == number:
+                    return described
+        return step
 
     @cached_property
     def _positions(self) -> list[str]:

@@ -11,6 +11,8 @@ from ..sweeping.requests import Dtype
 from ..wire import Numbers
 
 Press = Literal["step", "run"]
+MERGED = ("inputs", "options")
+"""The fields in which a caption adds its entries to the lesson's."""
 
 
 class Scene(BaseModel):
@@ -68,8 +70,6 @@ class LessonFile(Scene):
         shared, own = self.fields(), caption.fields()
         if "source" in own:
             shared.pop("inputs", None)
-        merged = {
-            name: shared[name] | own[name] for name in ("inputs", "options") if name in shared.keys() & own
-        }
+        merged = {name: shared[name] | own[name] for name in MERGED if name in shared.keys() & own}
         scene = shared | own | merged
         return scene | {"source": scene.get("source", "").strip("\n")}

@@ -9,6 +9,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from .format import CaptionEntry, LessonFile
+from .migration import migrated
 from .options import OPTIONS, option_name
 
 _CAPTION = re.compile(r"\s*\[\[\s*captions\s*]]")
@@ -69,7 +70,7 @@ def load(path: Path, shelf: str) -> LoadedLesson:
 
 def read(text: str, path: Path = Path("lesson.toml"), shelf: str = "") -> LoadedLesson:
     try:
-        content = LessonFile.model_validate(tomllib.loads(text))
+        content = LessonFile.model_validate(migrated(tomllib.loads(text)))
     except tomllib.TOMLDecodeError as error:
         message, _, place = str(error).partition(" (at ")
         line = re.match(r"line (\d+)", place)

@@ -47,17 +47,6 @@ def option_name(name: str) -> str:
     return _MEANT.get(name.lower(), name)
 
 
-def respelled(options: dict[str, Any]) -> dict[str, Any]:
-    """`lr` as `learning_rate`, and TOML's unquoted `check.view` as the one name that it looks like."""
-    meant: dict[str, Any] = {}
-    for name, value in options.items():
-        if isinstance(value, dict):
-            meant |= {f"{name}.{part}": each for part, each in value.items()}  # pyright: ignore[reportUnknownVariableType]
-        else:
-            meant[name if option_name(name) in options else option_name(name)] = value
-    return meant
-
-
 def report_unread(options: dict[str, Any], warn: Callable[[str], None]) -> None:
     """The page passes over these without a word."""
     for name, value in options.items():

@@ -1,81 +1,106 @@
-"""A draft as a lesson file that reads like one written by hand: TeX keeps its single backslashes."""
+"""A draft as a lesson file. Only what has changed is written anew, so comments and layout stay."""
 
-import json
 import re
-from collections import Counter
 from typing import Any
 
-from .format import Scene
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+from tomlkit.items import AoT, InlineTable, Item, Table
 
-_CONTROL = re.compile(r"[\0-\x08\x0b-\x1f\x7f]")
+from .format import Scene
+from .migration import migrated
+from .parts import with_comments_of
+from .sharing import Fields, own_fields, shared_fields
+
+_UNSAID = {"step": "start", "summary": "", "answer": "", "request": {}, "claims": {}}
+"""What a field is when a file leaves it out."""
 
 
 def file_text(draft: dict[str, Any]) -> str:
-    scenes = [caption["scene"] for caption in draft["captions"]]
-    shared = _shared(scenes)
-    head = {name: draft[name] for name in ("title", "summary", "credit", "shelf") if draft[name]}
-    lines = _settings(head | shared)
-    for caption, scene in zip(draft["captions"], scenes, strict=True):
-        own = {name: value for name, value in scene.items() if shared.get(name) != value}
-        if "source" in own and "inputs" in scene:  # A caption with its own program inherits none.
-            own["inputs"] = scene["inputs"]
-        words = {name: caption[name] for name in ("press", "text", "answer", "request") if caption[name]}
-        step = {} if caption["step"] == "start" else {"step": caption["step"]}
-        lines += ["", "[[captions]]", *_settings(own | step | words)]
-        if claims := " ".join(caption["claims"].splitlines()).strip(" ,"):
-            lines.append(f"claims = {{ {claims} }}")
-    return "\n".join(lines) + "\n"
+    """A `ValueError` or a `TOMLKitError` says that the draft holds something that no lesson file can."""
+    head = tomlkit.parse(draft["written"])
+    was = _meaning(head)
+    scenes = [_present(caption["scene"]) for caption in draft["captions"]]
+    shared = shared_fields(scenes, _scene_in(was) if draft["written"] else None)
+    about = {name: draft[name] for name in ("title", "summary", "credit", "shelf") if draft[name]}
+    _update(head, was, {"format": was.get("format")} | about | shared)
+    return with_comments_of(draft["written"], head.as_string()) + "".join(
+        _caption_text(caption, scene, shared)
+        for caption, scene in zip(draft["captions"], scenes, strict=True)
+    )
 
 
-def _shared(scenes: list[dict[str, Any]]) -> dict[str, Any]:
-    """What the lesson can say once: the commonest program, and whatever all captions agree on."""
-    first = scenes[0] if scenes else {}
-    agreed = {
-        name: value
-        for name, value in first.items()
-        if name in Scene.model_fields and all(each.get(name) == value for each in scenes)
-    }
-    sources = Counter(each.get("source") if isinstance(each.get("source"), str) else None for each in scenes)
-    common = [source for source, count in sources.most_common(1) if count > 1 and None not in sources]
-    return ({"source": common[0]} if common else {}) | agreed
+def _caption_text(caption: dict[str, Any], scene: Fields, shared: Fields) -> str:
+    part = tomlkit.parse(caption["written"] or "\n[[captions]]\n")
+    if not isinstance(tables := part.get("captions"), AoT):
+        raise ValueError("A caption's 'written' has no [[captions]]")
+    table = tables.body[0]
+    was = _meaning(table)
+    words = {name: caption[name] for name in ("step", "press", "text", "answer", "request")}
+    typed = "{ " + " ".join(caption["claims"].splitlines()).strip(" ,") + " }"
+    try:
+        claims = tomlkit.value(typed)
+    except TOMLKitError:
+        claims = None
+    _update(table, was, own_fields(scene, shared, was) | words | {"claims": claims})
+    text = with_comments_of(caption["written"], part.as_string())
+    # Claims that are no TOML are saved as they were typed, and reading the file then names their line.
+    return f"{text}claims = {typed}\n" if claims is None else text
 
 
-def _settings(fields: dict[str, Any]) -> list[str]:
-    """A program of several lines stands between its quotes, on lines of its own."""
-    return [
-        f"source = '''\n{value}\n'''"
-        if name == "source" and isinstance(value, str) and "\n" in value and _is_plain(value)
-        else f"{_key(name)} = {literal(value)}"
-        for name, value in fields.items()
-        if value is not None
-    ]
+def _present(fields: Fields) -> Fields:
+    present = {name: value for name, value in fields.items() if value is not None}
+    if isinstance(source := present.get("source"), str):
+        present["source"] = source.strip("\n")
+    return present
 
 
-def literal(value: Any) -> str:
+def _scene_in(fields: Fields) -> Fields:
+    return Scene.model_validate(
+        {name: fields[name] for name in fields if name in Scene.model_fields}
+    ).fields()
+
+
+def _meaning(table: tomlkit.TOMLDocument | Table) -> Fields:
+    fields = _present(migrated(table.unwrap()))
+    return fields | _scene_in(fields)
+
+
+def _update(table: tomlkit.TOMLDocument | Table, was: Fields, fields: Fields) -> None:
+    for name in was | fields:
+        unsaid = _UNSAID.get(name)
+        old, new = was.get(name, unsaid), unsaid if fields.get(name) is None else fields[name]
+        # A claim of 6.0 is looser than one of 6, although the two are equal.
+        if old == new and (name != "claims" or repr(old) == repr(item_of(new).unwrap())):
+            continue
+        is_section = isinstance(table.get(name), dict) and not isinstance(table[name], InlineTable)
+        if name in table and (new == unsaid or is_section):
+            del table[name]
+        if new != unsaid:
+            # A program of several lines stands between its quotes, on lines of its own.
+            table[name] = item_of(f"{new}\n" if name == "source" and "\n" in str(new) else new)
+
+
+def item_of(value: Any) -> Item:
+    """Tables stand on one line, and TeX stands in single quotes, where it keeps its single backslashes."""
     match value:
-        case str() if _is_plain(value) and re.search(r'[\\"$\n]|\{\{', value):
-            return f"'''\n{value}'''" if "\n" in value else f"'''{value}'''" if "'" in value else f"'{value}'"
-        case str():
-            return _quoted(value)
-        case bool():
-            return str(value).lower()
-        case list():
-            return f"[{', '.join(map(literal, value))}]"  # pyright: ignore[reportUnknownArgumentType]
+        case Item():
+            return value
+        case str() if re.search(r'[\\"$\n]|\{\{', value) and _needs_no_escapes(value):
+            if "\n" in value:
+                return tomlkit.value(f"'''\n{value}'''")
+            return tomlkit.string(value, literal=True, multiline="'" in value)
         case dict():
-            pairs: list[tuple[str, Any]] = list(value.items())  # pyright: ignore[reportUnknownArgumentType]
-            return f"{{ {', '.join(f'{_key(name)} = {literal(each)}' for name, each in pairs)} }}"
+            table = tomlkit.inline_table()
+            table.update({name: item_of(each) for name, each in value.items()})
+            return table
+        case list():
+            items = tomlkit.array()
+            items.extend(map(item_of, value))
+            return items
         case _:
-            return str(value)
+            return tomlkit.item(value)
 
 
-def _is_plain(text: str) -> bool:
-    """Whether it can stand between single quotes, where TOML has no escapes."""
-    return "'''" not in text and not _CONTROL.search(text)
-
-
-def _quoted(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False).replace("\x7f", r"\u007f")
-
-
-def _key(name: str) -> str:
-    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _quoted(name)
+def _needs_no_escapes(text: str) -> bool:
+    return not re.search(r"'''|[\0-\x08\x0b-\x1f\x7f]", text)

@@ -18,6 +18,11 @@ def reviewed(caption):
     return review(DraftRequest(file=file), Limits())
 
 
+def quoting(fact):
+    source = "M = [[1, 2], [3, 4]]; big = linspace(0, 1999, 2000)*M[0, 0]; f = sum(M*M) + 0*sum(big)"
+    return reviewed(f"source = '{source}'\ntext = '{{{{{fact}}}}}'")
+
+
 @pytest.mark.parametrize(
     ("written", "shown"),
     [
@@ -56,17 +61,25 @@ def test_the_rest_is_reported_and_the_lesson_still_loads(caption, words):
         ("adjoint M[0][-1]", "4"),
         ("value M[1]", "(3, 4)"),
         ("value big[1999]", "1999"),
+    ],
+)
+def test_a_fact_may_be_about_some_cells_of_an_array(fact, shown):
+    answer = quoting(fact)
+    assert (answer["captions"][0]["text"], answer["mistakes"]) == (shown, [])
+
+
+@pytest.mark.parametrize(
+    ("fact", "message"),
+    [
         ("value M[2, 0]", "There is no M[2, 0]: M has the shape 2×2, counted from 0."),
         ("value f[0]", "There is no f[0]: f is one number."),
         ("value big[1]", "big is drawn as a sample, which lacks big[1]. Open its box down to that."),
     ],
 )
-def test_a_fact_may_be_about_some_cells_of_an_array(fact, shown):
-    source = "M = [[1, 2], [3, 4]]; big = linspace(0, 1999, 2000)*M[0, 0]; f = sum(M*M) + 0*sum(big)"
-    answer = reviewed(f"source = '{source}'\ntext = '{{{{{fact}}}}}'")
-    assert [each["message"] for each in answer["mistakes"]] == [shown] or answer["captions"][0][
-        "text"
-    ] == shown
+def test_a_fact_about_a_cell_that_is_not_there_stops_the_lesson(fact, message):
+    answer = quoting(fact)
+    assert answer["captions"][0]["text"] == "?"
+    assert [(each["message"], each["stops"]) for each in answer["mistakes"]] == [(message, True)]
 
 
 def test_lr_is_the_learning_rate():
@@ -77,11 +90,14 @@ def test_lr_is_the_learning_rate():
 
 
 @pytest.mark.parametrize("name", LESSONS)
-def test_a_built_in_lesson_means_the_same_after_the_page_has_saved_it(name):
+def test_a_built_in_lesson_means_the_same_when_its_file_is_written_anew(name):
     lesson = LESSONS[name]
     answer = review(DraftRequest(file=lesson.text), Limits())
-    again = read(file_text(answer["draft"].model_dump())).content
-    assert answer["mistakes"] == []
+    draft = answer["draft"].model_dump()
+    assert (answer["mistakes"], file_text(draft)) == ([], lesson.text)
+    for part in (draft, *draft["captions"]):
+        part["written"] = ""
+    again = read(file_text(draft)).content
     for before, after in zip(lesson.content.captions, again.captions, strict=True):
         assert lesson.content.scene_of(before) == again.scene_of(after)
         assert (before.text, before.answer, before.step) == (after.text, after.answer, after.step)
@@ -99,6 +115,14 @@ def test_a_step_may_be_a_links_position():
     lesson = read("title = 'T'\nsource = 'x*x'\n[[captions]]\nstep = 'push.1.1.0'\ntext = 'A'")
     [caption] = compose(lesson, Limits()).checked()
     assert (caption["scene"]["step"], caption["position"]) == (5, "push.1.1.0")
+
+
+@pytest.mark.parametrize(
+    ("step", "named"),
+    [("2", "evaluate p"), ("4", "push p w"), ("'push.1.1.0'", "push p w 2"), ("'end'", "end"), ("0", 0)],
+)
+def test_a_step_that_is_given_by_its_place_is_also_told_by_name(step, named):
+    assert reviewed(f"step = {step}\ntext = 'A'")["captions"][0]["named_step"] == named
 
 
 def test_the_routes_refuse_what_is_no_lesson(post):
