@@ -4,6 +4,7 @@ import sys
 import tomllib
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 COURSE = Path(__file__).parents[2] / "server" / "lessons" / "course"
@@ -120,6 +121,112 @@ def test_a_file_that_is_no_lesson_yet_is_mended_in_place(screen, tmp_path):
     screen.page.keyboard.type("source = 'x*x'")
     screen.button("Try again").click()
     expect(screen.page.locator(".lesson p")).to_have_text("Hello")
+
+
+THREE = """# For week 3
+title = "Squares"
+source = 'f = x*x'
+inputs = { x = 3 }  # small, for the board
+
+[[captions]]
+step = 2
+text = 'It is {{value f}}.'
+
+# Ask the back row.
+[[captions]]
+inputs = { x = 5 }
+step = 4
+text = 'Here it is {{value f}}.'
+
+[[captions]]
+source = 'g = y + 1'
+text = 'Apart.'
+"""
+
+
+def opened(screen, folder, text=THREE):
+    (file := folder / "mine.toml").write_text(text)
+    composer = start(screen, "q")
+    composer.locator("input[type=file]").set_input_files(file)
+    expect(screen.page.locator(".lesson p")).to_have_text("It is 9.")
+    return composer
+
+
+def test_an_edited_program_goes_to_every_caption_that_shares_it_and_comments_stay(screen, tmp_path):
+    composer = opened(screen, tmp_path)
+    screen.type("c = 1 + x\nf = c*x")
+    screen.page.get_by_role("textbox", name="Value of x").fill("2")
+    screen.button("Save").click()
+    expect(screen.page.get_by_role("dialog")).to_contain_text("the program and the inputs. Caption 2 shares")
+    assert screen.violations() == []
+    file = saved(screen, "Apply to both captions", tmp_path).read_text()
+    expect(composer.locator(".summary")).to_have_text(["It is 6.", "Here it is 30.", "Apart."])
+    written = tomllib.loads(file)
+    assert (written["source"], written["captions"][0]["step"]) == ("c = 1 + x\nf = c*x\n", "evaluate f")
+    assert [line[line.index("#") :] for line in file.splitlines() if "#" in line] == [
+        "# For week 3",
+        "# small, for the board",
+        "# Ask the back row.",
+    ]
+    screen.button("Undo").click()
+    expect(composer.locator(".summary")).to_have_text(["It is 9.", "Here it is 25.", "Apart."])
+
+
+def test_every_way_out_of_a_changed_caption_asks_first(screen, tmp_path):
+    composer, question = opened(screen, tmp_path), screen.page.get_by_role("dialog")
+    screen.type("f = x^3")
+    screen.page.reload()
+    buttons = ["Save", "Hand out", "Present it", "Present", "Continue", "Leave the lesson", "Move down"]
+    buttons += ["Delete this caption", "Start anew", "Close, and keep the draft", "Apart."]
+    for way in [*buttons, "]", "PageDown", "p"]:
+        if way in buttons:
+            screen.page.get_by_role("button", name=way).first.click()
+        else:
+            screen.scrubber.press(way)
+        expect(question).to_contain_text("You changed the program.")
+        screen.press("Escape")
+        expect(question).to_have_count(0)
+        expect(screen.editor).to_have_text("f = x^3")
+    composer.get_by_role("button", name="Here it is").click()
+    screen.button("Discard the changes").click()
+    expect(screen.page.locator(".lesson p")).to_have_text("Here it is 25.")
+    expect(screen.editor).to_have_text("f = x*x")
+
+
+@pytest.mark.parametrize(
+    ("change", "kept"), [("input", {"inputs": {"x": 4}}), ("setting", {"notation": "leibniz"})]
+)
+def test_an_input_or_a_setting_can_be_kept_in_one_caption(screen, tmp_path, change, kept):
+    composer = opened(screen, tmp_path)
+    if change == "input":
+        screen.page.get_by_role("textbox", name="Value of x").fill("4")
+    else:
+        screen.scrubber.press("n")
+    composer.get_by_role("button", name="Here it is").click()
+    screen.page.get_by_role("button", name="Apply to caption 1").click()
+    expect(screen.page.locator(".lesson p")).to_have_text("Here it is 25.")
+    first, second, _ = tomllib.loads(saved(screen, "Save", tmp_path).read_text())["captions"]
+    assert (first, second.keys()) == (first | kept, {"inputs", "step", "text"})
+
+
+def test_boxes_that_the_page_opens_to_reach_a_step_are_no_change(screen):
+    composer = start(screen)
+    composer.locator("input[type=file]").set_input_files(COURSE / "07-arrays.toml")
+    for place in (2, 3, 4):
+        composer.locator(".summary").nth(place - 1).click()
+        expect(screen.page.locator(".lesson header")).to_contain_text(f"{place} of")
+        expect(screen.page.locator("main")).to_have_attribute("aria-busy", "false")
+
+
+def test_opening_a_file_asks_before_it_replaces_unsaved_work(screen, tmp_path):
+    composer = opened(screen, tmp_path)
+    screen.page.get_by_label("Title").fill("Mine")
+    composer.locator("input[type=file]").set_input_files(tmp_path / "mine.toml")
+    screen.button("Cancel").click()
+    expect(screen.page.get_by_label("Title")).to_have_value("Mine")
+    composer.locator("input[type=file]").set_input_files(tmp_path / "mine.toml")
+    assert saved(screen, "Save it first", tmp_path).read_text() == THREE.replace("Squares", "Mine")
+    expect(screen.page.get_by_label("Title")).to_have_value("Squares")
 
 
 def test_a_published_site_plays_from_lesson_to_lesson_and_back(new_screen, tmp_path):

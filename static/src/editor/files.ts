@@ -2,6 +2,7 @@
 import { ask, describe } from "../api/client";
 import type { SourceAnswer } from "../api/types";
 import { notice, openScene } from "../state/history";
+import { onceSettled } from "../state/leaving";
 import { composing, droppedLesson, edition } from "../state/surroundings";
 
 /** The last file that was dropped. An earlier one that is still being read gives way to it. */
@@ -33,7 +34,7 @@ async function openProgram(file: File): Promise<void> {
   try {
     const answer = await ask<SourceAnswer>(`source?name=${encodeURIComponent(file.name)}`, file);
     if (file !== latest) return;
-    openScene({ source: answer.source.replace(/\r\n?/g, "\n") });
+    onceSettled(() => openScene({ source: answer.source.replace(/\r\n?/g, "\n") }));
     notice.value = answer.warning;
   } catch (error) {
     if (file === latest) notice.value = `${file.name} was not opened. ${describe(error)}`;

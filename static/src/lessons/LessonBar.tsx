@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import { onceSettled } from "../state/leaving";
 import { trouble } from "../state/requests";
 import { scene } from "../state/scene";
 import { edition } from "../state/surroundings";
@@ -53,14 +54,30 @@ export function LessonBar(): JSX.Element | null {
             {current.press ? `${current.press === "run" ? "Run" : "Step"}, and watch` : "See the panel"}
           </button>
         )}
-        <button type="button" disabled={index === 0} onClick={() => showCaption(index - 1)}>
+        <button
+          type="button"
+          disabled={index === 0}
+          onClick={() => onceSettled(() => showCaption(index - 1))}
+        >
           Previous
         </button>
-        <button type="button" class="primary" disabled={last && !next && !canLeave} onClick={goOn}>
+        <button
+          type="button"
+          class="primary"
+          disabled={last && !next && !canLeave}
+          onClick={() => onceSettled(goOn)}
+        >
           {last ? (next ? "Next lesson" : "Finish") : "Continue"}
         </button>
       </nav>
-      {canLeave && <IconButton icon="close" label="Leave the lesson" class="small" onClick={leaveLesson} />}
+      {canLeave && (
+        <IconButton
+          icon="close"
+          label="Leave the lesson"
+          class="small"
+          onClick={() => onceSettled(leaveLesson)}
+        />
+      )}
     </section>
   );
 }

@@ -2,6 +2,7 @@ import { signal } from "@preact/signals";
 import type { JSX } from "preact";
 import { ask, describe } from "../api/client";
 import type { Schemas } from "../api/types";
+import { onceSettled } from "../state/leaving";
 import { scene } from "../state/scene";
 import { composing } from "../state/surroundings";
 import { closeMenus, Menu } from "../widgets/Menu";
@@ -20,7 +21,7 @@ export function LessonMenu(): JSX.Element {
   const entries = typeof gallery.value === "string" ? [] : gallery.value;
   const choose = (id: string) => {
     closeMenus();
-    void startLesson(id);
+    onceSettled(() => startLesson(id));
   };
   const compose = () => {
     closeMenus();

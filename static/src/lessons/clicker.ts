@@ -6,6 +6,7 @@ import { computed, effect, signal, untracked } from "@preact/signals";
 import type { Scene } from "../model/scene";
 import { findingStep } from "../state/drawing";
 import { awaited } from "../state/history";
+import { onceSettled } from "../state/leaving";
 import { jumpTo, stepBack, stepForward, veilAgain } from "../state/player";
 import { caughtUp } from "../state/requests";
 import { scene } from "../state/scene";
@@ -118,11 +119,11 @@ effect(() => {
 const inLesson = () => caption.value || awaited.value || loading.value;
 
 export function clickForward(): void {
-  if (inLesson()) presses.value = [...presses.value, forward];
+  if (inLesson()) onceSettled(() => (presses.value = [...presses.value, forward]));
   else stepForward();
 }
 
 export function clickBack(): void {
-  if (inLesson()) presses.value = [...presses.value, back];
+  if (inLesson()) onceSettled(() => (presses.value = [...presses.value, back]));
   else if (!veilAgain()) stepBack();
 }

@@ -8,7 +8,7 @@ import { awaited, EXAMPLE, notice, openScene, replaceScene } from "../state/hist
 import { currentScene, scene, untrainedValues } from "../state/scene";
 import { questionIsOpen } from "../state/shown";
 import { recall, remember } from "../state/storage";
-import { DRAFT, edition } from "../state/surroundings";
+import { composing, DRAFT, edition } from "../state/surroundings";
 import { pressInTraining } from "../tools/train/press";
 
 export type Lesson = Schemas["Lesson"];
@@ -80,20 +80,35 @@ async function visitLesson(id: string, arrive: (found: Lesson | undefined) => vo
   loading.value = false;
 }
 
-function open({ id, captions }: Lesson, index: number, changes: Partial<Scene> = {}, go = openScene): void {
+export function openCaption(
+  { id, captions }: Lesson,
+  index: number,
+  changes: Partial<Scene> = {},
+  go = openScene,
+): void {
   const { notation, digits, present, ask } = currentScene();
   // Questions that the user switched on stay on, and a caption's own end with it.
-  const kept = { notation, digits, present, ask: caption.peek()?.scene.ask ? ("" as const) : ask };
-  if (captions[index]) go({ ...kept, ...sceneOf(captions[index]), ...changes, lesson: id, caption: index });
+  const kept = { notation, digits, ask: caption.peek()?.scene.ask ? ("" as const) : ask };
+  // Whoever is making the lesson sees just what each caption holds.
+  const isEdited = id === DRAFT && composing.value && !present;
+  if (captions[index])
+    go({
+      ...(!isEdited && kept),
+      present,
+      ...sceneOf(captions[index]),
+      ...changes,
+      lesson: id,
+      caption: index,
+    });
 }
 
-export function showCaption(index: number, changes?: Partial<Scene>, of = lesson.value): void {
-  if (of) open(of, index, changes);
+export function showCaption(index: number): void {
+  if (lesson.value) openCaption(lesson.value, index);
 }
 
 export function showFinished(of: Lesson, index: number, changes: Partial<Scene> = {}, go = openScene): void {
   batch(() => {
-    open(of, index, { answered: Boolean(of.captions[index].answer), ...changes }, go);
+    openCaption(of, index, { answered: Boolean(of.captions[index].answer), ...changes }, go);
     cameFromEnd.value = true;
   });
 }
@@ -120,7 +135,7 @@ export async function startLesson(id: string, from: "start" | "end" = "start"): 
   rememberOwnWork();
   await visitLesson(id, (found) => {
     if (found && from === "end") showFinished(found, found.captions.length - 1);
-    else if (found) open(found, 0);
+    else if (found) openCaption(found, 0);
   });
 }
 
@@ -139,7 +154,7 @@ function arrive(found: Lesson | undefined): void {
   const [wanted, last] = [given.caption ?? 0, (found?.captions.length ?? 0) - 1];
   if (!found || last < 0) replaceScene({ ...EXAMPLE, present: given.present ?? false });
   else if (until === "end") showFinished(found, last, given, replaceScene);
-  else open(found, Math.min(wanted, last), given, replaceScene);
+  else openCaption(found, Math.min(wanted, last), given, replaceScene);
   if (found && wanted > last)
     notice.value = `This lesson has only ${counted(last + 1, "caption")}, which a link counts from 0. This is the last.`;
   if (found && /^[1-9]\d{0,4}$/.test(until ?? "")) void pressInTraining(Number(until));

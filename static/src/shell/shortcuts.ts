@@ -3,6 +3,7 @@ import { showCaption } from "../lessons/state";
 import { NOTATIONS } from "../model/notation";
 import { PLAYER_KEYS, type Shortcut } from "../player/keys";
 import { dialog } from "../state/dialog";
+import { onceSettled } from "../state/leaving";
 import { toBackwardSweep } from "../state/player";
 import { setPresenting, withSidebar } from "../state/presenting";
 import { scene } from "../state/scene";
@@ -16,6 +17,8 @@ function cycle<Value>(setting: { value: Value }, values: readonly Value[]): () =
     setting.value = values[(values.indexOf(setting.value) + 1) % values.length];
   };
 }
+
+const turn = (by: number) => () => onceSettled(() => showCaption(scene.caption.value + by));
 
 function leave(): void {
   if (selectedId.value) selectedId.value = undefined;
@@ -38,8 +41,8 @@ const SHORTCUTS: Shortcut[] = [
   { keys: ["n"], does: "Change the notation", run: cycle(scene.notation, NOTATIONS) },
   { keys: ["l"], does: "Local derivatives on the edges", run: cycle(scene.locals, [false, true]) },
   { keys: ["t"], does: "Light or dark", run: toggleTheme },
-  { keys: ["]"], does: "Next caption of the lesson", run: () => showCaption(scene.caption.value + 1) },
-  { keys: ["["], does: "Previous caption", run: () => showCaption(scene.caption.value - 1) },
+  { keys: ["]"], does: "Next caption of the lesson", run: turn(1) },
+  { keys: ["["], does: "Previous caption", run: turn(-1) },
   { keys: ["r"], does: "Run or pause training", run: () => void pressInTraining("run") },
   { keys: ["q"], does: "QR code for the room", run: cycle(dialog, ["qr", undefined]) },
   { keys: ["p"], does: "Present", run: () => setPresenting(!scene.present.value) },

@@ -39,6 +39,12 @@ let arrived: number | undefined;
 const sought = signal<{ boxes: Sweep; at: number; visit: number } | undefined>(undefined);
 const askedFor = signal<number | undefined>(undefined);
 
+/** The boxes that were opened to reach that step, and not by the user. */
+const opened = signal<{ id: string; visit: number }[]>([]);
+export const openedOnTheWay = computed(() =>
+  opened.value.filter((each) => each.visit === visit.value).map(({ id }) => id),
+);
+
 /** Whether the step on screen is not yet the one that the scene came with. */
 export const findingStep = computed(() => askedFor.value === visit.value);
 
@@ -72,6 +78,7 @@ function approach(boxes: Sweep, step: number, named: Sweep): void {
   const found = landing(boxes, step, named);
   if ("open" in found && !scene.open.value.includes(found.open)) {
     scene.step.value = boxes.positionAt(step);
+    opened.value = [...opened.value, { id: found.open, visit: visit.value }];
     setOpen(found.open, true);
   } else {
     sought.value = undefined;

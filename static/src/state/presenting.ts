@@ -1,4 +1,5 @@
 import { signal } from "@preact/signals";
+import { onceSettled } from "./leaving";
 import { scene } from "./scene";
 import { selectedId } from "./shown";
 
@@ -6,13 +7,15 @@ import { selectedId } from "./shown";
 export const withSidebar = signal(false);
 
 /** Full screen is a bonus: where the browser refuses it, presenting fills the window. */
-export function setPresenting(on: boolean): void {
+function present(on: boolean): void {
   scene.present.value = on;
   selectedId.value = undefined;
   withSidebar.value = false;
   if (on) document.documentElement.requestFullscreen?.().catch(() => {});
   else if (document.fullscreenElement) void document.exitFullscreen();
 }
+
+export const setPresenting = (on: boolean): void => (on ? onceSettled(() => present(true)) : present(false));
 
 export function followFullScreen(): void {
   document.addEventListener("fullscreenchange", () => {

@@ -12,10 +12,12 @@ export function recall(key: string, scope: Scope = "device"): string | undefined
   }
 }
 
-export function remember(key: string, value: string, scope: Scope = "device"): void {
+/** Returns whether it was kept. If not, the page forgets it on reloading. */
+export function remember(key: string, value: string, scope: Scope = "device"): boolean {
   try {
     storage(scope).setItem(key, value);
+    return true;
   } catch {
-    // The page then forgets it on reloading.
+    return false;
   }
 }

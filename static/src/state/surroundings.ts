@@ -13,7 +13,7 @@ export const DRAFT = "/draft";
 const COMPOSING = "backsweep.composing";
 
 export const composing = signal(Boolean(recall(COMPOSING, "tab")));
-effect(() => remember(COMPOSING, composing.value ? "yes" : "", "tab"));
+effect(() => void remember(COMPOSING, composing.value ? "yes" : "", "tab"));
 
 /** A lesson file that was dropped on the page, for the composer to open. */
 export const droppedLesson = signal<File | undefined>(undefined);

@@ -1,12 +1,14 @@
 import type { JSX } from "preact";
 import { useEffect, useRef } from "preact/hooks";
+import { onceSettled } from "../../state/leaving";
 import { trouble } from "../../state/requests";
 import { scene } from "../../state/scene";
 import { classes } from "../../widgets/classes";
 import { IconButton } from "../../widgets/Icon";
 import { Marked, texFault } from "../Marked";
 import { changeCaption, chosen, type DraftCaption, draft, move, preview, remove, review } from "./draft";
-import { captured, facts } from "./scenes";
+import { takeScene } from "./edits";
+import { facts } from "./scenes";
 
 type Words = "text" | "answer";
 
@@ -22,7 +24,12 @@ export function CaptionRow({ index, caption }: { index: number; caption: DraftCa
   const fault = !mistakes.length && shown && texFault(`${shown.text} ${shown.answer ?? ""}`);
   return (
     <li class={classes("", { open: isOpen, faulty: mistakes.length || fault })}>
-      <button type="button" class="summary" aria-expanded={isOpen} onClick={() => preview(index)}>
+      <button
+        type="button"
+        class="summary"
+        aria-expanded={isOpen}
+        onClick={() => onceSettled(() => preview(index))}
+      >
         <span>
           {caption.text.trim() ? <Marked text={shown?.text ?? caption.text} /> : <i>No text yet</i>}
         </span>
@@ -102,20 +109,31 @@ function Fields({ index, caption }: { index: number; caption: DraftCaption }): J
         <Claims text={caption.claims} onChange={(claims) => changeCaption(index, { claims })} />
       )}
       <div class="actions">
-        <button
-          type="button"
-          disabled={Boolean(trouble.value)}
-          onClick={() => changeCaption(index, captured(), `Caption ${index + 1} now has this scene.`)}
-        >
+        <button type="button" disabled={Boolean(trouble.value)} onClick={() => takeScene(index)}>
           Use the scene on screen
         </button>
         {index > 0 && (
-          <IconButton icon="up" label="Move up" class="small" onClick={() => move(index, index - 1)} />
+          <IconButton
+            icon="up"
+            label="Move up"
+            class="small"
+            onClick={() => onceSettled(() => move(index, index - 1))}
+          />
         )}
         {index < draft.value.captions.length - 1 && (
-          <IconButton icon="down" label="Move down" class="small" onClick={() => move(index, index + 1)} />
+          <IconButton
+            icon="down"
+            label="Move down"
+            class="small"
+            onClick={() => onceSettled(() => move(index, index + 1))}
+          />
         )}
-        <IconButton icon="bin" label="Delete this caption" class="small" onClick={() => remove(index)} />
+        <IconButton
+          icon="bin"
+          label="Delete this caption"
+          class="small"
+          onClick={() => onceSettled(() => remove(index))}
+        />
       </div>
     </div>
   );

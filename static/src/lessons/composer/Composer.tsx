@@ -1,6 +1,7 @@
 /** Making a lesson beside the page that shows it. */
 import type { JSX } from "preact";
 import { useEffect, useRef } from "preact/hooks";
+import { onceSettled } from "../../state/leaving";
 import { setPresenting } from "../../state/presenting";
 import { trouble } from "../../state/requests";
 import { shown } from "../../state/shown";
@@ -8,8 +9,30 @@ import { composing, DRAFT, droppedLesson } from "../../state/surroundings";
 import { IconButton } from "../../widgets/Icon";
 import { lesson } from "../state";
 import { CaptionRow } from "./CaptionRow";
-import { change, check, draft, EMPTY, insert, preview, replace, review, undoable } from "./draft";
-import { exportHandout, openCopy, openFile, openText, outcome, saveFile, setUnread, unread } from "./files";
+import {
+  change,
+  check,
+  type Draft,
+  draft,
+  insert,
+  isUnkept,
+  preview,
+  replace,
+  review,
+  undoable,
+} from "./draft";
+import {
+  exportHandout,
+  openCopy,
+  openFile,
+  openText,
+  outcome,
+  saveFile,
+  setUnread,
+  startAnew,
+  unread,
+} from "./files";
+import { Question } from "./Question";
 import { captured } from "./scenes";
 
 export default function Composer(): JSX.Element {
@@ -23,6 +46,7 @@ export default function Composer(): JSX.Element {
     if (droppedLesson.value) void openFile(droppedLesson.value);
     droppedLesson.value = undefined;
   }, [droppedLesson.value]);
+  const undo = (earlier?: Draft) => earlier && onceSettled(() => replace(earlier));
   return (
     <section ref={section} class="composer" aria-label="Your lesson">
       <header>
@@ -31,7 +55,7 @@ export default function Composer(): JSX.Element {
           icon="close"
           label="Close, and keep the draft"
           class="small"
-          onClick={() => (composing.value = false)}
+          onClick={() => onceSettled(() => (composing.value = false))}
         />
       </header>
       {unread.value ? <Unread {...unread.value} /> : <Captions />}
@@ -39,13 +63,14 @@ export default function Composer(): JSX.Element {
         {undoable.value && (
           <p class="aside">
             {undoable.value.what}{" "}
-            <button
-              type="button"
-              class="link"
-              onClick={() => undoable.value && replace(undoable.value.draft)}
-            >
+            <button type="button" class="link" onClick={() => undo(undoable.value?.draft)}>
               Undo
             </button>
+          </p>
+        )}
+        {isUnkept.value && (
+          <p class="message warning">
+            This browser cannot keep the draft. Save it before you close the page.
           </p>
         )}
         {outcome.value && (
@@ -53,6 +78,7 @@ export default function Composer(): JSX.Element {
         )}
       </div>
       {!unread.value && <Footer />}
+      <Question />
     </section>
   );
 }
@@ -110,13 +136,23 @@ function Footer(): JSX.Element {
   };
   return (
     <footer>
-      <button type="button" disabled={empty} onClick={present}>
+      <button type="button" disabled={empty} onClick={() => onceSettled(present)}>
         Present it
       </button>
-      <button type="button" disabled={empty} title="A lesson file, to edit or to serve" onClick={saveFile}>
+      <button
+        type="button"
+        disabled={empty}
+        title="A lesson file, to edit or to serve"
+        onClick={() => onceSettled(saveFile)}
+      >
         Save
       </button>
-      <button type="button" disabled={empty} title="One HTML file that plays offline" onClick={exportHandout}>
+      <button
+        type="button"
+        disabled={empty}
+        title="One HTML file that plays offline"
+        onClick={() => onceSettled(exportHandout)}
+      >
         Hand out
       </button>
       <p>
@@ -129,7 +165,7 @@ function Footer(): JSX.Element {
           </button>
         )}
         {!empty && (
-          <button type="button" class="link" onClick={() => replace(EMPTY, "The draft is cleared.")}>
+          <button type="button" class="link" onClick={startAnew}>
             Start anew
           </button>
         )}

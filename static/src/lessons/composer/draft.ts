@@ -2,11 +2,11 @@
 import { batch, effect, signal } from "@preact/signals";
 import { ask, describe, Refusal } from "../../api/client";
 import type { Problem, Schemas } from "../../api/types";
-import type { Values } from "../../model/overrides";
+import { BLANK } from "../../model/scene";
 import { changeScene, scene } from "../../state/scene";
 import { recall, remember } from "../../state/storage";
 import { DRAFT } from "../../state/surroundings";
-import { type Lesson, loaded, rememberOwnWork, showCaption } from "../state";
+import { type Lesson, loaded, openCaption, rememberOwnWork } from "../state";
 
 export type Review = Schemas["DraftAnswer"];
 export type Draft = Schemas["LessonDraft"];
@@ -23,6 +23,10 @@ const stored = (): Draft => JSON.parse(recall(KEY) ?? "null") ?? EMPTY;
 export const draft = signal(stored());
 /** The caption that is open for editing. */
 export const chosen = signal(0);
+/** Whether the screen still shows a caption that has been moved, deleted or replaced. */
+export const isStale = signal(false);
+/** Whether the browser has refused to keep the draft. */
+export const isUnkept = signal(false);
 /** What the last deletion or replacement took away. */
 export const undoable = signal<{ draft: Draft; what: string } | undefined>(undefined);
 /** The server's word on a draft, which may be an edit behind. */
@@ -85,7 +89,7 @@ export function change(next: Draft, lost?: string): void {
     draft.value = next;
     if (!next.captions.length && scene.lesson.value === DRAFT) scene.lesson.value = "";
   });
-  remember(KEY, JSON.stringify(next));
+  isUnkept.value = !remember(KEY, JSON.stringify(next));
   clearTimeout(timer);
   timer = setTimeout(check, SETTLE_MILLISECONDS);
 }
@@ -103,7 +107,8 @@ export async function preview(index: number): Promise<void> {
   batch(() => {
     if (scene.lesson.value !== DRAFT) rememberOwnWork();
     loaded.value = lesson;
-    showCaption(index, {}, lesson);
+    isStale.value = false;
+    openCaption(lesson, index);
   });
 }
 
@@ -112,25 +117,42 @@ export function insert(caption: DraftCaption): void {
   const index = Math.min(chosen.value + 1, draft.value.captions.length);
   change({ ...draft.value, captions: draft.value.captions.toSpliced(index, 0, caption) });
   rememberOwnWork();
-  const inputs = (caption.scene.inputs ?? {}) as Values;
-  changeScene({ lesson: DRAFT, caption: index, answered: false, inputs, defaults: {}, trained: null });
-  chosen.value = index;
+  adopt(caption, index);
   void check();
+}
+
+/** Make the screen that of the caption which was just captured from it. */
+export function adopt(caption: Pick<DraftCaption, "scene">, index: number): void {
+  const { inputs, drawing } = { ...BLANK, ...caption.scene };
+  changeScene({
+    lesson: DRAFT,
+    caption: index,
+    answered: false,
+    inputs,
+    drawing,
+    defaults: {},
+    trained: null,
+  });
+  isStale.value = false;
+  chosen.value = index;
 }
 
 export function move(from: number, to: number): void {
   const { captions } = draft.value;
+  isStale.value = true;
   change({ ...draft.value, captions: captions.toSpliced(from, 1).toSpliced(to, 0, captions[from]) });
   void preview(to);
 }
 
 export function remove(index: number): void {
   const captions = draft.value.captions.toSpliced(index, 1);
+  isStale.value = true;
   change({ ...draft.value, captions }, `Caption ${index + 1} is deleted.`);
   void preview(Math.max(0, Math.min(index, captions.length - 1)));
 }
 
 export function replace(next: Draft, lost?: string): void {
+  isStale.value = true;
   change(next, lost);
   void preview(0);
 }

@@ -4,8 +4,11 @@ import { ask, describe, send } from "../../api/client";
 import type { Schemas } from "../../api/types";
 import { readText } from "../../editor/files";
 import { download } from "../../exporting/saving";
+import { counted } from "../../model/numbers";
+import { onceSettled } from "../../state/leaving";
 import { recall, remember } from "../../state/storage";
-import { asRequest, check, draft, type Review, replace, review } from "./draft";
+import { asRequest, check, type Draft, draft, EMPTY, type Review, replace, review } from "./draft";
+import { confirm } from "./Question";
 
 const KEY = "backsweep.unread-lesson";
 
@@ -40,8 +43,36 @@ async function reporting(work: () => Promise<string | undefined>): Promise<void>
 async function take(text: string): Promise<undefined> {
   const answer = await ask<Review>("lessons/review", { file: text });
   setUnread(answer.draft ? undefined : { text, mistake: answer.mistakes[0] });
-  if (answer.draft) replace(answer.draft, "This took the place of your draft.");
+  const opened = answer.draft;
+  if (opened)
+    onceSettled(() =>
+      replaceAsking(opened, `Opening “${opened.title}”`, "This took the place of your draft."),
+    );
 }
+
+/** The draft as a file last held it. Only what has changed since can be lost. */
+let onFile: Draft | undefined;
+
+async function replaceAsking(next: Draft, cause: string, said: string): Promise<void> {
+  const { captions } = draft.value;
+  const goOn =
+    !captions.length ||
+    draft.value === onFile ||
+    (await confirm({
+      title: "Replace your draft?",
+      text: `${cause} drops “${asRequest(draft.value).draft.title}”, which has ${counted(captions.length, "caption")}.`,
+      replies: [
+        { label: "Save it first", act: () => saveFile().then(() => !outcome.value?.failed) },
+        { label: "Replace it", act: () => true },
+      ],
+    }));
+  if (!goOn) return;
+  onFile = next;
+  replace(next, said);
+}
+
+export const startAnew = (): void =>
+  onceSettled(() => replaceAsking(EMPTY, "Starting anew", "The draft is cleared."));
 
 export const openText = (text: string): Promise<void> => reporting(() => take(text));
 
@@ -67,22 +98,25 @@ function saveAs(contents: BlobPart, suffix: string): string {
   return `Saved as ${stem}.${suffix}.`;
 }
 
+/** Where the first mistake is that keeps the lesson from being served. */
+function stopping(): string | undefined {
+  const stop = review.value?.answer?.mistakes.find((each) => each.stops);
+  return stop && (stop.caption === null ? "the lesson" : `caption ${stop.caption + 1}`);
+}
+
 /** Mistakes and all, so that nothing is lost. */
 export const saveFile = (): Promise<void> =>
   reporting(async () => {
     await check();
-    const { answer, error } = review.value ?? {};
+    const { of, answer, error } = review.value ?? {};
     if (!answer) throw new RangeError(error);
-    return saveAs(answer.file, "toml");
+    onFile = of;
+    return [saveAs(answer.file, "toml"), stopping() && `Mend ${stopping()} before you serve it.`].join(" ");
   });
 
 export const exportHandout = (): Promise<void> =>
   reporting(async () => {
     await check();
-    const stop = review.value?.answer?.mistakes.find((each) => each.stops);
-    if (stop)
-      throw new RangeError(
-        `Mend ${stop.caption === null ? "the lesson" : `caption ${stop.caption + 1}`} first.`,
-      );
+    if (stopping()) throw new RangeError(`Mend ${stopping()} first.`);
     return saveAs(await (await send("lessons/export", asRequest(draft.value))).blob(), "html");
   });

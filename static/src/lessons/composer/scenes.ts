@@ -1,27 +1,33 @@
 /** The scene on screen, as a lesson file holds it. */
 import type { Box } from "../../api/types";
-import { keyOf } from "../../model/overrides";
+import { keyOf, type Values } from "../../model/overrides";
 import { BLANK, differences, FIELDS } from "../../model/scene";
-import { currentScene, untrainedValues, values } from "../../state/scene";
+import { listing } from "../../state/inputs";
+import { currentScene, scene, untrainedValues, values } from "../../state/scene";
 import { at, sweep } from "../../state/shown";
 import type { DraftCaption } from "./draft";
 
-const IN_A_FILE = [
+export const IN_A_FILE = [
   ...["source", "inputs", "constants", "output", "mode", "direction", "seed", "bug", "dtype", "drawing"],
   ...["open", "folded", "follow", "notation", "digits", "locals", "by", "ask", "panel", "options"],
 ];
+
+/** Leave out the values of names that the program on screen does not have, once it has run and that is known. */
+export function ofThisProgram(given: Values): Values {
+  if (listing.value?.source !== scene.source.value) return given;
+  const names = listing.value.inputs.flatMap((input) => [keyOf(input), input.name.text]);
+  return Object.fromEntries(Object.entries(given).filter(([name]) => names.includes(name)));
+}
 
 /** A caption on the Train panel starts where its run did, and the clicker then runs it. */
 export function captured(): Pick<DraftCaption, "scene" | "step" | "press"> {
   const [now, drawn] = [currentScene(), sweep.value];
   const trains = now.panel === "train";
-  const names = drawn?.view.inputs.map(keyOf) ?? [];
-  const given = Object.entries(trains ? untrainedValues.value : values.value);
   // The steps of the drawing by name are its own, so a caption at one of them keeps that drawing.
   const byName = drawn?.view.drawing === "names";
   const kept = {
     ...now,
-    inputs: Object.fromEntries(given.filter(([name]) => names.includes(name))),
+    inputs: ofThisProgram(trains ? untrainedValues.value : values.value),
     drawing: byName ? ("names" as const) : now.drawing,
   };
   const changed = differences(BLANK, kept);
