@@ -62,6 +62,8 @@ class Claim(NamedTuple):
     reads: frozenset[str] = frozenset()
     """The names that its line uses."""
     error: ProgramError | None = None
+    is_blank: bool = False
+    """Whether the text leaves it as `None`."""
 
 
 @dataclass

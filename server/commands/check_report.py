@@ -35,7 +35,8 @@ def _print(answer: CheckAnswer, job: Job) -> None:
     doubted = [row for row in answer["rows"] if row["verdict"] != "pass"]
     if len(doubted) > 1:  # The verdict's own message tells of one.
         say(*(f"{row['name']}: {row['message']}" for row in doubted))
-    say(f"{answer['verdict']}: {answer['message']}")
+    whose = "Backsweep's own sweep, " if "claims" in answer else ""
+    say(f"{whose}{answer['verdict']}: {answer['message']}")
     for name, claim in answer.get("claims", {}).items():
         line = f" on {job.line_of(claim['span'])}" if "span" in claim else ""
         first = " (the first mistake)" if claim.get("first") else ""

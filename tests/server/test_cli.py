@@ -208,6 +208,23 @@ def test_check_exits_by_its_verdict(run, arguments, status, verdict):
     assert output.splitlines()[-1].startswith(verdict)
 
 
+@pytest.mark.parametrize(
+    ("backward", "status"),
+    [
+        ("dw = 2*w*b\ndb = None", 1),
+        ("dw, db = None, None", 1),
+        ("grads = {'w': 2*w*b, 'b': None}", 1),
+        ("def back():\n    dw = db = None\n    dw = 2*w*b\n    return dw, db\ndw, db = back()", 1),
+        ("dw, db = None, None\ndw = 2*w*b\ndb = w*w", 0),
+        ("grads = {'w': None, 'b': None}\ngrads['w'] = 2*w*b\ngrads['b'] = w*w", 0),
+    ],
+)
+def test_check_fails_a_gradient_that_is_left_as_none(run, backward, status):
+    forward = "import numpy as np\nw = np.array([1., 2.])\nb = np.array([3., 5.])\nloss = np.sum(w*w*b)\n"
+    found, output, _ = run("check", forward + backward)
+    assert (found, "still None" in output) == (status, bool(status))
+
+
 def test_export_writes_the_apis_file_by_suffix_or_by_format(run, client):
     expected = client.post("/api/v1/export", json={"source": "x*y", "format": "tikz"}).text
     assert run("export", "x*y", "-o", "graph.tex")[:2] == (0, "")

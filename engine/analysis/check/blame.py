@@ -123,6 +123,8 @@ def _compare(each: Grade, single: bool) -> None:
     if error:
         each.verdict = "inconclusive" if error.code in _OUR_LACKS else "fail"
         each.message = f"This line cannot run. {error}"
+    elif each.claim.is_blank:
+        each.message = "It is still None."
     elif claimed is None:
         each.verdict, each.message = "inconclusive", "It needs a line that cannot run."
     elif claimed.shape != right.shape:
@@ -259,6 +261,8 @@ def _mistake(program: Program, each: Grade, arrivals: Arrivals, proven: set[tupl
     suspect = Suspect(
         program, arrivals, name, each.ids, [np.zeros(0) if s is None else s for s in stages], proven
     )
+    if each.claim.is_blank:
+        return suspect.found(None, "")
     if error := each.claim.error:
         is_product = error.code == "shape" and any(suspect.operation(s.node) == "dot" for s in suspect.shares)
         return (

@@ -112,7 +112,7 @@ class HandWork:
         for name, part in _parts(holder.name, value):
             span = self._origins.get(id(part), (part, statement.span))[1] if is_result else statement.span
             self._origins[id(part)] = part, span
-            if is_gradient and (is_unknown(part) or is_numeric(part)):
+            if is_gradient and (is_unknown(part) or is_numeric(part) or (part is None and self._scope)):
                 self._note_claim(context, statement, name, part, span)
 
     def _note_claim(
@@ -122,7 +122,7 @@ class HandWork:
             return
         numbers, error = None, value if isinstance(value, ProgramError) else None
         try:
-            numbers = None if error else numbers_of(context.arithmetic.cells(value, span))
+            numbers = None if error or value is None else numbers_of(context.arithmetic.cells(value, span))
         except ProgramError as unknown:
             if unknown.code == "limit":
                 raise
@@ -132,7 +132,9 @@ class HandWork:
             return  # Another entry of its dict was written.
         readings, is_sure = self._readings(context, said.subject)
         reads = frozenset(each.name for each in statement.value.walk() if isinstance(each, tree.Identifier))
-        claim = Claim(said.subject, (), numbers, name, span, is_sure, reads=reads, error=error)
+        claim = Claim(
+            said.subject, (), numbers, name, span, is_sure, reads=reads, error=error, is_blank=value is None
+        )
         if isinstance(statement, tree.Update):
             claim = claim._replace(reads=reads | {name})
         of = self._readings(context, said.of)[0] if said.of else []
@@ -210,7 +212,10 @@ class HandWork:
 
     def add_claims(self, program: Program, ids: Mapping[Value, int]) -> None:
         claims: list[Claim] = []
+        worked_out = {each.claim.name for each in self._noted if not each.claim.is_blank}
         for claim, readings, of in self._noted:
+            if claim.is_blank and (claim.name in worked_out or not readings):
+                continue  # `dx = None` only kept the place.
             if not readings and claim.name not in (OUTPUT, key_of(program.output_label)):
                 continue
             subjects = tuple(ids_of(each.cells, ids) for each in readings) or (program.output,)
