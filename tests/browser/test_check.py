@@ -81,3 +81,12 @@ def test_an_intermediate_can_be_chosen(screen):
     screen.page.get_by_label("Your gradient").fill("6")
     screen.press("Enter")
     expect(screen.page.locator(".verdict")).to_contain_text("Yours gives 6, and the gradient is 5.")
+
+
+def test_the_verdict_is_about_the_programs_own_backward_pass(screen):
+    homework = "import numpy as np\nw = np.array([1., 2.])\nloss = np.sum(w**3)\ndw = "
+    panel = open_check(screen, homework + "2*w**2")
+    expect(panel.locator(".verdict")).to_contain_text(re.compile("is wrong.*dw.*gives 8.*gradient is 12"))
+    assert screen.violations() == []
+    screen.type(homework + "3*w**2")
+    expect(panel.locator(".verdict strong")).to_have_text("Your gradients are right")

@@ -2,6 +2,7 @@
 import type { JSX } from "preact";
 import type { Schemas } from "../../api/types";
 import { format } from "../../model/numbers";
+import { claims } from "../../state/claims";
 import { activeBug, activeSeed, scene } from "../../state/scene";
 import { Choice, Switch } from "../../widgets/Choice";
 import { NumberField } from "../../widgets/NumberField";
@@ -9,6 +10,7 @@ import { useAnswer } from "../useAnswer";
 import { Curves } from "./Curves";
 import { Entries, errorText } from "./Entries";
 import { MyGradient } from "./MyGradient";
+import { OwnBackwardPass } from "./OwnBackwardPass";
 import { checkRequest, freeDetached, isStep, step, VIEWS, view } from "./settings";
 import { Verdict } from "./Verdict";
 
@@ -44,23 +46,35 @@ function Summary({ answer, brief }: { answer: Answer; brief: boolean }): JSX.Ele
   const sentences = [
     answer.message,
     activeBug.value && answer.verdict === "pass" && "The bug does no harm here.",
-    answer.sampled && "Large arrays were sampled.",
     activeSeed.value !== undefined && "The chosen seed plays no part here.",
     answer.seed !== undefined &&
       "The output is an array, so this checks a sum of its cells with fixed random weights.",
   ];
   const better = answer.better_step;
+  const advice = better && (
+    <button type="button" class="link" onClick={() => (step.value = better)}>
+      Try h = {format(better, 2)}
+    </button>
+  );
+  // The graph's answer also grades the gradients that came with a link, but only in reverse mode.
+  const own = claims.value.length
+    ? claims.value
+    : Object.entries(answer.claims ?? {}).map(([name, each]) => ({ ...each, name }));
+  if (own.length)
+    return (
+      <>
+        <OwnBackwardPass claims={own} />
+        <p class="aside own-sweep">
+          Below, Backsweep checks its own sweep, and not yours. {sentences.filter(Boolean).join(" ")} {advice}
+        </p>
+      </>
+    );
   return (
     <Verdict
       verdict={answer.verdict}
       figure={answer.worst === null ? undefined : `worst error ${errorText(answer.worst)}`}
     >
-      {!brief && sentences.filter(Boolean).join(" ")}{" "}
-      {better && (
-        <button type="button" class="link" onClick={() => (step.value = better)}>
-          Try h = {format(better, 2)}
-        </button>
-      )}
+      {!brief && sentences.filter(Boolean).join(" ")} {advice}
     </Verdict>
   );
 }
