@@ -201,6 +201,7 @@ class CheckAnswer(TypedDict):
     better_step: NotRequired[float]
     """Where the step is to blame for a doubt: one from 1e-7 to 0.1 at which more entries pass, if any."""
     sampled: bool
+    """Whether some cells were left out. If there are very many inputs, `rows` is a sample of them too."""
     detached: bool
     """Whether the program detaches anything, so that `free_detached` can matter."""
     seed: NotRequired[Numbers]
@@ -250,7 +251,7 @@ def check(request: CheckRequest, limits: Limits) -> CheckAnswer:
         "worst": _error(report.worst),
         "message": summarize(report, program.graph, free_detached=request.free_detached),
         "step": request.step,
-        "sampled": any(row.sampled for row in report.rows),
+        "sampled": report.sampled,
         "detached": bool(detached_nodes(program.graph)),
         "rows": [_row(row, program.graph) for row in report.rows],
         "warnings": listed_warnings(capped(program.warnings, limits)),

@@ -1,7 +1,6 @@
 """Checking a gradient that someone derived by hand: a number, or a formula in the language."""
 
 import re
-from collections.abc import Iterator
 from decimal import Decimal
 from itertools import islice
 from typing import NamedTuple
@@ -15,14 +14,11 @@ from ...language.syntax.spelling import canonical
 from ...limits import Limits
 from ...problems import ProgramError, about
 from ...program import Program
-from ...sweeps import backward, slopes_of
-from ...trace import Trace
 from ..diagnosis import shown
-from ..wrt import chosen_inputs, flattened
-from .differences import Differences
+from ..wrt import chosen_inputs
 from .formula import LITERAL, WRITE_IT_OUT, Formula, spellings
-from .rounding import Rounding
-from .seeding import output_weights, seeds_of
+from .nearby import Nearby
+from .seeding import output_weights, right_sweep, seeds_of
 from .slips import Slip, find_slips, likeliest
 from .verdicts import NEARLY, PASSES_BELOW, Verdict
 from .wording import NOT_EXACT, contrast
@@ -30,8 +26,6 @@ from .wording import NOT_EXACT, contrast
 _OTHER_POINTS = 3
 _LARGE_GRAPH = 20_000
 """Nodes past which one other point has to do, since each takes a whole sweep."""
-_DISTANCES = (0.2, 0.2, 0.2, 0.02, 0.02, 0.002, 0.002, 0.0002)
-"""How far to move the inputs, in turn, in search of points on the same side of every kink."""
 _FEWEST_DIGITS = 2
 _WIDEST_ROUNDING = 0.05
 _CANCELLED = 1e-14
@@ -127,7 +121,8 @@ def _judge_nearby(
     """A formula that is right here may be so by luck."""
     wanted = 1 if len(program.graph.nodes) > _LARGE_GRAPH else _OTHER_POINTS
     held, exact = 0, truth.accepts(claimed).all()
-    for values in _nearby(program, {name, *formula.names}, seed):
+    nearby = Nearby(program, ids, {name, *formula.names}, seed)
+    for values in nearby:
         there, given = _truth(_with_values(program.graph, values), ids, seed), formula.at(values, ids)
         if not np.isfinite(there.values).all():
             continue
@@ -145,6 +140,8 @@ def _judge_nearby(
         )
         return Finding("inconclusive", message, claimed, truth.values)
     message = f"Right here, and at {held} other point{'s' * (held > 1)} nearby."
+    if nearby.held:
+        message += f" It is a formula for the labels that {' and '.join(nearby.held)} has now."
     return Finding("pass", message, claimed, truth.values, held)
 
 
@@ -157,7 +154,7 @@ def _slips(
     graph, seeds = program.graph, seeds_of(program.graph, seed)
     slips = set(find_slips(graph, seeds, ids.item(), claimed.item()))
     if slips and formula.names:
-        for values in islice(_nearby(program, {name, *formula.names}, seed), 1):
+        for values in islice(Nearby(program, ids, {name, *formula.names}, seed), 1):
             slips &= set(
                 find_slips(_with_values(graph, values), seeds, ids.item(), formula.at(values, ids).item())
             )
@@ -170,31 +167,11 @@ def _with_values(graph: Graph, values: Floats) -> Graph:
 
 
 def _truth(graph: Graph, ids: Ids, weights: Floats) -> _Truth:
-    slopes = slopes_of(graph)
-    trace = Trace(graph, slopes, list(backward(graph, slopes, seeds_of(graph, weights))))
-    values, doubt = (
-        np.reshape([found.get(id_, 0.0) for id_ in ids.ravel().tolist()], ids.shape)
-        for found in (trace.totals, Rounding.of(trace).adjoints)
-    )
+    adjoints, rounding = right_sweep(graph, seeds_of(graph, weights))
+    cells = ids.ravel().tolist()
+    values = np.reshape([adjoints.get(id_, 0.0) for id_ in cells], ids.shape)
+    doubt = np.reshape(list(map(rounding.in_adjoint, cells)), ids.shape)
     return _Truth(values, np.nan_to_num(doubt, posinf=0.0))
-
-
-def _nearby(program: Program, mentioned: set[str], weights: Floats) -> Iterator[Floats]:
-    """Every node's value, at points where the same formula should hold."""
-    # The 1 that a running product starts from is an input too, but nobody's formula allows for that.
-    moving = {
-        name: ids
-        for name, ids in chosen_inputs(program).items()
-        if name in mentioned or np.array_equal(ids, program.variables.get(name, ids))
-    }
-    function = Differences(program, flattened(moving), weights, free_detached=True)
-    random, point = np.random.default_rng(0), function.point
-    for distance in _DISTANCES:
-        by = distance * random.uniform(0.5, 1, point.size) * random.choice([-1, 1], point.size)
-        with np.errstate(all="ignore"):
-            moved = point + by * np.where(point == 0, 1.0, point)
-        if (values := function.values_at(moved)) is not None:
-            yield values
 
 
 def _judge_numbers(name: str, formula: Formula, claimed: Floats, truth: _Truth) -> tuple[Verdict, str]:

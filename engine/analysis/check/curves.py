@@ -44,7 +44,7 @@ def error_curves(
         return Curves(nothing, nothing), Curves(nothing, nothing)
     seed = output_weights(program, weights)
     adjoints, _ = swept(program, seed, bug, False, limits)
-    budget = affordable(program, 1, limits)
+    budget = affordable(program, limits)
     count = _MOST_CELLS if budget is None else min(_MOST_CELLS, max(1, budget // (2 * len(STEPS))))
     # A cell that the output ignores has an error of 0 at every step, and shows nothing.
     telling = [cell for cell in cells if adjoints.get(cell, 0.0) != 0] or cells

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...groups import Floats
 from ...operations import ARITHMETIC, EXPONENTIALS, OPERATIONS
 from ...sweeps import receiver
 from ...trace import Trace
@@ -21,6 +22,8 @@ class Rounding(NamedTuple):
     """A bound on the error in the output. A finite difference divides it by the step."""
     adjoints: dict[int, float]
     """Per node, a bound on the error in its adjoint."""
+    elsewhere: float = 0.0
+    """The bound for the nodes that `adjoints` lacks."""
 
     @classmethod
     def of(cls, trace: Trace, *, single: bool = False) -> "Rounding":
@@ -41,6 +44,18 @@ class Rounding(NamedTuple):
                 adjoints[into] += adjoints[step.node] * slope + epsilon * abs(step.upstream) * scale
         return cls(output, dict(adjoints))
 
+    @classmethod
+    def of_totals(cls, values: Floats, adjoints: Floats) -> "Rounding":
+        """A coarser estimate, for a sweep that is too large to go through step by step."""
+        epsilon = _SAFETY * float(np.finfo(np.float64).eps)
+        with np.errstate(all="ignore"):
+            effects = abs(values * adjoints)
+        largest = abs(adjoints[np.isfinite(adjoints)]).max(initial=0.0)
+        return cls(epsilon * float(effects[np.isfinite(effects)].sum()), {}, epsilon * float(largest))
+
+    def in_adjoint(self, id_: int) -> float:
+        return self.adjoints.get(id_, self.elsewhere)
+
     def explains(self, cell: int, gap: float, step: float) -> bool:
         """Whether rounding alone could put a finite difference this far from a cell's adjoint."""
-        return gap <= self.output / step + self.adjoints.get(cell, 0.0)
+        return gap <= self.output / step + self.in_adjoint(cell)

@@ -6,24 +6,29 @@ import numpy as np
 
 from ...groups import Ids
 from ...limits import Limits
-from ...problems import ProgramError
 from ...program import Program
 
 _MOST_ENTRIES = 2000
+_FEWEST_ENTRIES = 24
+"""Even the largest graph gets this many. Most of its edges are in matrix products, which replay quickly."""
 _REPLAYS_PER_STEP = 4
 """NumPy computes at least this many nodes and edges in the time of one interpreter step."""
 
 
-def affordable(program: Program, fewest: int, limits: Limits | None) -> int | None:
+def affordable(program: Program, limits: Limits | None) -> int | None:
     """How many entries the work budget allows, each of which replays the graph a few times."""
     if limits is None:
         return None
     size = len(program.graph.nodes) + program.graph.edges.count
-    most = max(1, min(_MOST_ENTRIES, _REPLAYS_PER_STEP * limits.work // max(1, size)))
-    if fewest > most:
-        message = f"The work budget allows checking {most:,} inputs of this graph, and it has {fewest:,}."
-        raise ProgramError("limit", message, hint='Name fewer of them in "wrt".', field="wrt")
-    return most
+    return min(_MOST_ENTRIES, max(_FEWEST_ENTRIES, _REPLAYS_PER_STEP * limits.work // max(1, size)))
+
+
+def sample_inputs(inputs: Mapping[str, Ids], total: int | None) -> dict[str, Ids]:
+    """All of them, unless there are more inputs than entries. The same ones are drawn each time."""
+    if total is None or len(inputs) <= total:
+        return dict(inputs)
+    drawn = set(np.random.default_rng(0).choice(len(inputs), total, replace=False).tolist())
+    return {name: ids for at, (name, ids) in enumerate(inputs.items()) if at in drawn}
 
 
 def sample(inputs: Mapping[str, Ids], each: int, total: int | None) -> dict[str, list[tuple[int, ...]]]:

@@ -14,7 +14,7 @@ from ..faults import Bug
 from ..wrt import chosen_inputs
 from .differences import Differences
 from .rounding import Rounding
-from .sampling import affordable, sample
+from .sampling import affordable, sample, sample_inputs
 from .seeding import output_weights, swept
 
 Verdict = Literal["pass", "fail", "inconclusive"]
@@ -81,6 +81,12 @@ class Report:
     better_step: float | None = None
     """Where the step is to blame for a doubt: one that was tried, and at which more entries pass."""
     single: bool = False
+    cells: int = 0
+    """How many cells the inputs have in all. With fewer entries than that, the entries are a sample."""
+
+    @property
+    def sampled(self) -> bool:
+        return len(self.entries) < self.cells
 
     @property
     def entries(self) -> list[CheckedCell]:
@@ -113,8 +119,9 @@ def check(
     `single` is for a program that ran in single precision. An input with more than `samples`
     cells is checked at that many, which are the same each time.
     """
-    inputs = {name: ids for name, ids in chosen_inputs(program, wrt).items() if ids.size}
-    most = affordable(program, len(inputs), limits)
+    wanted = {name: ids for name, ids in chosen_inputs(program, wrt).items() if ids.size}
+    most = affordable(program, limits)
+    inputs = sample_inputs(wanted, most)
     places = sample(inputs, samples, most)
     cells = [int(inputs[name][place]) for name in inputs for place in places[name]]
     if not cells:
@@ -130,9 +137,8 @@ def check(
         CheckedInput(name, ids.shape, [next(judged)._replace(place=place) for place in places[name]])
         for name, ids in inputs.items()
     ]
-    if gravest(entries).reason not in OF_THE_STEP:
-        return Report(rows, single=single)
-    return Report(rows, _better_step(function, entries, bar, most), single)
+    better = _better_step(function, entries, bar, most) if gravest(entries).reason in OF_THE_STEP else None
+    return Report(rows, better, single, sum(ids.size for ids in wanted.values()))
 
 
 def _better_step(

@@ -42,7 +42,14 @@ def explain(entry: CheckedCell, graph: Graph) -> str:
 
 
 def summarize(report: Report, graph: Graph, *, free_detached: bool = False) -> str:
-    """The whole check in a sentence or two."""
+    """The whole check in a few sentences."""
+    outcome = _outcome(report, graph, free_detached)
+    if report.sampled:
+        return f"{outcome} This is a sample: {len(report.entries):,} of the inputs' {report.cells:,} numbers."
+    return outcome
+
+
+def _outcome(report: Report, graph: Graph, free_detached: bool) -> str:
     entries = report.entries
     if not entries:
         return "There is no input to check."

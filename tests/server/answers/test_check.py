@@ -1,4 +1,6 @@
 import pytest
+from backsweep.engine.limits import Limits
+from backsweep.server.answers.table import QUESTIONS
 
 
 def test_a_check_answers_with_a_verdict_and_a_row_per_input(post):
@@ -117,3 +119,22 @@ def test_following_the_advice_in_float32_comes_to_an_end(post, source, last):
         answer = post("check", source=source, dtype="float32", step=answer["better_step"])
     assert "better_step" not in answer
     assert last in answer["message"]
+
+
+def test_a_network_that_is_drawn_is_checked_at_a_sample_of_each_input(post):
+    source = """import torch, torch.nn as nn
+net = nn.Sequential(nn.Linear(784, 128), nn.Tanh(), nn.Linear(128, 64), nn.Tanh(), nn.Linear(64, 10))
+x = torch.randn(8, 784)
+loss = nn.functional.cross_entropy(net(x), torch.arange(8))"""
+    answer = post("check", source=source)
+    assert "24 of the inputs' 115,658 numbers" in answer["message"]
+    assert len(answer["rows"]) == 7
+    for entry in (entry for row in answer["rows"] for entry in row["entries"]):
+        assert entry["verdict"] != "fail"
+        assert entry["analytic"] == pytest.approx(entry["numerical"], rel=1e-5, abs=1e-9)
+
+
+def test_more_inputs_than_the_budget_allows_are_sampled_too():
+    source = " + ".join(f"{at}*a{at}" for at in range(1, 41))
+    answer = QUESTIONS["check"].ask({"source": source}, Limits(work=1_200))
+    assert (answer["verdict"], answer["sampled"], len(answer["rows"])) == ("pass", True, 24)

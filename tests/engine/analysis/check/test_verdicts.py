@@ -5,7 +5,6 @@ from backsweep.engine.analysis.check.verdicts import check, norm_error, relative
 from backsweep.engine.analysis.check.wording import summarize
 from backsweep.engine.language import run
 from backsweep.engine.limits import Limits
-from backsweep.engine.problems import ProgramError
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -117,11 +116,10 @@ def test_a_large_array_is_sampled_the_same_way_each_time():
     assert large.entries == checked(source, samples=20).rows[0].entries
 
 
-def test_the_work_budget_shrinks_the_sample_and_then_refuses():
+def test_the_work_budget_shrinks_the_sample():
     source = "x = ones(100)\ny = ones(100)\nx @ y"
-    assert len(checked(source, limits=Limits(work=1000)).entries) < 12
-    with pytest.raises(ProgramError, match="work budget"):
-        checked(source, limits=Limits(work=100))
+    counts = [len(checked(source, limits=Limits(work=work)).entries) for work in (1, 1_000_000)]
+    assert counts[0] == 24 < counts[1]
 
 
 def test_float32_needs_a_larger_step_and_still_catches_a_bug_there():
