@@ -47,13 +47,14 @@ def compared(written: Written, tracer: Tracer, output: torch.Tensor) -> Captured
     }
     seeds = list(zip(program.graph.outputs, weights.tolist(), strict=True))
     ours = Arrivals(program.graph, slopes_of(program.graph), seeds, taken)
-    largest = max(
-        (np.max(abs(each), where=np.isfinite(each), initial=0) for each in theirs.values()), default=0
-    )
+    largest = max(map(_largest, theirs.values()), default=0)
+    # A gradient that should be 0 is rounding error, which grows with the other gradients and the output.
+    least = max(largest / 100, _largest(_numbers(output)) / 1000)
     for each in leaves:
-        if not _agree(ours.at(_ids(program, names[each])), theirs[each], tolerance, largest / 100):
+        if not _agree(ours.at(_ids(program, names[each])), theirs[each], tolerance, least):
             raise CaptureError(
-                f"The program's gradient of {names[each]} differs from PyTorch's. Does a hook change it?"
+                f"The program's gradient of {names[each]} differs from PyTorch's. "
+                "A hook may change it, or rounding may have decided a tie, as in a max or a clamp."
             )
     claims: dict[str, Any] = {}
     if claimed:
@@ -91,7 +92,7 @@ def _ids(program: Program, name: str) -> Any:
 
 
 def _numbers(tensor: torch.Tensor) -> Floats:
-    return tensor.detach().double().cpu().numpy()
+    return tensor.detach().to_dense().double().cpu().numpy()
 
 
 def _gradients(output: torch.Tensor, weights: Floats, of: list[Traced]) -> dict[Traced, Floats]:
@@ -99,15 +100,22 @@ def _gradients(output: torch.Tensor, weights: Floats, of: list[Traced]) -> dict[
     found = [None] * len(of)
     if output.requires_grad and of:
         seed = torch.tensor(weights).reshape(output.shape).to(output)
-        found = torch.autograd.grad(output, tensors, seed, retain_graph=True, allow_unused=True)
+        try:
+            found = torch.autograd.grad(output, tensors, seed, retain_graph=True, allow_unused=True)
+        except RuntimeError as error:
+            raise CaptureError(f"PyTorch's own backward pass fails on this model: {error}") from error
     return {
         each: np.zeros(each.tensor.shape) if one is None else _numbers(one)
         for each, one in zip(of, found, strict=True)
     }
 
 
+def _largest(values: Floats) -> float:
+    return float(np.max(abs(values), where=np.isfinite(values), initial=0))
+
+
 def _agree(ours: Floats, theirs: Floats, tolerance: float, least: float = 1e-3) -> bool:
-    scale = np.max(abs(theirs), where=np.isfinite(theirs), initial=least)
+    scale = max(_largest(theirs), least)
     return ours.size == theirs.size and np.allclose(
         ours.ravel(), theirs.ravel(), 0, tolerance * scale, equal_nan=True
     )

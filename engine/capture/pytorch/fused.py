@@ -29,6 +29,19 @@ def _dropout(
     return x * mask / (1 - p) if p < 1 else x * mask
 
 
+def _broadcast(*tensors: Tensor) -> State:
+    """The distributions start with this."""
+    shape = torch.broadcast_shapes(*(each.shape for each in tensors))
+    return tuple(each if each.shape == shape else each.expand(shape) for each in tensors)
+
+
+def _prelu(input: Tensor, weight: Tensor) -> Tensor:
+    """The slopes run along the second axis."""
+    shape = (weight.numel(), *[1] * (input.ndim - 2)) if input.ndim else ()
+    slopes = weight if weight.shape == shape else weight.reshape(shape)
+    return torch.where(input > 0, input, slopes * input)
+
+
 def _attention(
     query: Tensor,
     key: Tensor,
@@ -37,14 +50,25 @@ def _attention(
     dropout_p: float = 0.0,
     is_causal: bool = False,
     scale: float | None = None,
+    enable_gqa: bool = False,
 ) -> State:
+    if enable_gqa:  # Several heads of queries share each head of keys and values.
+        key, value = (each.repeat_interleave(query.shape[-3] // each.shape[-3], -3) for each in (key, value))
     scores = query @ key.transpose(-2, -1) * (1 / math.sqrt(query.shape[-1]) if scale is None else scale)
     if is_causal:
         attn_mask = torch.ones(scores.shape[-2:], dtype=torch.bool).tril()
     if attn_mask is not None:
         is_truths = attn_mask.dtype == torch.bool
         scores = scores.masked_fill(~attn_mask, -math.inf) if is_truths else scores + attn_mask
-    weights = _dropout(F.dropout, F.softmax(scores, -1), dropout_p)
+    with torch._C.DisableTorchFunction():  # pyright: ignore
+        is_blind = (scores == -math.inf).all(-1, keepdim=True)
+    # A query that may look at no key gets zeros, where a plain softmax would give NaN.
+    weights = (
+        F.softmax(scores.masked_fill(is_blind, 0), -1) * ~is_blind
+        if is_blind.any()
+        else F.softmax(scores, -1)
+    )
+    weights = _dropout(F.dropout, weights, dropout_p)
     return weights @ value, weights
 
 
@@ -119,10 +143,12 @@ def _step(
 
 
 def _recurrent(cell: Cell, x: Tensor, given: Any, weights: Sequence[Tensor], *options: Any) -> State:
+    if isinstance(given, Tensor) and not given.is_floating_point():  # These are the sizes of its batches.
+        raise CaptureError("A recurrent layer cannot be captured with a packed sequence.")
     has_bias, layers, dropout, training, both_ways, batch_first = options
     count, ways = 2 + 2 * has_bias, 1 + both_ways
     if len(weights) != count * ways * layers:
-        raise CaptureError("A recurrent layer cannot be captured with proj_size or a packed sequence.")
+        raise CaptureError("A recurrent layer cannot be captured with proj_size.")
     start, ends = (given,) if isinstance(given, Tensor) else tuple(given), list[State]()
     steps = [x[:, t] if batch_first else x[t] for t in range(x.shape[batch_first])]
     for layer in range(layers):
@@ -150,6 +176,8 @@ FUSED: dict[str, Callable[..., Any]] = {
     **{name: partial(_dropout, getattr(F, name)) for name in ("dropout", "dropout1d", "dropout2d")},
     **{name: partial(_recurrent, cell) for name, cell in _CELLS.items()},
     **{f"{name}_cell": partial(_step, cell) for name, cell in _CELLS.items()},
+    "broadcast_tensors": _broadcast,
+    "prelu": _prelu,
     "scaled_dot_product_attention": _attention,
     "multi_head_attention_forward": _multi_head,
 }

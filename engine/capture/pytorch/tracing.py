@@ -6,10 +6,11 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
 import torch
+from torch.nn.modules.lazy import LazyModuleMixin
 from torch.overrides import TorchFunctionMode
 
 from ..captured import CaptureError
@@ -17,7 +18,11 @@ from .fused import FUSED
 
 _LIBRARIES = (str(Path(torch.__file__).parent), str(Path(__file__).parent))
 _APPLY = torch.autograd.Function.apply.__code__
-_DATA = re.compile(r"(as_|new_)?tensor|from_numpy|rand.*|bernoulli|multinomial|normal")
+_FIRST_CALL = LazyModuleMixin._infer_parameters.__code__  # pyright: ignore
+"""It gives a lazy layer its weights, which is no part of the forward pass."""
+_DATA = re.compile(
+    r"(as_|new_)?tensor|from_numpy|rand.*|multinomial|poisson|(bernoulli|normal)_?|(uniform|exponential)_"
+)
 """The calls whose results become inputs."""
 _RENEWABLE = re.compile(r"__i\w+__|(add|sub|mul|div|masked_fill|clamp|tanh|sigmoid)_|\w*elu_?|silu")
 """Writes in place that have a twin which makes a new tensor."""
@@ -108,16 +113,21 @@ class Tracer(TorchFunctionMode):
     def of(self, tensor: torch.Tensor) -> Traced:
         """A tensor that is met for the first time is data."""
         if id(tensor) not in self.traced:
+            _require_plain(tensor)
             if tensor.grad_fn and id(tensor) not in self._names:
                 raise CaptureError(
                     f"A tensor from {tensor.grad_fn.name()} was made out of sight. Compute it within the "
                     f"model, or pass it as an argument. It is used in {_origin()}"
                 )
-            traced = self._note(tensor)
-            traced.wish, self.given[traced] = self._names.get(id(tensor), ""), tensor.detach().clone()
+            self._note_data(tensor)
         return self.traced[id(tensor)]
 
+    def _note_data(self, tensor: torch.Tensor) -> None:
+        traced = self._note(tensor)
+        traced.wish, self.given[traced] = self._names.get(id(tensor), ""), tensor.detach().clone()
+
     def _note(self, tensor: torch.Tensor) -> Traced:
+        _require_plain(tensor)
         self._alive.append(tensor)
         self.traced[id(tensor)] = Traced(tensor)
         return self.traced[id(tensor)]
@@ -125,12 +135,16 @@ class Tracer(TorchFunctionMode):
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
         name = func.__self__.__name__ if func.__name__ == "__get__" else func.__name__
+        if _is_within(_FIRST_CALL):
+            return func(*args, **kwargs)
         if name in FUSED:
-            return self._spelled_out(func, FUSED[name], args, kwargs)
+            return self._spelled_out(func, name, args, kwargs)
         operands = list(tensors_in([args, kwargs]))
         arguments, keywords = self._replaced(args), self._replaced(kwargs)
         if name == "batch_norm" and kwargs.get("training"):  # The running statistics are only written to.
             arguments = arguments[0], None, None
+        if name == "rms_norm" and keywords.get("eps", 0) is None:  # Its default depends on the type.
+            keywords["eps"] = torch.finfo(operands[0].dtype).eps
         versions = [each._version for each in operands]  # pyright: ignore[reportPrivateUsage]
         result = func(*args, **kwargs)
         made = list(tensors_in(result))
@@ -138,10 +152,15 @@ class Tracer(TorchFunctionMode):
         changed = next((each for each, before in pairs if each._version != before), None)  # pyright: ignore[reportPrivateUsage]
         if name in _LEAVING and operands[0].is_floating_point():
             self._left(name)
-        is_same = changed is None and any(result is each for each in operands)
-        if _DATA.fullmatch(name) or is_same or (changed is None and not made):
+        if name == "detach_":
+            func, name = torch.Tensor.detach, "detach"
+        elif changed is None and (not made or any(result is each for each in operands)):
             return result
-        is_custom = _in_custom_function()
+        if _DATA.fullmatch(name) and not (name == "as_tensor" and result.grad_fn):
+            for each in made:
+                self._note_data(each)
+            return result
+        is_custom = _is_within(_APPLY)
         if is_custom and name in ("detach", "data"):  # Its forward is to be differentiated, all of it.
             func, name = torch.Tensor.clone, "clone"
         call = TorchCall(
@@ -175,12 +194,19 @@ class Tracer(TorchFunctionMode):
             return {key: self._replaced(each) for key, each in thing.items()}
         return self.of(thing) if isinstance(thing, torch.Tensor) else thing
 
-    def _spelled_out(self, func: Any, in_steps: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+    def _spelled_out(self, func: Any, name: str, args: Any, kwargs: Any) -> Any:
         """The steps are written down. The model goes on with the real result, from the same draws."""
-        with torch.random.fork_rng(devices=[]), self:
-            steps = in_steps(*args, **kwargs)
+        try:
+            with torch.random.fork_rng(devices=[]), self:
+                steps = FUSED[name](*args, **kwargs)
+        except CaptureError:
+            raise
+        except Exception:
+            steps = None
         self._replaced([args, kwargs])
-        result = func(*args, **kwargs)
+        result = func(*args, **kwargs)  # A wrong call gets PyTorch's own error.
+        if steps is None:
+            raise CaptureError(f"{name} cannot be captured with these arguments, in {_origin()}")
         for ours, real in zip(tensors_in(steps), tensors_in(result), strict=False):
             self.traced[id(real)] = traced = self.of(ours)
             self._alive += [ours, real]
@@ -189,7 +215,7 @@ class Tracer(TorchFunctionMode):
         return result
 
     def _left(self, name: str) -> None:
-        if _in_custom_function():
+        if _is_within(_APPLY):
             raise CaptureError(
                 f"{name.strip('_')}() takes a Function's forward out of PyTorch, in {_origin()}"
             )
@@ -228,6 +254,16 @@ class Tracer(TorchFunctionMode):
         self.claimed += [self.of(each) for each in given if each.requires_grad]
 
 
+def _require_plain(tensor: torch.Tensor) -> None:
+    if torch._C._functorch.is_functorch_wrapped_tensor(tensor):  # pyright: ignore
+        raise CaptureError(
+            f"vmap and torch.func cannot be captured, though pasted code may use them. It is in {_origin()}"
+        )
+    if tensor.layout != torch.strided or tensor.is_nested or tensor.is_meta:
+        kind = "nested" if tensor.is_nested else "meta" if tensor.is_meta else "sparse"
+        raise CaptureError(f"A {kind} tensor cannot be captured. Use a plain one, in {_origin()}")
+
+
 def _frames() -> Iterator[FrameType]:
     frame = sys._getframe(1)  # pyright: ignore[reportPrivateUsage]
     while frame and frame.f_code is not Tracer.trace.__code__:
@@ -235,8 +271,8 @@ def _frames() -> Iterator[FrameType]:
         frame = frame.f_back
 
 
-def _in_custom_function() -> bool:
-    return any(frame.f_code is _APPLY for frame in _frames())
+def _is_within(code: CodeType) -> bool:
+    return any(frame.f_code is code for frame in _frames())
 
 
 def _origin() -> CodeLine:

@@ -23,14 +23,15 @@ _OPERATORS = {
     **{"mod": ("%", _PRODUCT), "pow": ("**", _POWER), "and": ("&", 0), "or": ("|", 0)},
 }
 _PREFIXES = {"neg": "-", "__neg__": "-", "__invert__": "~"}
-_MODULES = {"torch": torch, "F": functional, "torch.linalg": torch.linalg, "torch.special": torch.special}
-_NO_EFFECT = frozenset({"device", "layout", "pin_memory", "memory_format", "_stacklevel", "out"})
-_DEFAULTS = {
-    "conv1d": (None, (1,), (0,), (1,), 1),
-    "conv2d": (None, (1, 1), (0, 0), (1, 1), 1),
-    "linear": (None,),
+_MODULES = {
+    "torch": torch,
+    "F": functional,
+    "torch.linalg": torch.linalg,
+    "torch.special": torch.special,
+    "torch.autograd": torch.autograd,
 }
-"""After the first two arguments, for calls that have no signature to ask."""
+_NO_EFFECT = frozenset({"device", "layout", "pin_memory", "memory_format", "_stacklevel", "out"})
+_REQUIRED = inspect.Parameter.empty
 _HEADER = ["import torch", "import torch.nn.functional as F"]
 _LONGEST_INLINED = 60
 
@@ -57,6 +58,12 @@ def write(tracer: Tracer, output: torch.Tensor) -> Written:
     calls = _needed(tracer.calls, result)
     uses = Counter([result, *(each for call in calls for each in _operands(call))])
     given = {each: values for each, values in tracer.given.items() if uses[each]}
+    if unreal := next(
+        (call for call in calls if any(each.tensor.is_complex() for each in call.results)), None
+    ):
+        raise CaptureError(
+            f"{unreal.name} gives complex numbers, which cannot be captured, in {unreal.origin}"
+        )
     named = {result, *tracer.claimed, *(call.changed for call in calls)}
     last_write = max((at for at, call in enumerate(calls) if call.changed), default=-1)
     fresh, texts, lines = FreshNames({"torch", "F", "float"}), dict[Traced, _Text](), list[_Text]()
@@ -73,7 +80,7 @@ def write(tracer: Tracer, output: torch.Tensor) -> Written:
         lines.append(_Text(f"{name(each, 'data')} = torch.tensor({given[each].tolist()})"))
     for at, call in enumerate(calls):
         value = _expression(call, texts)
-        if call.changed:
+        if call.changed and not call.results:
             lines.append(value)
         elif call.is_several:
             targets = [name(each, "part") if uses[each] else "_" for each in call.results]
@@ -134,7 +141,7 @@ def _expression(call: TorchCall, texts: dict[Traced, _Text]) -> _Text:
     listed = [each.text for each in parts] + [f"{key}={text(each).text}" for key, each in keywords.items()]
     is_method = "Tensor" in getattr(call.function, "__qualname__", "") or name.startswith("__")
     operator = re.fullmatch(rf"(?:__([ri]?))?({'|'.join(_OPERATORS)})_?_?", name)
-    if operator and is_method and len(listed) == len(parts) == 2:
+    if operator and is_method and len(listed) == len(parts) == 2 and not _compares_in_place(call):
         (sign, binding), (a, b) = _OPERATORS[operator[2]], parts[:: -1 if operator[1] == "r" else 1]
         left, right = (_ATOM, _ATOM) if binding in (0, _POWER) else (binding, binding + 1)
         found = _Text(
@@ -163,19 +170,47 @@ def _spelling(call: TorchCall) -> str:
     return f"{'F' if 'F' in homes or not homes else homes[0]}.{name}"
 
 
+def _compares_in_place(call: TorchCall) -> bool:
+    """`x.gt_(y)` has no operator: `x >= y` means something else."""
+    return call.name in ("lt_", "le_", "gt_", "ge_", "eq_", "ne_")
+
+
 def _without_defaults(call: TorchCall) -> tuple[list[Any], dict[str, Any]]:
-    arguments, defaults = list(call.arguments), _DEFAULTS.get(call.name, ())
-    while 2 < len(arguments) <= 2 + len(defaults) and arguments[-1] == defaults[len(arguments) - 3]:
-        arguments.pop()
-    function = inspect.unwrap(getattr(functional, f"_{call.name}", call.function))
-    parameters = inspect.signature(function).parameters if inspect.isfunction(function) else {}
-    keywords = {
+    """A module passes its function every option. Keep those that a person would write."""
+    defaults, arguments, keywords = _defaults_of(call), list(call.arguments), call.keywords
+
+    def is_default(key: str, given: Any) -> bool:
+        default = defaults.get(key, _REQUIRED)
+        if default and isinstance(
+            default, list
+        ):  # One size for each axis, where a single number stands for them all.
+            return default == (list(given) if isinstance(given, (list, tuple)) else [given] * len(default))
+        return given == default or (default is None and given == (None,))
+
+    named = list(zip(defaults, arguments, strict=False))
+    first = next((at for at, pair in enumerate(named) if is_default(*pair)), None)
+    if first is not None and len(named) == len(arguments):
+        arguments, keywords = arguments[:first], dict(named[first:]) | keywords
+    return arguments, {
         key: each
-        for key, each in call.keywords.items()
-        if key not in _NO_EFFECT and each is not None
-        if key not in parameters or each != parameters[key].default
+        for key, each in keywords.items()
+        if key not in _NO_EFFECT and each is not None and not is_default(key, each)
     }
-    return arguments, keywords
+
+
+def _defaults_of(call: TorchCall) -> dict[str, Any]:
+    """The function's parameters in order, each with its default. It is empty if they are unknown."""
+    function = inspect.unwrap(getattr(functional, f"_{call.name}", call.function))
+    if inspect.isfunction(function):
+        return {key: each.default for key, each in inspect.signature(function).parameters.items()}
+    # A function that is written in C++ has no signature, but its operator has a schema.
+    operator = getattr(getattr(torch.ops.aten, call.name, None), "default", None)
+    if operator is None or getattr(functional, call.name, None) is not call.function:
+        return {}
+    return {
+        each.name: each.default_value if each.has_default_value() else _REQUIRED
+        for each in operator._schema.arguments
+    }
 
 
 def _literal(thing: Any, texts: dict[Traced, _Text]) -> _Text:
