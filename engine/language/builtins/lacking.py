@@ -50,10 +50,15 @@ _BY_NAME = {
 
 _LOOKS_LIKE_A_SLIP = re.compile(
     r"(?i:\w+3d|dropout\dd|max_?unpool\dd|lazybatchnorm\dd|linear_?cross_?entropy(loss)?|multilabelmarginloss"
-    r"|angle|cond|fold|iinfo|interp|isin|logaddexp2|lu|mode|modf|copyto|put_along_axis|randint_like"
-    r"|broadcast(_tensors)?|array_equiv|tensorinv)"
+    r"|fold|dist|short|integer|fill|amp|isin|isnat)"
 )
 """Real names that are close to a built-in's, but compute something else."""
+
+_NAMESAKES = re.compile(
+    r".*scipy\.special\.(huber|kl_div|bernoulli)|.*numpy\.random\.(logistic|power)|math\.remainder|random\.Random"
+    r"|jax\.nn\.normalize|jax\.lax\.(max|min|clamp|round|pad|slice|gather|scatter|scatter_add|sort|cumsum|cumprod)"
+)
+"""What a library has under a built-in's very name, with another meaning."""
 
 OF_PYTHON = {
     **dict.fromkeys(
@@ -74,6 +79,23 @@ def instead_of_path(path: str) -> str:
 
 def instead_of_name(name: str) -> str | None:
     return _BY_NAME.get(name.lower())
+
+
+def is_namesake(path: str) -> bool:
+    return _NAMESAKES.fullmatch(path) is not None
+
+
+def is_slip(typed: str, meant: str) -> bool:
+    """Whether one letter is wrong, missing, doubled or out of place. An affix, as in `relu_`, is no slip."""
+    if is_real(typed) or typed.endswith("_") or re.findall(r"\d", typed) != re.findall(r"\d", meant):
+        return False
+    is_alike = typed[0] == meant[0] and len(meant) > 3
+    if len(typed) == len(meant):
+        wrong = sum(map(str.__ne__, typed, meant))
+        return (wrong == 1 and is_alike) or (wrong in (2, 3) and sorted(typed) == sorted(meant))
+    shorter, longer = sorted((typed, meant), key=len)
+    places = [at for at in range(len(longer)) if longer[:at] + longer[at + 1 :] == shorter]
+    return len(places) > 1 or (bool(places) and is_alike and meant not in typed)
 
 
 def is_real(name: str) -> bool:

@@ -125,6 +125,7 @@ _ALSO = {
     "numpy.ndarray": ("np", "array"),
     "numpy.ndindex": ("np", "ndindex"),
     "numpy.add.at": ("np", "add_at"),
+    "scipy.linalg.norm": ("np", "norm"),
     "copy.deepcopy": ("math", "copy"),
     "collections.OrderedDict": ("math", "dict"),
     "tqdm.trange": ("math", "range"),
@@ -234,7 +235,7 @@ def resolve_path(path: str) -> tuple[str, str] | None:
         return _ALSO[path]
     if path in _BY_PATH or package == "torch.optim.lr_scheduler":
         return _PACKAGES.get(path.partition(".")[0], "math"), path
-    if (tag := _PACKAGES.get(package)) is None:
+    if (tag := _PACKAGES.get(package)) is None or lacking.is_namesake(path):
         return None
     if name in CONSTANTS or name == "newaxis":
         return tag, name
@@ -260,19 +261,19 @@ def value_of(name: str, module: str, span: Span, own: Iterable[str] = ()) -> Dat
 
 def unknown_function(path: str, span: Span, own: Iterable[str] = ()) -> ProgramError:
     package, _, name = path.rpartition(".")
-    if package and package not in _PACKAGES:
+    if package and (package not in _PACKAGES or lacking.is_namesake(path)):
         hint = _instead_of_layer(name) if package == "torch.nn" else lacking.instead_of_path(path)
         return ProgramError("unsupported", f"{path} is not supported.", span, hint)
     if not package and name in lacking.OF_PYTHON:
         hint = lacking.OF_PYTHON[name]
         return ProgramError("unknown_function", f"Python's {name} is not built in.", span, hint)
-    nearest = nearest_name(name, own, A_SLIP) if package else nearest_name(name, own)
-    # vmap is no slip for map: a library's names often hold a shorter one.
-    is_slip = nearest and not lacking.is_real(name) and (nearest not in name[1:] or name[0] == name[1])
-    if package and not is_slip:
-        hint = lacking.instead_of_name(name) or "Write it with def, from those that are."
+    nearest, instead = nearest_name(name, own), lacking.instead_of_name(name)
+    if name.endswith("_") and find(name[:-1]):
+        instead = f"To change h in place, write h.{name}(). For a new array, write h = {name[:-1]}(h)."
+    if package and not nearest:
+        hint = instead or "Write it with def, from those that are."
         return ProgramError("unknown_function", f"{path} is not built in.", span, hint)
-    hint = f"Did you mean {nearest}?" if nearest else f"Define it first, as in {name}(x) = x^2."
+    hint = f"Did you mean {nearest}?" if nearest else instead or f"Define it first, as in {name}(x) = x^2."
     if not package and len(name) < 3:
         hint += f" To multiply, write {name}*(…)."
     fix = respelled((span[1] - len(name), span[1]) if package else span, nearest)
@@ -291,11 +292,9 @@ def respelled(span: Span, name: str | None) -> Fix | None:
     return Fix(span, name, f"Write {name}") if name else None
 
 
-def nearest_name(name: str, own: Iterable[str] = (), closeness: float = 0.6) -> str | None:
+def nearest_name(name: str, own: Iterable[str] = ()) -> str | None:
+    """The function that this name is a slip of the fingers for."""
     if name == "Sigma":
         return "sum"
-    known = [*sorted(own), *_BY_NAME]
-    # Swapped letters are the commonest slip, and the one that a similarity ratio sees least.
-    swapped = [each for each in known if sorted(each) == sorted(name.lower())]
-    nearest = get_close_matches(name.lower(), swapped or known, 1, 0 if swapped else closeness)
-    return nearest[0] if nearest and nearest[0] != name else None
+    known = [each for each in (*sorted(own), *_BY_NAME) if lacking.is_slip(name.lower(), each.lower())]
+    return next(iter(get_close_matches(name.lower(), known, 1, 0)), None)

@@ -167,10 +167,11 @@ def _norm(site: Site, x: Datum, p: Datum = None, axis: Datum = None, keepdims: D
     if p is None or isinstance(p, str) or len(axes) < 2:
         return vector_norm(site, x, p, axis, keepdims)
     order = site.integer(p, 2) if site.tensor(p).kind is Kind.INT else site.number(p)
+    if order == 2 and len(shape) == 2 and 1 in shape:
+        return vector_norm(site, x, p, axis, keepdims)
     if len(axes) > 2 or abs(order) not in (1, math.inf):
-        raise site.lacks(
-            "This norm of a matrix", "There are the orders 1, inf and 'fro'. For its cells, flatten it."
-        )
+        hint = "There are the orders 1, inf and 'fro'. For the root of its cells' squares, write ‖M‖_F."
+        raise site.lacks("The spectral norm of a matrix" if order == 2 else "This norm of a matrix", hint)
     summed, compared = axes if abs(order) == 1 else reversed(axes)
     totals = site.reduce("sum", site.apply("abs", x), summed, True)
     extreme = site.cast(site.reduce("max" if order > 0 else "min", totals, compared, True), Kind.FLOAT)

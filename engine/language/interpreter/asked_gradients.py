@@ -22,7 +22,7 @@ def leave_to_sweep(context: Context, result: Result, cells: Cells, reread: froze
     if at is not None and asked[at].fits_a_sweep():
         if asked[at].is_detached or not stands_alone:
             Assumptions(swept=at).start_again()
-        fix = Fix((result.span[0], result.span[0]), "gradient = ", "Sweep the function")
+        fix = Fix((result.span[0], result.span[0]), "gradient = ", "Sweep the function instead")
     elif shown <= {cell for each in asked for cell in each.answer}:
         fix = None
     else:

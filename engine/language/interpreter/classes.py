@@ -1,10 +1,9 @@
 """The program's own classes: their definitions, their objects' attributes, and `super()`."""
 
-from difflib import get_close_matches
-
 from ...problems import ProgramError
 from ..builtins.autograd import FUNCTION
 from ..builtins.definition import Definition
+from ..builtins.lacking import is_slip
 from ..builtins.library import respelled
 from ..builtins.nn.module import children
 from ..runtime.data import ClassObject, Closure, Datum, Instance, Method, Scope, misuse
@@ -50,7 +49,7 @@ def attribute_of(context: Context, owner: Instance | ClassObject, attribute: tre
             *(owner.attributes if isinstance(owner, Instance) else ()),
             *(key for each in kind.lineage for key in each.members),
         ]
-        nearest = next(iter(get_close_matches(name, known, 1, 0.8)), None)
+        nearest = next((each for each in known if is_slip(name, each)), None)
         hint = f"Did you mean {nearest}?" if nearest else "Set it before this line, or do without it."
         message = f"{kind.name} has no attribute {name}."
         raise ProgramError(

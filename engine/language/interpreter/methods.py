@@ -177,8 +177,7 @@ def _function_as_method(context: Context, owner: Datum, method: tree.Attribute) 
     message = f"{describe(owner).capitalize()} has no method {name}."
     if name == "append":
         raise ProgramError("unsupported", message, method.name_span, "Start from a list: items = [].")
-    nearest = library.nearest_name(name, closeness=library.A_SLIP)
-    nearest = None if nearest == name.removesuffix("_") or lacking.is_real(name) else nearest
+    nearest = library.nearest_name(name)
     instead = lacking.instead_of_name(name) or "Write this step with the functions that are built in."
     hint = f"Did you mean {nearest}?" if nearest else instead
     raise ProgramError(

@@ -26,7 +26,7 @@ from ..runtime.data import (
 from ..runtime.tensor import Kind, Tensor
 from ..syntax import tree
 from .context import Context
-from .products import is_printed_product, printed_product
+from .products import is_printed_product, printed_product, product_with_ones
 from .slips import doubt_broadcast
 
 _SPECIAL = {"div": "truediv"}
@@ -51,6 +51,8 @@ def combine(context: Context, link: tree.Link, operands: tuple[Datum, Datum], le
         return context.arithmetic.apply(op, operands, link.span, spans)
     if Instance in (type(first), type(second)):
         return _by_its_class(context, link.operator, operands, link.span)
+    if (summed := product_with_ones(context, link, operands, left)) is not None:
+        return summed
     if is_printed_product(link, operands):
         return printed_product(context, link, operands, left)
     if link.implied:

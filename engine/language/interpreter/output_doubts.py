@@ -68,7 +68,7 @@ def _doubt_idle_network(context: Context, result: Result) -> None:
     if not built or built[0] < result.span[1]:
         return
     end, data = context.script.body[-1].span[1], fitting_data(context, name or "")
-    fix = Fix((end, end), f"\nresult = {name}({data})", "Add the call") if data else None
+    fix = Fix((end, end), f"\nresult = {name}({data})", "Call the network instead") if data else None
     message = f"The output was computed before {name} was built. To see the network, end with a call of it."
     context.recorder.warn("output", message, built, fix=fix)
 
@@ -102,7 +102,7 @@ def _read_by(statement: tree.Statement) -> list[str]:
 
 def _ending_with(context: Context, name: str) -> Fix | None:
     end = context.script.body[-1].span[1]
-    return Fix((end, end), f"\n{name}", f"End with {name}") if name.isidentifier() else None
+    return Fix((end, end), f"\n{name}", f"End with {name} instead") if name.isidentifier() else None
 
 
 def _reaches_an_input(context: Context, cells: Cells) -> bool:

@@ -8,6 +8,7 @@ from ...operations import OPERATIONS
 from ...problems import Fix, ProgramError
 from ..runtime.data import SEQUENCES, Datum, Native
 from ..syntax import tree
+from ..syntax.printed.matrices import ones_without_length
 from .calls import invoke
 from .context import Context
 
@@ -26,6 +27,32 @@ def is_printed_product(link: tree.Link, operands: Sequence[Datum]) -> bool:
     return is_printed and all(type(each) in SEQUENCES for each in operands)
 
 
+def product_with_ones(
+    context: Context, link: tree.Link, operands: Sequence[Datum], written: tree.Tree
+) -> Datum:
+    """A vector of ones sums the axis that it meets, as in `1ᵀx` and `A 1`. Any other product gives `None`."""
+    if not (link.implied or link.sign == "·"):
+        return None
+    left, right = operands
+    spans, is_inner = (written.span, link.operand.span), link.operator == "matmul" or link.sign == "·"
+    match written.operand if isinstance(written, tree.Link | tree.Unary) else written, link.operand:
+        case _, tree.Literal(value=1, name=name) if name == "ones" or link.implied:
+            if len(shape_of(context, left, spans[0])) > 1 - is_inner:
+                return invoke(context, Native("sum"), [(left, spans[0])], {"axis": -1}, link.span)
+        case (tree.Attribute(owner=tree.Literal(name="ones")) | tree.Literal(name="ones")) as ones, _:
+            shape = shape_of(context, right, spans[1])
+            if isinstance(ones, tree.Attribute) and (not shape or (shape[1:] and type(left) in SEQUENCES)):
+                raise ones_without_length(ones.span)
+            if shape and (isinstance(ones, tree.Attribute) or link.sign):
+                total = invoke(context, Native("sum"), [(right, spans[1])], {"axis": 0}, link.span)
+                if written is ones:
+                    return total
+                return context.arithmetic.apply(OPERATIONS["mul"], (left, total), link.span, spans)
+        case _:
+            pass
+    return None
+
+
 def printed_product(
     context: Context, link: tree.Link, operands: Sequence[Datum], written: tree.Tree
 ) -> Datum:
@@ -42,10 +69,12 @@ def printed_product(
     ranks = len(left_shape), len(right_shape)
     if link.sign == "*" and ranks[0] == 2 and left_shape[-1:] == right_shape[:1] and link.sign_span:
         message = "This multiplies cell by cell. For the matrix product, write @."
-        context.recorder.warn("elementwise", message, link.sign_span, fix=Fix(link.sign_span, "@", "Write @"))
+        context.recorder.warn(
+            "elementwise", message, link.sign_span, fix=Fix(link.sign_span, "@", "Write @ instead")
+        )
     if link.sign == "·" and ranks == (1, 1) and link.sign_span and any(map(_scales, (written, link.operand))):
         message = "This is read as the dot product, which is one number. To multiply cell by cell, write ⊙."
-        context.recorder.warn("dot", message, link.sign_span, fix=Fix(link.sign_span, "⊙", "Write ⊙"))
+        context.recorder.warn("dot", message, link.sign_span, fix=Fix(link.sign_span, "⊙", "Write ⊙ instead"))
     if 0 in ranks or link.sign == "*":
         return context.arithmetic.apply(OPERATIONS["mul"], (left, right), link.span, spans)
     is_outer = tree.is_transposed(link.operand) and ranks == (1, 1) and link.sign != "·"
@@ -57,11 +86,10 @@ def printed_product(
     if link.sign == "·" and left_shape == right_shape and left_shape[1:] == (1,):
         left, right = (_reshaped(context, each, (-1,), link.span) for each in (left, right))
     elif link.operator == "mul" and _is_cell_by_cell(link, left_shape, right_shape):
-        gap = spans[0][1], spans[1][0]
         message = (
             "These arrays are multiplied cell by cell. Write ⊙ to say so, or @ for the dot or matrix product."
         )
-        fix = Fix(gap, " ⊙ ", "Write ⊙") if link.implied and gap[1] - gap[0] < 2 and _is_bare(link) else None
+        fix = Fix(link.sign_span, " ⊙ ", "Write ⊙") if link.implied and link.sign_span else None
         context.recorder.warn("elementwise", message, link.span, fix=fix)
         return context.arithmetic.apply(OPERATIONS["mul"], (left, right), link.span, spans)
     try:
@@ -85,11 +113,6 @@ def _scales(factor: tree.Tree) -> bool:
             return name in OPERATIONS
         case _:
             return False
-
-
-def _is_bare(link: tree.Link) -> bool:
-    """Whether nothing but a space can stand before the second factor."""
-    return link.operand.span[1] == link.span[1] and isinstance(link.operand, (tree.Identifier, tree.Call))
 
 
 def _is_cell_by_cell(link: tree.Link, left: tuple[int, ...], right: tuple[int, ...]) -> bool:

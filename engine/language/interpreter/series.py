@@ -120,10 +120,11 @@ def _pick(context: Context, array: Datum, numbers: list[int], entry: tree.Expres
 def evaluate_cardinality(context: Context, cardinality: tree.Cardinality) -> Datum:
     members, span = context.evaluate(cardinality.members), cardinality.span
     if cardinality.determinant:
-        if is_square(shape := shape_of(context, members, span)):
+        if is_square(shape := shape_of(context, members, span)) and cardinality.determinant != "‖":
             return determinant(context, members, span)
-        if cardinality.determinant == "|":
-            return invoke(context, Native("abs"), [(members, span)], {}, span)
+        if cardinality.determinant != "det":
+            is_length = len(shape) == 1 or (shape and cardinality.determinant == "‖")
+            return invoke(context, Native("norm" if is_length else "abs"), [(members, span)], {}, span)
         if shape:
             message = f"An array of shape {shape} has no determinant."
             raise ProgramError("shape", message, span, "Give it as many rows as columns.")

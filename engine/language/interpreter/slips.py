@@ -53,7 +53,7 @@ def doubt_spelling(context: Context, name: str) -> None:
     ):
         if other != name and _plain(other) == plain and span and assignment.span[1] <= span[0]:
             message = f"{name} is not {other}, so it is a new input. Did you mean {other}?"
-            context.recorder.warn("lookalike", message, span, fix=Fix(span, other, f"Write {other}"))
+            context.recorder.warn("lookalike", message, span, fix=Fix(span, other, f"Write {other} instead"))
 
 
 def _plain(name: str) -> str:

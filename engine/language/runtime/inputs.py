@@ -117,8 +117,10 @@ class Inputs:
             self.recorder.warn("default", f"{name} has no value here, so it is set to {guess:g}.", span, name)
             numbers = np.array(float(guess))
         model = Tensor(numbers, library=self._supply.library if numbers.ndim else Library.MATHEMATICS)
-        value = self._make(name, model, Kind.FLOAT, numbers, span, None)
         self._leaves[name] += 1
+        if self.chosen.get(name):  # A later leaf of this name is the input, as after x = tensor(x).
+            return _shaped_like(model, numbers.astype(object), Kind.FLOAT)
+        value = self._make(name, model, Kind.FLOAT, numbers, span, None)
         if entry := self.entries.get(name):
             entry.is_guess = is_guess
         return value

@@ -5,13 +5,14 @@ import math
 from ...problems import ProgramError
 from . import tree
 from .cursor import Cursor
+from .latex import Sign
 from .operators import ANYTHING, COMPARISON, CONDITIONAL, as_list, parse_element, parse_expression
 from .printed.matrices import has_determinant
 from .tokens import BRACKETS, Token
 from .tree import Expression
 
 _ENCLOSING = {"|": "abs", "left|": "abs", "‖": "norm", "left‖": "norm", "⌊": "floor", "⌈": "ceil"}
-_NORMS = {"_1": 1, "_2": 2, "_F": 2, "_inf": math.inf}
+_NORMS = {"_1": 1, "_2": 2, "_F": None, "_inf": math.inf}
 
 
 def parse_bracketed(cursor: Cursor) -> Expression | None:
@@ -27,7 +28,7 @@ def parse_bracketed(cursor: Cursor) -> Expression | None:
 
 
 def _enclosed(cursor: Cursor) -> Expression:
-    opener = cursor.advance()
+    begin, opener = cursor.position, cursor.advance()
     cursor.open_bars.append(opener)
     with cursor.nested():
         inner = parse_expression(cursor)
@@ -43,9 +44,6 @@ def _enclosed(cursor: Cursor) -> Expression:
         and inner.name in cursor.vocabulary.sets
     ):
         return tree.Cardinality(cursor.since(opener.start), inner)
-    is_bars = _ENCLOSING[opener.kind] == "abs" and cursor.vocabulary.is_printed
-    if is_bars and has_determinant(inner, cursor.vocabulary.mentions.inverted):
-        return tree.Cardinality(cursor.since(opener.start), inner, "|")
     name, arguments = _ENCLOSING[opener.kind], [inner]
     if name == "abs" and (doubled := _within_bars(inner, opener.end, cursor.previous.start)):
         name, arguments = "norm", doubled
@@ -53,10 +51,28 @@ def _enclosed(cursor: Cursor) -> Expression:
         name = "norm"
     if name == "norm" and cursor.token.kind == "name" and cursor.token.value in _NORMS:
         order = tree.Literal(cursor.token.span, _NORMS[cursor.advance().value])
-        arguments = arguments if order.value == 2 else [*arguments, order]
+        arguments = [*arguments, order] if order.value else arguments
     elif name == "norm" and cursor.token.kind == "name" and cursor.token.value in ("_p", "_q"):
         arguments = [*arguments, tree.Identifier(cursor.token.span, cursor.advance().value[1:])]
+    if name == "abs" and cursor.vocabulary.is_printed and (measure := _measure(cursor, inner, begin)):
+        return tree.Cardinality(cursor.since(opener.start), inner, measure)
     return tree.Call(cursor.since(opener.start), tree.Reference(opener.span, name), arguments)
+
+
+def _measure(cursor: Cursor, inner: Expression, begin: int) -> str:
+    """Bars are the length of a vector and the determinant of a matrix, unless their cells are summed."""
+    known, before = cursor.vocabulary, cursor.tokens[max(0, begin - 2) : begin]
+    bold = [
+        each.value
+        for each in cursor.tokens[begin : cursor.position]
+        if each.kind == "name" and each.value in known.arrays
+    ]
+    is_doubled = before[-1:] == cursor.open_bars[-1:] != []
+    if any(each.value in ("sum", "mean", Sign("sum", ())) for each in before) or is_doubled:
+        bold = []
+    if any(name[0].islower() for name in bold):
+        return "‖"
+    return "|" if bold or has_determinant(inner, known.mentions.inverted) else ""
 
 
 def _inner_product(cursor: Cursor) -> Expression:

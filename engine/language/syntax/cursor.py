@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator
 from contextlib import contextmanager
+from itertools import pairwise
 
 from ...groups import Span
 from ...limits import Limits
@@ -68,7 +69,7 @@ class Cursor:
         return self.previous
 
     def peek(self, distance: int = 1) -> Token:
-        return self.tokens[min(self.position + distance, len(self.tokens) - 1)]
+        return self.tokens[max(0, min(self.position + distance, len(self.tokens) - 1))]
 
     def accept(self, kind: str) -> bool:
         found = self.token.kind == kind
@@ -91,7 +92,39 @@ class Cursor:
     def bracketing(self, start: int, end: int) -> Fix:
         """The correction that puts round brackets around a stretch."""
         text = f"({self.text(start, end)})"
-        return Fix((start, end), text, f"Write {text}" if len(text) < 20 else "Add the brackets")
+        return Fix((start, end), text, f"Write {text} instead" if len(text) < 20 else "Bracket it instead")
+
+    def end_of_run(self, position: int) -> int:
+        """Where the factors end that are typed with no space from this token on, as those of `wx^2` are."""
+        first = self.tokens[position]
+        for last, token in pairwise(self.tokens[position:]):
+            is_inside = token.depth > first.depth or last.depth > first.depth
+            is_attached = token.kind in ("name", "number", "^", "(", "{", "!") or last.kind == "^"
+            is_argument = last.kind == "name" and self.builtins.takes_bare_argument(last.value)
+            if not (is_inside or (is_attached and (token.start == last.end or is_argument))):
+                return last.end
+        return first.end
+
+    def is_in_bare_argument(self, position: int) -> bool:
+        """Whether a * here would end a function's argument, as it would in `sin 2wx`."""
+        for at in reversed(range(position)):
+            token, after = self.tokens[at : at + 2]
+            if token.depth > self.tokens[position].depth:
+                continue
+            if token.depth < self.tokens[position].depth or token.kind in (
+                "+",
+                "*",
+                "/",
+                "=",
+                ",",
+                "newline",
+            ):
+                break
+            if token.kind in ("name", "command") and self.builtins.takes_bare_argument(
+                token.value.split("_")[0]
+            ):
+                return after.kind != "("
+        return False
 
     def warn(self, code: str, message: str, span: Span, fix: Fix | None = None) -> None:
         self.warnings.append(Notice(code, message, span=span, fix=fix))

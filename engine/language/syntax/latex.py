@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...problems import Fix
 from .bounds import refuse_bounds
 from .scanner import Scanner
-from .spelling import FONTS, GROUP, LETTER, name_at, subscripted
+from .spelling import FONTS, GROUP, LETTER, SUPERSCRIPTS, name_at, subscripted
 from .tokens import COMMANDS
 
 DERIVATIVES = "Derivatives are found for you. For one inside a formula, write grad(f, x)."
@@ -70,8 +70,9 @@ _LAYOUT = {
     "blank": rf"(?!{_SPACES})\\[,;:! >]|"
     rf"\\(?:displaystyle|textstyle|boxed|nonumber|notag|limits|middle|thinspace|enspace"
     rf"|[bB]igg?[lrm]?|bf|rm|it|cal"
-    rf"|small|[lL]arge|LARGE|[hH]uge|tiny|[a-z]+size|hline){_WORD_END}"
-    rf"|\\(?:label|tag\*?|color|textcolor|[hv]?phantom) *{GROUP}",
+    rf"|small|[lL]arge|LARGE|[hH]uge|tiny|[a-z]+size|hline|noindent|centering|(?:small|med|big)skip){_WORD_END}"
+    rf"|\\(?:label|tag|color|textcolor|[hv]?phantom|vspace|index|glossary|footnote|margin(?:par|note)"
+    rf"|cite[pt]?)\*?(?:\[[^\]\n]*\])? *{GROUP}",
     "gap": rf"(?:{_GAP})(?:(?:\s|\\[,;: ]|{_GAP}){{0,40}}(?:{_NUMBERING}|\\text\{{ *{_NUMBERING} *\}})"
     r"(?= *[.,]? *(?:$|[\r\n$]|\\[\\\])]|\\(?:end|label)\b)))?|\$(?!\$)|\\[()]",
     "dollars": rf"\$\${_NUMBERED}",
@@ -80,9 +81,12 @@ _LAYOUT = {
     "begin": r"(?P<fence>\\left *(?:[\[(]|\\\{|\\lbrace)\s*\{?)??\\begin *\{(?P<environment>[A-Za-z]+)\*?\}",
     "end": r"\\end *\{[A-Za-z*]+\}",
     "member": rf"(?:\\in{_WORD_END}|∈) *"
-    rf"(?:(?:{_SETS})(?:_\+|_{GROUP})?(?: *\^ *(?P<size>{GROUP}|\w))?"
+    rf"(?:(?:{_SETS})(?:_\+|_{GROUP})?(?: *\^ *(?P<size>{GROUP}|\([^()]*\)|\w)"
+    rf"|(?P<raised>[{SUPERSCRIPTS}]+))?"
     r"|(?:\\left)?(?:\\\{|[\[({])[^\n=]{1,40}?(?:\\right)?(?:\\\}|[\])}])(?:\^(?:\w|\{[^{}]*\}))?)",
-    "indicator": r"\\(?:mathbb|mathbbm|mathds) *(?:\{ *[1I] *\}|[1I])_?"
+    "ones": r"(?>\\(?:math(?:bf|bbm?|ds)|boldsymbol|bm|vec) *(?:\{ *1 *\}|1)|[𝟏𝟙])"
+    r"(?:_[\ddkmnN]|_\{[\ddkmnN]\})?(?! *(?:[\d_\[({]|\\(?:\{|left|[bB]ig)))",
+    "indicator": r"(?:\\(?:mathbb|mathbbm|mathds) *(?:\{ *[1I] *\}|[1I])|𝟙)_?"
     r"|\\mathbf *\{? *1 *\}?(?:_(?=\{[^{}]*[=<>\\])|(?=\[|\\\{))",
     "objective": rf"(?:(?:\\arg *(?:\\[,!] *)?)?\\(?:max|min)(?=(?:\\limits)?_(?!\{{? *[aijklct](?![a-z])))"
     rf"|(?:{_ARGUMENT_OF}|\\mathop *\{{ *\\m(?:ax|in) *\}})(?=(?:\\limits)?_(?:\{{|(?!\{{)){_OF_PARAMETERS})"
@@ -105,7 +109,7 @@ _DISPLAYS = frozenset(
 _COLUMNS = re.compile(r" *\{[lcr| @{}\d]*?\}")
 _FENCE_END = re.compile(r"\s*\}?\s*\\right *[\]).]")
 _LINKING_WORDS = {
-    **dict.fromkeys(("where", "with", "in which"), "where"),
+    **dict.fromkeys(("where", "with", "in which", "at", "evaluated at", "at the point", "given"), "where"),
     **dict.fromkeys(("when", "for all"), "for"),
     **dict.fromkeys(("otherwise", "o.w", "o/w", "elsewhere"), "else"),
     **{word: word for word in ("if", "for", "else", "and")},
@@ -147,7 +151,8 @@ def layout(scanner: Scanner, start: int) -> int | None:
             fence = _FENCE_END.match(scanner.text, end) if is_fenced else None
             return scanner.emit(closer, start, fence.end() if fence else end)
         case "member":
-            sizes = re.split(r"\\times|×| x ", re.sub(r"[{}]", "", found["size"])) if found["size"] else []
+            shape = re.sub(r"[{}()]", "", found["size"] or found["raised"] or "").replace("ˣ", "×")
+            sizes = re.split(r"\\times|×| x ", unicodedata.normalize("NFKC", shape)) if shape else []
             return scanner.emit(kind, start, end, tuple(size.strip() for size in sizes))
         case "objective":
             message = "Only the objective is computed, at the given values. To optimize it, use training."

@@ -36,8 +36,9 @@ _PATTERNS = {
     "string": r"(?P<prefix>[rRfFbu]{0,2})(?P<quote>'''|\"\"\"|'|\")",
     "superscript": f"[{SUPERSCRIPTS}]+|ᵀ",
     "degrees": r"°|\^ *(?:\\circ|\{ *\\circ *\})(?![A-Za-z])|\\degree\b",
+    "where": r"(?:evaluated at(?: the point)?|at the point)\b",
     "series": latex.SERIES,
-    "latex": r"[\\$∈∂∇]",
+    "latex": r"[\\$∈∂∇𝟏𝟙]",
     "symbol": "|".join(map(re.escape, sorted(SYMBOLS, key=len, reverse=True))),
 }
 _NEXT = re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in _PATTERNS.items()))
@@ -57,12 +58,16 @@ _CODE = re.compile(r"(?<![\w\\])(?:import \w|def \w+ *\(|print *\(|lambda [\w, =
 _LATEX = re.compile(r"^[^#\n\"]*\\[A-Za-z]{3}", re.MULTILINE)
 _LONG_BASE = re.compile(r"_(?:\{(?! *\w+ *\})|\d+\.\d)")
 _RAISED_TWICE = re.compile(rf"\^\{{(\^(?:{GROUP}|\\?\w+))\}}")
+_FROM_WORD = str.maketrans("〖〗▒", "{} ")
+"""Word's equations group with brackets that it does not draw, and mark where the term of a sum starts."""
+_GROUPED_WORD = re.compile(r"〖([a-z]{2,})〗(?=[_^\u2061])")
 _STRAIGHT = {"“": '"', "”": '"', "‘": "'", "’": "'"}
 
 
 def tokenize(source: str, limits: Limits, labels: frozenset[int] = frozenset()) -> Scanner:
     """The tokens end in a newline and `end`. Their brackets are not matched yet."""
-    scanner = Scanner(without_prompts(source), limits, labels, _token)
+    text = _GROUPED_WORD.sub(rf"{INVISIBLE[0] * 2}\1", without_prompts(source)).translate(_FROM_WORD)
+    scanner = Scanner(text, limits, labels, _token)
     scanner.is_code = bool(_CODE.search(source))
     scanner.is_latex = not scanner.is_code and bool(_LATEX.search(source))
     end = len(source)
@@ -98,7 +103,7 @@ def _token(scanner: Scanner, at: int) -> int:
             return _string(scanner, found)
         case "superscript":
             return _superscript(scanner, at, end)
-        case "degrees" | "indicator" as kind:
+        case "degrees" | "indicator" | "where" as kind:
             return scanner.emit(kind, at, end)
         case "series":
             return latex.series(scanner, found)
@@ -266,4 +271,7 @@ def _stray(scanner: Scanner, at: int) -> int:
         return scanner.refuse("syntax", message, at, at + 1, "Use straight quotes.", fix)
     if character == "′":
         return scanner.refuse("syntax", message, at, at + 1, latex.DERIVATIVES)
+    # Without its sign, ∛x or a ± b would be another formula, and so would two words that close up.
+    if unicodedata.category(character) in ("Sm", "No") or re.match(r"\w.\w", scanner.text[at - 1 : at + 2]):
+        return scanner.refuse("syntax", message, at, at + 1, "Write it with other operators or functions.")
     return scanner.refuse("syntax", message, at, at + 1, "Remove it.", Fix(span, "", "Remove it"))

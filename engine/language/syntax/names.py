@@ -3,7 +3,7 @@
 import re
 
 from ...notation import GREEK
-from ...problems import Fix, ProgramError
+from ...problems import ProgramError
 from . import tree
 from .brackets import holds_one_value, parse_bracketed, parse_call
 from .cursor import Cursor
@@ -13,7 +13,14 @@ from .printed.calls import bracket_at
 from .subscripts import parse_entry, spellings
 from .tokens import Token
 from .tree import Expression
-from .undefined import count_arguments, definition_fix, meaning_of, parse_as_input, parse_undefined
+from .undefined import (
+    count_arguments,
+    definition_fix,
+    meaning_of,
+    multiplying,
+    parse_as_input,
+    parse_undefined,
+)
 
 _WORDS = {"True": True, "False": False, "None": None}
 _INVERSES = {"sin": "asin", "cos": "acos", "tan": "atan"}
@@ -36,7 +43,7 @@ def parse_named(cursor: Cursor) -> Expression:
         return value
     if name in known.bound or name in known.functions:
         own = tree.Identifier(token.span, name)
-        if cursor.token.kind == "[" and name not in known.bound:
+        if cursor.token.kind in ("[", "{") and name not in known.bound and _is_argument_list(cursor):
             return parse_call(cursor, own, token.start)
         textbook = name in cursor.builtins.textbook and name not in known.bound and cursor.token.kind != "("
         return _applied(cursor, own, token, before) if textbook else own
@@ -176,8 +183,7 @@ def _no_function(cursor: Cursor, token: Token) -> ProgramError:
         hint = f"Define it first, on a line that starts with {name}({parameters}) =."
         return ProgramError("unknown_function", message, token.span, hint)
     hint = f"Define it first, as in {name}(z) = tanh(z). To multiply, write {name}*(…)."
-    fix = Fix((token.end, token.end), "*", "Multiply")
-    return ProgramError("unknown_function", message, token.span, hint, fix)
+    return ProgramError("unknown_function", message, token.span, hint, multiplying(cursor, token))
 
 
 def _from_module(cursor: Cursor, path: str, start: int) -> Expression:
@@ -325,11 +331,9 @@ def _logarithm(cursor: Cursor, base: str, token: Token, before: Token) -> Expres
 
 def _is_ours_anyway(cursor: Cursor, name: str, path: str) -> bool:
     """Whether an import only brings in a built-in under its own name, with nothing for a prefix to add."""
-    return (
-        path.endswith("." + name)
-        and bool(cursor.builtins.find(name))
-        and (
-            not cursor.builtins.resolve_path(path)
-            or (name in cursor.builtins.textbook and "softmax" not in name)
-        )
-    )
+    if not (path.endswith("." + name) and cursor.builtins.find(name)):
+        return False
+    if cursor.builtins.resolve_path(path):
+        return name in cursor.builtins.textbook and "softmax" not in name
+    # A course's own module has the usual meanings, while a library may have any.
+    return path.partition(".")[0] not in (*cursor.builtins.modules, "sklearn", "tensorflow", "keras")

@@ -50,6 +50,8 @@ def _primary(cursor: Cursor) -> Expression:
             return _derivative(cursor)
         case "series":
             return parse_series(cursor)
+        case "ones":
+            return tree.Literal(cursor.advance().span, 1, "ones")
         case "number" | "string":
             return tree.Literal(cursor.advance().span, token.value)
         case "template":

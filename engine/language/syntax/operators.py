@@ -5,7 +5,7 @@ from collections.abc import Callable
 from ...problems import Fix, ProgramError
 from . import tree
 from .cursor import Cursor
-from .printed.matrices import is_inverting, may_be_matrix
+from .printed.matrices import is_inverting, may_be_matrix, ones_without_length
 from .tokens import Token
 from .tree import Expression
 from .vocabulary import starts_lambda
@@ -47,7 +47,7 @@ _SIGNS = {
 _SUBSCRIPTS = "Put it before the power, as in x_1^2 or ‖x‖_2^2. For an entry of an array, write x[1]."
 _STARTS_A_FACTOR = frozenset(
     {"number", "name", "command", "(", "[", "{", "⌊", "⌈", "left|", "left‖", "√", "root", "frac"}
-    | {"series", "derivative", "matrix", "cases", "indicator", "⟨"}
+    | {"series", "derivative", "matrix", "cases", "indicator", "ones", "⟨"}
 )
 
 
@@ -96,7 +96,7 @@ def implied_link(cursor: Cursor, start: int) -> tree.Link:
         message = f"{before.text} times the fraction is read here. For a mixed number, put a + between them."
         mixed = f"({before.text} + {cursor.text(*operand.span)})"
         span = cursor.since(before.start)
-        cursor.warn("fraction", message, span, Fix(span, mixed, "Make it a mixed number"))
+        cursor.warn("fraction", message, span, Fix(span, mixed, "Make it a mixed number instead"))
     return tree.Link(cursor.since(start), "mul", operand, implied=True)
 
 
@@ -151,10 +151,14 @@ def _chain(cursor: Cursor, first: Expression, start: int, level: int) -> Express
     divisor = start
     while _level(cursor) == level:
         if level == PRODUCT and cursor.token.kind not in _INFIX:
+            is_in_doubt = bool(links) and links[-1].operator == "div" and not _follows_a_share(cursor)
+            gap = cursor.previous.end, cursor.token.start
             links.append(implied_link(cursor, start))
+            if not starts_factor(cursor):  # A sign between any others would group them anew.
+                links[-1].sign_span = gap if gap[1] - gap[0] < 2 else (gap[0], gap[0])
             if _is_matrix_product(first, links):
                 links[-1].operator = "matmul"
-            if len(links) > 1 and links[-2].operator == "div":
+            if is_in_doubt:
                 message = (
                     "A product without a sign binds no more tightly than /, so a/bc is read as (a/b)·c. "
                     "Write a/(bc) to divide by both."
@@ -178,6 +182,15 @@ def _chain(cursor: Cursor, first: Expression, start: int, level: int) -> Express
     return _CHAINS.get(level, tree.Chain)(cursor.since(start), first, links)
 
 
+def _follows_a_share(cursor: Cursor) -> bool:
+    """Whether the next factor is one that nobody divides by, as in `1/2 (a − b)²` and `1/n ∑`."""
+    above, below, token = cursor.peek(-3), cursor.previous, cursor.token
+    is_share = below.kind == "number" and (above.text == "1" or below.end < token.start)
+    if is_share and above.kind == "number" and below.end < token.start and not cursor.vocabulary.is_latex:
+        return True  # Outside LaTeX, the space of 1/2 m v² shows.
+    return token.kind == "series" or (is_share and token.kind in ("(", "[", "{", "|", "‖", "left|", "left‖"))
+
+
 def _operator(cursor: Cursor) -> str:
     if cursor.accept("|"):
         return "|"
@@ -195,13 +208,12 @@ def _power(cursor: Cursor, base: Expression, start: int) -> Expression:
     # A T without a value is a transpose on an array, and running the program tells which this is.
     in_doubt = mark.kind == "name" and mark.value == "T" and "T" not in cursor.vocabulary.bound
     in_doubt |= mark.value == "T" and mark.text.startswith((r"\math", r"\text"))
-    is_one = isinstance(base, tree.Literal) and base.value == 1 and cursor.vocabulary.is_printed
-    if is_one and (in_doubt or mark.kind == "transpose"):
-        hint = "For its product with a vector x, write sum(x). For the vector itself, write ones(n)."
-        raise ProgramError(
-            "unsupported", "Nothing says how long this vector of ones is.", (start, mark.end), hint
-        )
-    if mark.kind == "transpose" or (
+    is_transposed = mark.kind == "transpose"
+    if isinstance(base, tree.Literal) and base.value == 1 and (in_doubt or is_transposed):
+        base.name, is_transposed = "ones", True
+        if cursor.peek(length).kind not in _STARTS_A_FACTOR and _SIGNS.get(cursor.peek(length).text) != "·":
+            raise ones_without_length((start, mark.end))
+    if is_transposed or (
         in_doubt and (caret.start in cursor.reread or _is_array(cursor, base, cursor.peek(length)))
     ):
         for _ in range(length):
@@ -224,10 +236,18 @@ def _power(cursor: Cursor, base: Expression, start: int) -> Expression:
         exponent = parse_expression(cursor, SIGN)  # Below POWER, so that powers group to the right.
     last, after = cursor.previous, cursor.token
     is_e = isinstance(base, tree.Literal) and base.name == "e"
-    if is_e and last.kind in ("number", "name") and after.kind == "name" and after.start == last.end:
-        taken = "-" * (first.kind == "-") + last.text
-        message = f"Only {taken} is read as the exponent. For more, write e^({taken}{after.text})."
-        cursor.warn("exponent", message, (start, after.end), cursor.bracketing(first.start, after.end))
+    may_go_on = last.kind in ("number", "name") if is_e else last.kind == "name" and not in_doubt
+    if (
+        may_go_on
+        and after.kind == "name"
+        and after.start == last.end
+        and (is_e or not cursor.vocabulary.is_latex)
+    ):
+        whole = cursor.bracketing(first.start, cursor.end_of_run(cursor.position))
+        message = (
+            f"Only {cursor.text(first.start, last.end)} is read as the exponent. For more, use brackets."
+        )
+        cursor.warn("exponent", message, (start, after.end), whole)
     if following[0::4] == ["{", "}"] and following[1:4:2] in (["(", ")"], ["[", "]"]) and not is_e:
         message = "This is read as a power, since what it stands on is a variable itself."
         cursor.warn("superscript", message, cursor.since(start))

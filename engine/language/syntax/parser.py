@@ -1,7 +1,7 @@
 """Text to `Script`: the lexer, the rewriting of printed equations, the parser, and then the names."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise
 
@@ -16,6 +16,7 @@ from .lexer import tokenize
 from .nesting import nest
 from .operands import parse_operand
 from .pasting import last_computing_print, own_engines, sift, skipped_draws
+from .printed.calls import round_calls
 from .printed.compounds import join_compounds, part_coefficients
 from .printed.counts import tie_counts
 from .printed.definitions import check_definitions
@@ -60,9 +61,8 @@ def parse(
     equations = Equations(given, builtins, scanner.is_latex, scanner.is_code, scanner.warnings)
     plain = _plain_statements(scanner, equations)
     tokens, imports = sift(plain, reread)
-    vocabulary = Vocabulary(
-        tokens, imports, given, builtins, is_latex=scanner.is_latex and not scanner.is_code
-    )
+    is_latex = scanner.is_latex and not scanner.is_code
+    vocabulary = Vocabulary(tokens, imports, given, builtins, is_latex=is_latex, declared=equations.sizes)
     cursor = Cursor(source, vocabulary.split(), limits, vocabulary, reread, parse_operand)
     warnings = equations.warnings
     body = list(_without_main_test(parse_program(cursor)))
@@ -102,7 +102,7 @@ def parse(
     if script.is_latex:
         declare_rows(script, given)
         find_domains(script)
-    script.warnings += _lookalikes(script, given)
+    script.warnings += _lookalikes(script, cursor)
     script.warnings += _broken_lines(body)
     script.warnings += own_engines(scanner.tokens)
     script.warnings += skipped_draws(plain, reread)
@@ -127,6 +127,8 @@ def _plain_statements(scanner: Scanner, equations: Equations) -> list[Token]:
     tokens = nest(tokens, scanner.limits)
     if scanner.is_code:
         return rewrite(equations, tokens)
+    if "[" in kinds:
+        round_calls(tokens, equations.given)
     is_printed = scanner.is_latex or not scanner.text.isascii()
     if is_printed or "||" in scanner.text:
         tokens = part_coefficients(join_vectors(tokens, equations.warnings), equations.given)
@@ -156,32 +158,37 @@ def _zeroes_gradients(tokens: list[Token]) -> bool:
     )
 
 
-def _lookalikes(script: Script, given: Collection[str]) -> Iterator[Notice]:
+def _lookalikes(script: Script, cursor: Cursor) -> Iterator[Notice]:
+    """Names without a value that may be a formula whose spaces or superscripts were lost."""
     parameters = {each.name for each in script.definition.parameters} if script.definition else ()
-    for name in script.free:
-        if (
-            name not in given
-            and name not in parameters
-            and not script.is_code
-            and (meant := misleading(name, script.builtins))
-        ):
-            message = f"{name} is read as one name. If you meant {meant}, write it so."
-            span = script.appearances[name]
-            fix = None if "…" in meant else Fix(span, meant, f"Write {meant}")
-            yield Notice("lookalike", message, span=span, fix=fix)
-        elif name not in given and name[-1] in "23" and _is_flattened(name, script):
-            span, power = script.appearances[name], f"{name[:-1]}^{name[-1]}"
-            message = f"{name} is read as one name. If it was a power, write {power}."
-            yield Notice("flattened", message, span=span, fix=Fix(span, power, f"Write {power}"))
-        elif (
-            "T" in name
-            and name not in given
-            and not script.is_code
-            and (parts := _TRANSPOSED.fullmatch(name))
-        ):
-            span, product = script.appearances[name], f"{parts[1]}^T {parts[2]}"
-            message = f"{name} is read as one name. If it was a product with a transpose, write {product}."
-            yield Notice("flattened", message, span=span, fix=Fix(span, product, f"Write {product}"))
+    for name in (each for each in script.free if each not in cursor.vocabulary.given):
+        if name not in parameters and not script.is_code and (meant := misleading(name, script.builtins)):
+            code = "lookalike"
+        elif name[-1] in "23" and _is_flattened(name, script):
+            code, meant = "flattened", f"{name[:-1]}^{name[-1]}"
+        elif not script.is_code and (parts := _TRANSPOSED.fullmatch(name)):
+            code, meant = "flattened", f"{parts[1]}^T {parts[2]}"
+        else:
+            continue
+        span, message = (
+            script.appearances[name],
+            f"{name} is read as one name. If you meant {meant}, write it so.",
+        )
+        yield Notice(code, message, span=span, fix=None if "…" in meant else _respelling(cursor, span, meant))
+
+
+def _respelling(cursor: Cursor, span: Span, meant: str) -> Fix | None:
+    """The formula in the name's place, held together as the name was: `e^-wx` becomes `e^-(w*x)`."""
+    at = next((at for at, each in enumerate(cursor.tokens) if each.span == span), None)
+    if at is None or ("^" in meant and cursor.tokens[at + 1].kind == "^"):
+        return None
+    before = next((each.kind for each in reversed(cursor.tokens[:at]) if each.kind not in ("-", "+")), "")
+    if before in ("^", "/", "//", "%", "√", "root") and not re.fullmatch(r"\w+(\(\w+\)|\^\d)", meant):
+        end = cursor.end_of_run(at)
+        span, meant = (span[0], end), f"({meant}{cursor.text(span[1], end)})"
+    elif cursor.is_in_bare_argument(at):
+        meant = meant.replace("*", " ")
+    return Fix(span, meant, f"Write {meant} instead")
 
 
 def _is_flattened(name: str, script: Script) -> bool:
@@ -210,7 +217,7 @@ def _broken_lines(body: list[Statement]) -> Iterator[Notice]:
                     f"This line starts with −, but it does not continue the one before, so {name} is unused. "
                     "Put the whole formula in brackets, or on one line."
                 )
-                join = Fix((before.span[1], value.span[0]), " ", "Join the lines")
+                join = Fix((before.span[1], value.span[0]), " ", "Join the lines instead")
                 yield Notice("discarded", message, span=value.span, fix=join)
         case _:
             pass

@@ -74,5 +74,5 @@ class Scanner:
 
     def warn(self, code: str, message: str, start: int, end: int, instead: str | None = None) -> None:
         span = self.span(start, end)
-        fix = None if instead is None else Fix(span, instead, f"Write {instead}")
+        fix = None if instead is None else Fix(span, instead, f"Write {instead.strip()} instead")
         self.warnings.append(Notice(code, message, span=span, fix=fix))

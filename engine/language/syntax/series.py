@@ -1,5 +1,6 @@
 """Parsing ∑ and ∏: their bounds, and how far their terms reach."""
 
+from ...notation import GREEK
 from ...problems import Fix, ProgramError
 from . import tree
 from .brackets import parse_bracketed
@@ -28,7 +29,7 @@ def parse_series(cursor: Cursor) -> Expression:
     if relation == "=":
         first, condition = _start(cursor, indices[-1])
     elif relation == "in":
-        within = _bound(cursor)
+        within = _members(cursor)
     elif relation == "|":
         chosen = _choice(cursor, token)
     elif relation:
@@ -69,6 +70,19 @@ def parse_series(cursor: Cursor) -> Expression:
     for index in reversed(indices[:-1]):
         series = tree.Series(span, sign.operator, index, first, last, series)
     return series
+
+
+def _members(cursor: Cursor) -> Expression | None:
+    """The set of `j \\in S`, or nothing if it is a phrase, such as “M chosen items”."""
+    members = _bound(cursor)
+    names = {each.name for each in members.walk() if isinstance(each, tree.Identifier)}
+    words = [
+        name for name in names - cursor.vocabulary.valued - GREEK.keys() if name[:2].isalpha() and name[1:]
+    ]
+    if isinstance(members, tree.Identifier) or not words:
+        return members
+    cursor.warn("remark", "These words cannot choose entries, so this runs over all of them.", members.span)
+    return None
 
 
 def _choice(cursor: Cursor, token: Token) -> Expression:

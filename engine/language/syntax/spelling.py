@@ -26,11 +26,13 @@ _ACCENT_COMMANDS = {
     **dict.fromkeys(("tilde", "widetilde"), "tilde"),
     **{"overrightarrow": "rarr", "overleftarrow": "larr"},
 }
-WORD_FONTS = frozenset({"operatorname", "mathit", "mathrm", "mathsf", "mathtt", "text", "textit", "textrm"})
+WORD_FONTS = frozenset(
+    {"operatorname", "mathit", "mathrm", "mathsf", "mathtt", "mbox", "text", "textit", "textrm"}
+)
 """Commands whose content is one word, never a product of letters."""
 FONTS = WORD_FONTS.union(
     ("mathbf", "boldsymbol", "bm", "vec", "textbf", "bold", "pmb", "mathbfit", "bf"),
-    ("mathcal", "mathscr", "mathfrak", "mathop", "textsf", "textnormal", "mbox", "rm", "cal"),
+    ("mathcal", "mathscr", "mathfrak", "mathop", "textsf", "textnormal", "rm", "cal"),
 )
 
 _LETTER = rf"[^\W{SUPERSCRIPTS}{FRACTIONS}πᵀ]"
@@ -106,7 +108,7 @@ def name_at(text: str, start: int) -> tuple[str, int] | None:
         elif name.endswith("_") and text.startswith(("{", "\\", "*^"), end):
             lowered = subscripted(name[:-1], text, end - 1)
             name, end = lowered if lowered[1] > end else (name, end)
-    elif found := _command_name(text, start) or _braced_name(text, start, ("_", "\\_", "'", "^{(", "^{[")):
+    elif found := _command_name(text, start) or _braced_name(text, start, _after_braces(text, start)):
         name, end = found
     else:
         return None
@@ -115,6 +117,11 @@ def name_at(text: str, start: int) -> tuple[str, int] | None:
         name, end = subscripted(name, text, primes.end())
         name += "'" * len(re.findall(r"['′’]|prime", primes[0]))
     return name, end
+
+
+def _after_braces(text: str, start: int) -> tuple[str, ...]:
+    """What must follow for braces to be a part of a name. Those of `{\\bf w}` always are."""
+    return ("",) if text.startswith("{\\bf ", start) else ("_", "\\_", "'", "^{(", "^{[")
 
 
 def _braced_name(text: str, start: int, before: tuple[str, ...] = ("",)) -> tuple[str, int] | None:

@@ -203,7 +203,9 @@ def _expression_statement(cursor: Cursor, value: Expression, first: Token, befor
             "This line starts with +, but it does not continue the one before. "
             "Put the whole formula in brackets, or on one line."
         )
-        cursor.warn("discarded", message, first.span, Fix((before, first.start), " ", "Join the lines"))
+        cursor.warn(
+            "discarded", message, first.span, Fix((before, first.start), " ", "Join the lines instead")
+        )
     return tree.Evaluate(cursor.since(first.start), value)
 
 

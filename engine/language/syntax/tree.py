@@ -83,7 +83,7 @@ class Cardinality(Expression):
 
     members: Expression
     determinant: str = ""
-    """How it is written, if it is one: `|` or `det`."""
+    """How it is written, if it is one: `|` or `det`. It is `‖` for single bars around a vector."""
 
 
 @dataclass(eq=False)

@@ -29,7 +29,7 @@ def parse_undefined(cursor: Cursor, token: Token) -> Expression | None:
     name, known, opener = token.value, cursor.vocabulary, cursor.token
     inside = opener.inside or set()
     whole = call_name(name, bracket_at(cursor.tokens, cursor.position))
-    if whole and (whole in known.assigned or _AT_A_STEP.fullmatch(whole)):
+    if whole and (whole in known.assigned or (_AT_A_STEP.fullmatch(whole) and name != "sig")):
         return parse_as_input(cursor, token)
     if usual := meaning_of(cursor, name):
         message = f"Nothing here defines {name}, so it is taken to be {usual.called}."
@@ -44,9 +44,7 @@ def parse_undefined(cursor: Cursor, token: Token) -> Expression | None:
     if is_letter and stem.islower() and inside & {"+", "-"} and not inside & {",", "|", "="}:
         message = f"Nothing here defines a function {name}, so it multiplies the bracket."
         if stem not in _COEFFICIENTS:
-            cursor.warn(
-                "bracket", message, (token.start, opener.end), Fix((token.end, token.end), "*", "Write *")
-            )
+            cursor.warn("bracket", message, (token.start, opener.end), multiplying(cursor, token))
         return tree.Factor(token.span, tree.Identifier(token.span, name), opener.start, "(")
     return parse_as_input(cursor, token) if is_letter or token.text.startswith("\\") else None
 
@@ -57,11 +55,18 @@ def meaning_of(cursor: Cursor, name: str) -> Usual | None:
     wants_probability = name in mentions.taken_from_one or any(
         each in mentions.counts for each in _LOGARITHMS
     )
+    name = "act" if name == "a" and cursor.token.text.endswith("[") else name
     return usual_meaning(name, count_arguments(cursor), wants_probability=wants_probability)
 
 
 def definition_fix(name: str, usual: Usual) -> Fix:
     return Fix((0, 0), usual.definition(name) + "\n", f"Let {name} be {usual.called}")
+
+
+def multiplying(cursor: Cursor, name: Token) -> Fix | None:
+    """The * between a name that was just read and its bracket."""
+    is_held = cursor.is_in_bare_argument(cursor.position - 1)
+    return None if is_held else Fix((name.end, name.end), "*", "Multiply")
 
 
 def count_arguments(cursor: Cursor) -> int:

@@ -1,14 +1,14 @@
 """Which names are variables and which are functions. The parser must know: `w(x)^2` is not `f(x)^2`."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from itertools import pairwise, takewhile
 
 from ...groups import span_length
 from ...notation import GREEK
-from ...problems import Fix, Notice
+from ...problems import Notice
 from .catalogue import Catalogue
 from .pasting import statements
 from .printed.mentions import Mentions
@@ -18,6 +18,8 @@ from .tokens import UPDATES, Token
 _LETTER = "(?:" + "|".join(sorted(GREEK, key=len, reverse=True)) + "|[A-Za-z])"
 _SUBSCRIPTED = re.compile(rf"{_LETTER}_(?:\d+|[ijkmnt])")
 _LOOKS_LIKE_A_PRODUCT = re.compile(rf"(?:{_LETTER}(?:_?\d+)?){{2}}|[A-Z]{{2}}[hvx]")
+_FUNCTION = r"(?i:(?:arc)?(?:sin|cos|tan)h?|sec|csc|cot|ln|log(?!\d)|exp|sqrt|abs|relu|sigmoid)"
+_GLUED = re.compile(rf"({_FUNCTION}|pi|\d+)|({_LETTER}(?:_?\d+)?)")
 _TWO_SUBSCRIPTS = re.compile(r"_\w\w$")
 """In a sum, `w_ij` is never `w_i` times `j`."""
 _BOLD = re.compile(rf"{BOLD_MACRO}|\\(mathbf|boldsymbol|bm|vec|bold|pmb|textbf|bf)\b|[𝐀-𝐳𝑨-𝒛𝛂-𝛚]")
@@ -51,11 +53,12 @@ class Vocabulary:
         builtins: Catalogue,
         *,
         is_latex: bool,
+        declared: Mapping[str, tuple[str, ...]],
     ) -> None:
         self.builtins = builtins
         self.is_latex = is_latex
         self.has_classes = False
-        self._has_symbols = any(
+        self._has_symbols = bool(declared) or any(
             not each.text.isascii() or "^{" in each.text
             for each in tokens
             if each.kind not in ("string", "template")
@@ -75,6 +78,8 @@ class Vocabulary:
             and _BOLD.search(token.text.partition("_")[0])
         }
         """The names that are set as vectors or matrices."""
+        self.arrays = self.bold | {name for name, sizes in declared.items() if sizes}
+        """Those, and the names that are declared to be."""
         self.imports = imports
         self.given = given
         self.functions: set[str] = set()
@@ -83,7 +88,7 @@ class Vocabulary:
         self.assigned: set[str] = set()
         self.indices: set[str] = set()
         """Of the program's sums and products."""
-        self.variables: set[str] = set()
+        self.variables = set(declared)
         self.from_zero: set[str] = set()
         """The arrays whose entry 0 a subscript reaches. The parser finds them."""
         for statement in statements(tokens):
@@ -142,8 +147,7 @@ class Vocabulary:
                     f"{token.value} has no value, so it is read as {product}, where Python would stop. "
                     "Write the product out, or give the name a value."
                 )
-                fix = Fix(token.span, product, f"Write {product}")
-                yield Notice("lookalike", message, span=token.span, fix=fix)
+                yield Notice("lookalike", message, span=token.span)
 
     def _splittable(self) -> Iterator[Token]:
         """`mv` may be a product in `mv²`, but not in `mv(A, x)` or `\\mathit{mv}`."""
@@ -243,12 +247,27 @@ class Vocabulary:
             if name in self._products:
                 continue
             is_entry = self.indices and _TWO_SUBSCRIPTS.search(name)
-            factors = None if is_entry else self._spelled(name, lengths)
+            factors = None if is_entry else self._spelled(name, lengths) or self._unglued(name, unbound)
             # In LaTeX, letters side by side are factors, whether or not they have values.
             if factors := factors or (self.is_latex and self._as_letters(name)):
                 self._products[name] = factors
                 self.variables.discard(name)
-                self.variables.update(factors)
+                self.variables.update(each for each in factors if not re.fullmatch(rf"{_FUNCTION}|\d+", each))
+
+    def _unglued(self, name: str, others: list[str]) -> list[str]:
+        """The parts of `2tanx`, `xlnx` and `te^t`: functions or an e, run together with variables."""
+        found = _GLUED.findall(name)
+        parts, letters = [*map("".join, found)], [letter for _, letter in found if letter]
+        if self.is_code or len(parts) < 2 or "".join(parts) != name:
+            return []
+        known = self.variables | {"x", "t", "theta"}
+        if name in _WORDS:  # A cost is a cosine only beside a sint, or as a function of t.
+            glued = (each for each in others if each not in _WORDS and re.match(_FUNCTION, each))
+            known = {each[-1] for each in glued}.union(*self.parameters.values()) - {"e"}
+        if parts[-1] == "e" and all(after.kind == "^" for each, after in self._uses if each.value == name):
+            return parts if name not in _WORDS and (len(parts) == 2 or known >= {*letters[:-1]}) else []
+        has_function = any(re.fullmatch(_FUNCTION, each) for each in parts)
+        return parts if has_function and letters and known >= {*letters} else []
 
     def _as_letters(self, name: str) -> list[str]:
         is_word = (
@@ -259,7 +278,11 @@ class Vocabulary:
         factors = letters_of(name)
         if re.match(r"d[AWXZb]|Delta", name) and factors[:1] and factors[0] not in self.variables:
             return []  # The dZ of a backward pass, and the step Δw.
-        return [] if is_word and not set(factors) & self.bound and name[0] not in "QWX" else factors
+        return (
+            []
+            if is_word and not set(factors) & (self.bound | self.arrays) and name[0] not in "QWX"
+            else factors
+        )
 
     def _spelled(self, name: str, lengths: list[int]) -> list[str] | None:
         """The name as a run of other variables, the longest first where there is a choice."""
@@ -319,5 +342,7 @@ def _factors(token: Token, names: list[str]) -> list[Token]:
         typed = text[:length] or token.text
         end = min(token.end, start + span_length(typed))
         factors.append(replace(token, text=typed, start=start if text else token.start, end=end, value=name))
+        if name.isdigit():
+            factors[-1].kind, factors[-1].value = "number", int(name)
         text, start = text[length:], end
     return factors

@@ -87,6 +87,8 @@ class Typesetter:
                 return Tex(f"{bracket(self.text(part.owner))}_{{{below}}}")
             case tree.Cardinality(determinant="det"):
                 return Tex(r"\det" + bracket(self.text(part.members)), CALL)
+            case tree.Cardinality(determinant="‖"):
+                return Tex(rf"\left\|{self.text(part.members)}\right\|")
             case tree.Cardinality():
                 return Tex(rf"\left|{self.text(part.members)}\right|")
             case tree.Matrix():
@@ -159,6 +161,8 @@ class Typesetter:
         value = literal.value
         if literal.name in _CONSTANTS:
             return Tex((r"\mathrm{math}." if literal.name in self.bound else "") + _CONSTANTS[literal.name])
+        if literal.name == "ones":
+            return Tex(r"\mathbf{1}")
         if literal.name == "degrees":
             return Tex(r"\frac{\pi}{180}")
         if isinstance(value, str):
@@ -265,8 +269,10 @@ class Typesetter:
         if isinstance(callee, tree.Reference):
             if not part.keywords and (row := self._as_row(callee.name, arguments)):
                 return row
-            if callee.name == "norm" and len(arguments) == 1 and not (part.keywords or callee.module):
-                return Tex(rf"\left\|{self.text(arguments[0])}\right\|")
+            if callee.name == "norm" and arguments and not (part.keywords or callee.module):
+                order = "".join(f"_{{{self.text(each)}}}" for each in arguments[1:])
+                if order in ("", "_{1}", "_{2}"):
+                    return Tex(rf"\left\|{self.text(arguments[0])}\right\|{order}")
             # The prefix is shown where it may change the meaning, as in np.max(x, 1).
             op = OPERATIONS.get(callee.name)
             matters = callee.name in ("var", "std", "transpose") or (op and op.reduces and len(arguments) > 1)

@@ -130,7 +130,7 @@ def test_a_name_without_a_value_is_a_product_in_code_only_with_a_warning(solve, 
     source = "import math\nw = 2\nx = 3\nmath.exp(wx - 6)"
     [warning] = solve(source).program.warnings
     assert (solve(source).value, text_at(source, warning.span)) == (1, "wx")
-    assert solve(fixed(source, warning)).warnings == solve("w = 2\nx = 3\nwx").warnings == []
+    assert solve(source.replace("wx", "w*x")).warnings == solve("w = 2\nx = 3\nwx").warnings == []
 
 
 def test_a_main_that_returns_nothing_gives_its_last_result(solve):

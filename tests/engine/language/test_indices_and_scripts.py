@@ -101,7 +101,7 @@ def test_a_refusal_carries_its_correction(solve, refusal, source, inputs, value)
     ("source", "words"),
     [
         (r"c = \text{argmax}_k v_k", "argmax(v)"),
-        (r"\mathbf{1}^T v", "sum(x)"),
+        (r"v \mathbf{1}^T", "ones(n)"),
         (r"\binom{n}{k}", "n!"),
         (r"\max_{i: v_i < 4} v_i", "array"),
         ("y = s^2\n" r"\frac{dy}{ds}|_{s=2}", "Remove the bar"),

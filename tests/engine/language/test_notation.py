@@ -154,7 +154,7 @@ def test_names_are_whole_unless_variables_spell_them(source, inputs, names, solv
     assert list(solve(source, inputs).gradients) == names
 
 
-@pytest.mark.parametrize("name", ["xy", "w1x1", "sinx", "cos2x", "xlnx"])
+@pytest.mark.parametrize("name", ["xy", "w1x1", "logp", "cos2w", "plnp"])
 def test_a_name_that_looks_like_a_product_or_a_call_warns(name, solve):
     assert "lookalike" in solve(f"{name} + 1").warnings
     assert solve(f"{name} = 2\n{name} + 1").warnings == []

@@ -1,8 +1,9 @@
-"""A call as one name, such as `Q(s,a)`, for where nothing says how to compute it."""
+"""Calls as print has them: in square brackets, or as one name such as `Q(s,a)` where nothing computes it."""
 
 import re
 from collections.abc import Collection, Sequence
 
+from ..spelling import WORD_FONTS
 from ..tokens import Token
 
 _LONGEST = 40
@@ -14,6 +15,28 @@ def bracket_at(tokens: Sequence[Token], opener: int) -> Sequence[Token]:
     later = range(opener + 1, len(tokens))
     closer = next((at for at in later if tokens[at].depth <= tokens[opener].depth), opener)
     return tokens[opener : closer + 1]
+
+
+def round_calls(tokens: list[Token], given: Collection[str]) -> None:
+    """`f[x]` is a call if f never stands alone, and is set as a word or is defined by a line `f[x] = …`."""
+    brackets: dict[str, list[Sequence[Token]]] = {}
+    functions: set[str] = set()
+    values = {*given, "E"}
+    for at, name in enumerate(tokens):
+        if name.kind == "name" and tokens[at + 1].kind not in ("[", "("):
+            values.add(name.value)
+        elif name.kind == "name" and tokens[at + 1].kind == "[":
+            brackets.setdefault(name.value, []).append(bracket := bracket_at(tokens, at + 1))
+            inside = [each for each in bracket[1:-1] if each.kind != ","]
+            is_head = tokens[at + len(bracket) + 1].kind == "=" and all(
+                each.kind == "name" for each in inside
+            )
+            is_word = name.text[1:].partition("{")[0] in WORD_FONTS | {"textbf"}
+            is_place = all(each.kind != "name" or each.value in tuple("ijklmn") for each in inside)
+            if name.value == "sig" or (is_head and is_word) or ((is_head or is_word) and not is_place):
+                functions.add(name.value)
+    for bracket in (each for name in functions - values for each in brackets[name]):
+        bracket[0].kind, bracket[-1].kind = "(", ")"
 
 
 def call_name(function: str, bracket: Sequence[Token]) -> str | None:

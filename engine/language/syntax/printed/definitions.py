@@ -41,7 +41,9 @@ def _outer_products(name: str, formula: tree.Expression) -> Iterator[Notice]:
                         f"This is read as an outer product. If {name} is one number, put · between them."
                     )
                     start = last.operand.span[0]
-                    yield Notice("dot", message, span=last.span, fix=Fix((start, start), "· ", "Write ·"))
+                    yield Notice(
+                        "dot", message, span=last.span, fix=Fix((start, start), "· ", "Write · instead")
+                    )
             case _:
                 pass
 

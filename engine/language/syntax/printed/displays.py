@@ -1,5 +1,6 @@
 """A display is one formula: its line breaks are spaces, and its alignment marks mean nothing."""
 
+import re
 from dataclasses import replace
 
 from ....problems import Notice
@@ -8,6 +9,8 @@ from ..tokens import BRACKETS, CLOSERS, SPACING, Token
 _BETWEEN = SPACING | {"newline", "display", "undisplay"}
 _ARROWS = (r"\rightarrow", r"\to")
 _ARITHMETIC = frozenset({"number", *"+-*/^()"})
+_LINKING = ("where", "with", "at", "when", "given")
+_GIVES_A_VALUE = re.compile(r"(?:name(?: , name)*|(?:name )?\( name(?: , name)* \)) (?:=|member)(?: |$)")
 _TABLES = ("matrix", "cases")
 
 
@@ -45,7 +48,11 @@ def flatten(tokens: list[Token], *, is_latex: bool) -> list[Token]:
                 token.kind = "column" if tables else "gap"
             case "." if _is_full_stop(tokens, at):
                 continue
-            case "name" if token.value.lower() == "where" and _is_linking(tokens, at):
+            case "with" if is_latex and flat:
+                token.kind = "where"
+            case "for" if token.value and _is_point(tokens, at):
+                token.kind = "where"
+            case "name" | "with" if token.value.lower() in _LINKING and _is_linking(tokens, at):
                 token.kind = "where"
             case _:
                 pass
@@ -122,9 +129,23 @@ def _is_full_stop(tokens: list[Token], at: int) -> bool:
 
 
 def _is_linking(tokens: list[Token], at: int) -> bool:
-    """Whether this is the word, and not the function or a variable of that name."""
-    following = tokens[at + 1].kind
-    return at > 0 and tokens[at - 1].kind not in (".", "def") and following in _BETWEEN | {"name", ":"}
+    """Whether this is the word, and not Python's keyword, a function or a variable of that name."""
+    if not at or (before := tokens[at - 1]).kind in (".", "def"):
+        return False
+    if tokens[at].value.lower() == "where":
+        return tokens[at + 1].kind in _BETWEEN | {"name", ":"}
+    ahead = " ".join(each.kind for each in tokens[at + 1 : at + 12] if each.text not in ("$", r"\("))
+    is_apart = before.end < tokens[at].start or before.kind in _BETWEEN
+    return is_apart and before.kind not in (*"+-*/=^", "for") and bool(_GIVES_A_VALUE.match(ahead))
+
+
+def _is_point(tokens: list[Token], at: int) -> bool:
+    """Whether this is the `for x = 3` of one point, and not the `for i = 1, …, n` of many."""
+    ahead = [each for each in tokens[at + 1 : at + 12] if each.kind not in ("gap", "-", ".")]
+    is_one = re.match(
+        r"name = number (?:newline|undisplay|(?:,|and) name =)", " ".join(each.kind for each in ahead)
+    )
+    return bool(at and is_one) and ahead[0].value not in tuple("ijkmn")
 
 
 def _join_to_last_line(flat: list[Token]) -> None:

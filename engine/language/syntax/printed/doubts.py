@@ -17,7 +17,7 @@ def decimal_comma(before: Token, after: Token) -> ProgramError:
     if len(after.text) == 3 and before.value:
         hint += f" For thousands, write {before.text}{after.text}."
     message = f"{before.text},{after.text} looks like a number with a decimal comma."
-    return ProgramError("syntax", message, span, hint, Fix(span, number, f"Write {number}"))
+    return ProgramError("syntax", message, span, hint, Fix(span, number, f"Write {number} instead"))
 
 
 def settle_doubts(tokens: list[Token], warnings: list[Notice]) -> list[Token]:
@@ -109,7 +109,8 @@ def _is_numbering(tokens: list[Token], opener: int, warnings: list[Notice]) -> b
         message = f"({number.text}) is read as the equation's number. To multiply by it, write *."
     else:
         message = f"({number.text}) multiplies what stands before it. If it numbers the equation, remove it."
-    warnings.append(Notice("numbering", message, span=span, fix=Fix(span, "", f"Remove ({number.text})")))
+    label = f"Remove ({number.text})" if is_apart else "Take it for the equation's number instead"
+    warnings.append(Notice("numbering", message, span=span, fix=Fix(span, "", label)))
     return is_apart
 
 
@@ -125,7 +126,8 @@ def _percent(number: Token, sign: Token, after: Token) -> Notice | None:
     else:
         return None
     span, decimal = (number.start, sign.end), f"{number.value / 100:.12g}"
-    return Notice("percent", message, span=span, fix=Fix(span, decimal, f"Write {decimal}"))
+    label = f"Write {decimal}" if sign.kind == "percent" else f"Write {decimal} instead"
+    return Notice("percent", message, span=span, fix=Fix(span, decimal, label))
 
 
 def _flattened_power(before: Token, number: Token, after: Token) -> Notice | None:
@@ -140,12 +142,12 @@ def _flattened_power(before: Token, number: Token, after: Token) -> Notice | Non
     ):
         return None
     message = f"This is read as a product with {number.text}. If it was a power, write ^{number.text}."
-    fix = Fix((before.end, number.end), f"^{number.text}", f"Write ^{number.text}")
+    fix = Fix((before.end, number.end), f"^{number.text}", f"Write ^{number.text} instead")
     return Notice("flattened", message, span=(before.start, number.end), fix=fix)
 
 
 def _flattened_exponential(e: Token, minus: Token, after: Token) -> Iterator[Notice]:
     if after.start == minus.end and after.kind in ("name", "number", "("):
         message = "This is read as e minus something. If it was a power, write e^(−…)."
-        fix = Fix((minus.start, minus.start), "^", "Make it a power")
+        fix = Fix((minus.start, minus.start), "^", "Make it a power instead")
         yield Notice("flattened", message, span=(e.start, after.end), fix=fix)

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import groupby, pairwise
 
 from ....problems import Notice
@@ -95,9 +95,10 @@ def _equations_in(equations: Equations, line: list[Token]) -> Iterator[list[Toke
     if equations.is_latex and not _has(line, "else"):
         # One case of a definition, displayed alone, says when it holds.
         line = [replace(each, kind="for") if each.kind == "if" and not each.depth else each for each in line]
-    for is_separator, run in groupby(_without_alignment(line), lambda token: _separates(equations, token)):
-        piece = list(run)
-        if is_separator:
+    runs = [list(run) for _, run in groupby(_without_alignment(line), partial(_separates, equations))]
+    _share_conditions(equations, runs)
+    for piece in runs:
+        if _separates(equations, piece[0]):
             between = piece
             continue
         kinds = {token.kind for token in between}
@@ -121,6 +122,18 @@ def _equations_in(equations: Equations, line: list[Token]) -> Iterator[list[Toke
             kept = _without_sets(equations, part)
             if _has(kept, "=") or not (is_clause or _only_declares(part)):
                 yield kept
+
+
+def _share_conditions(equations: Equations, runs: list[list[Token]]) -> None:
+    """What `u, v ∈ ℝ` and `u, v > 0` say of the last name, they say of each."""
+    relations = ("member", *_COMPARISONS) if equations.is_latex else ("member",)
+    for at in reversed(range(len(runs) - 2)):
+        name, between, after = runs[at : at + 3]
+        is_listed = [each.kind for each in name] == ["name"] and any(
+            each.kind in (",", "and") for each in between
+        )
+        if is_listed and after[1:] and after[0].kind == "name" and after[1].kind in relations:
+            name += after[1:]
 
 
 def _without_alignment(line: list[Token]) -> Iterator[Token]:
@@ -155,12 +168,14 @@ def _is_whole(equation: list[Token]) -> bool:
 
 def _is_remark(equations: Equations, group: list[list[Token]], between: set[str], piece: list[Token]) -> bool:
     """Whether it only says for what the equation holds, as `for all t` and `\\quad x > 0` do."""
+    if _only_declares(piece) and piece[-1].value:
+        return False  # It gives a shape.
     if not group or "for" in between or _has(piece, "="):
         return bool(group) and "for" in between
     if piece[1:2] and piece[0].kind == "name" and piece[1].text in ("~", r"\sim") and not equations.is_code:
         return True  # It says how a name is drawn at random.
     is_condition = piece[0].kind not in _CONTINUING and any(_has(piece, sign) for sign in _COMPARISONS)
-    is_apart = bool(between & {"row", "gap", "where"}) and _is_whole(group[-1])
+    is_apart = bool(between & {"row", "gap", "where", ","}) and _is_whole(group[-1])
     return "prose" in between or (equations.is_latex and is_condition and is_apart)
 
 
@@ -176,8 +191,7 @@ def _starts_anew(equations: Equations, last: list[Token], between: set[str], pie
         return False
     is_whole = _is_whole(last)
     if not _has(piece, "="):
-        declares = piece[0].kind == "name" and (len(piece) == 1 or piece[1].kind == "member")
-        if is_whole and declares and (len(piece) > 1 or last[-1].kind == "member"):
+        if _only_declares(piece):
             return True
         # A row that uses the result so far does not continue it.
         uses = any(token.value.rstrip("'") == last[0].value for token in piece if token.kind == "name")
@@ -206,13 +220,12 @@ def _only_lists(equations: Equations, part: list[Token], later: list[list[Token]
 
 
 def _only_declares(part: list[Token]) -> bool:
-    return _has(part, "member") and all(token.kind in ("name", ",", "member") for token in part)
+    return _shape(part) in ("name member", "( ) member") and _is_target(part[:-1])
 
 
 def _without_sets(equations: Equations, part: list[Token]) -> list[Token]:
-    for at, token in enumerate(part):
-        if token.kind == "member" and all(each.kind in ("name", ",") for each in part[:at]):
-            equations.sizes |= {each.value: token.value for each in part[:at] if each.kind == "name"}
+    if _shape(part[:2]) == "name member":
+        equations.sizes[part[0].value] = part[1].value
     return [token for token in part if token.kind != "member" or token.depth] or part
 
 
@@ -233,7 +246,8 @@ def _settled(equations: Equations, statement: list[Token]) -> list[Token]:
         is_name = side is not rest[-1] and _is_target(side) and not _is_product(equations, side)
         (names if is_name else formulas).append(side)
     if len(formulas) > 1:
-        formulas.sort(key=lambda side: _merit(equations, side))
+        # In g(u; φ) = g(u; a, c) = …, the second side only restates the first.
+        formulas.sort(key=lambda side: (not _calls_itself(first[0], side), _merit(equations, side)))
     sides = [head, *names] if not head or _is_target(head) else [head]
     return [token for side in sides if side for token in (*side, equals)] + formulas[-1]
 
@@ -257,8 +271,10 @@ def _merit(equations: Equations, side: list[Token]) -> tuple[bool, bool, bool, i
     """Of several formulas for one thing, the best is the last that has names, and values for them."""
     known = {*equations.given, *equations.defined}
     stems = {name.partition("_")[0] for name in known}
+    unraised = side[:1] + [token for before, token in pairwise(side) if before.kind != "^"]
+    used = (token for token in side if token.value != "T" or token in unraised)
     names = {
-        token.value for token in side if token.kind == "name" and not equations.builtins.find(token.value)
+        token.value for token in used if token.kind == "name" and not equations.builtins.find(token.value)
     }
     lacking = [
         name
@@ -269,7 +285,6 @@ def _merit(equations: Equations, side: list[Token]) -> tuple[bool, bool, bool, i
     is_sound &= not any(
         a.kind == ")" and b.kind == "(" and "," in (b.inside or ()) for a, b in pairwise(side)
     )
-    unraised = side[:1] + [token for before, token in pairwise(side) if before.kind != "^"]
     derived = (after.value for mark, after in pairwise(side) if mark.kind == "partial")
     is_sound &= not any(name in lacking for name in derived) and not _has_quotient_of_d(side, lacking)
     return (

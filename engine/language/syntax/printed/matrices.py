@@ -2,6 +2,8 @@
 
 from collections.abc import Collection
 
+from ....groups import Span
+from ....problems import ProgramError
 from .. import tree
 
 _COVARIANCES = ("Sigma", "Lambda")
@@ -20,6 +22,11 @@ def may_be_matrix(part: tree.Expression) -> bool:
             return may_be_matrix(term)
         case _:
             return tree.is_transposed(part) or isinstance(part, tree.Matrix)
+
+
+def ones_without_length(span: Span) -> ProgramError:
+    hint = "Put it before the array that it sums, or write ones(n)."
+    return ProgramError("unsupported", "Nothing says how long this vector of ones is.", span, hint)
 
 
 def is_inverting(exponent: tree.Expression) -> bool:

@@ -24,7 +24,7 @@ _USUAL = (
     Usual(f"(?:R|Omega){_SCRIPTS}", ("z",), "sum(z^2)", "the sum of squares"),
     Usual("h_theta", ("z",), r"sigmoid(\theta^\top z)", "logistic regression", is_probability=True),
     Usual("h_theta", ("z",), r"\theta^\top z", "linear regression"),
-    Usual(f"sigma{_SCRIPTS}", ("z",), "sigmoid(z)", "sigmoid"),
+    Usual(f"sigm?|sigma{_SCRIPTS}", ("z",), "sigmoid(z)", "sigmoid"),
     Usual(_ACTIVATIONS, ("z",), "sigmoid(z)", "sigmoid", is_probability=True),
     Usual(_ACTIVATIONS, ("z",), "tanh(z)", "tanh"),
     Usual(f"(?:[lL]|[lL]oss|[cC]ost){_SCRIPTS}", ("u", "v"), "sum((u - v)^2)", "the squared error"),
