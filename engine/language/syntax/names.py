@@ -102,7 +102,8 @@ def _is_variable_at_a_point(cursor: Cursor, token: Token) -> bool:
     ) or cursor.builtins.find(name)
     is_own = is_own or name.startswith("log_") or name in _OF_MATRICES
     # A function that is called elsewhere may well be passed a function.
-    may_be_passed = name in known.bound and sum(known.mentions.counts[each] for each in known.functions) > 1
+    takers = (each for each in known.functions if name in known.parameters.get(each, [name]))
+    may_be_passed = name in known.bound and any(known.mentions.counts[each] > 1 for each in takers)
     is_value = name in cursor.unknowns or not may_be_passed
     return inside in (["name"], ["name", "(", "name", ")"]) and not is_own and is_value
 

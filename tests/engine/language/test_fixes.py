@@ -29,6 +29,7 @@ def texts():
     yield from ((source, {}) for source in FORMULAS)
     for part, place, frame in product(PARTS, PLACES, ("{}", "${}$")):
         yield frame.format(place.format(part)), {name: each for name, each in ARRAYS.items() if name in part}
+    yield "$V(D) = D(s) + f(D(s))$", {}
     yield "import torch\nnet = torch.nn.Linear(2, 1)", {}
 
 
