@@ -241,7 +241,7 @@ def test_completing_a_name_keeps_its_one_bracket(screen, typo, back):
 
 @pytest.mark.parametrize(
     ("typed", "correction", "value"),
-    [("a = 0,5\na^2", "Write 0.5", "0.25"), ("x = 3\n(x + 1)2", "Write ^2", "16")],
+    [("a = 0,5\na^2", "Write 0.5", "0.25"), ("x = 3\n(x + 1)2", "Write ^2 instead", "16")],
 )
 def test_a_correction_is_one_click_and_undo_takes_it_back(screen, typed, correction, value):
     screen.open("x").type(typed)

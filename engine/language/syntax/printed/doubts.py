@@ -17,7 +17,7 @@ def decimal_comma(before: Token, after: Token) -> ProgramError:
     if len(after.text) == 3 and before.value:
         hint += f" For thousands, write {before.text}{after.text}."
     message = f"{before.text},{after.text} looks like a number with a decimal comma."
-    return ProgramError("syntax", message, span, hint, Fix(span, number, f"Write {number} instead"))
+    return ProgramError("syntax", message, span, hint, Fix(span, number, f"Write {number}"))
 
 
 def settle_doubts(tokens: list[Token], warnings: list[Notice]) -> list[Token]:
@@ -71,11 +71,9 @@ def _decimal_commas(tokens: list[Token], opener: int, closer: int, commas: list[
     for at in tight:
         before, after = tokens[at - 1], tokens[at + 1]
         if is_odd or re.match(r"0\d", after.text):
-            error = decimal_comma(before, after)
-            message = (
-                f"This is read as two numbers. For a decimal, write a point: {before.text}.{after.text}."
-            )
-            yield Notice("comma", message, span=error.span, fix=error.fix)
+            span, number = (before.start, after.end), f"{before.text}.{after.text}"
+            message = f"This is read as two numbers. For a decimal, write a point: {number}."
+            yield Notice("comma", message, span=span, fix=Fix(span, number, f"Write {number} instead"))
 
 
 def is_between_digits(tokens: list[Token], at: int) -> bool:
