@@ -1,5 +1,5 @@
 /** Opening a program file that is dropped on the page. */
-import { ask, describe } from "../api/client";
+import { ask, describe, Refusal } from "../api/client";
 import type { SourceAnswer } from "../api/types";
 import { notice, openScene } from "../state/history";
 import { onceSettled } from "../state/leaving";
@@ -37,7 +37,10 @@ async function openProgram(file: File): Promise<void> {
     onceSettled(() => openScene({ source: answer.source.replace(/\r\n?/g, "\n") }));
     notice.value = answer.warning;
   } catch (error) {
-    if (file === latest) notice.value = `${file.name} was not opened. ${describe(error)}`;
+    if (file !== latest) return;
+    const isTooLarge = error instanceof Refusal && error.problem.status === 413;
+    const hint = isTooLarge && /\.ipynb$/i.test(file.name) ? " Clear its outputs, and save it again." : "";
+    notice.value = `${file.name} was not opened. ${describe(error)}${hint}`;
   }
 }
 

@@ -51,6 +51,13 @@ def test_every_route_refuses_a_large_body_whether_or_not_it_is_chunked(small, pa
     assert refused(small.post(path, content=iter([b" " * 1000] * 2))) == (422, "request")
 
 
+def test_a_file_is_held_to_the_limits_on_bodies_and_programs(small):
+    assert refused(small.post("/api/v1/source", content=b" " * 2001)) == (413, "limit")
+    assert refused(small.post("/api/v1/source", content=b"x" * 301)) == (422, "limit")
+    page = "prose " * 200 + "\n```\nx*x\n```"
+    assert small.post("/api/v1/source?name=a.md", content=page).json() == {"source": "x*x"}
+
+
 def test_a_lesson_is_held_to_the_limits_on_programs(small):
     file = f"title = 'T'\nsource = 'x{' ' * 300}'\n[[captions]]\ntext = 'A'"
     assert (
