@@ -20,7 +20,7 @@ export function OwnBackwardPass({ claims }: { claims: Graded[] }): JSX.Element {
   const right = claims.filter((each) => each.verdict === "pass").length;
   return (
     <Verdict verdict={decisive?.verdict ?? "pass"} words={WORDS}>
-      {right} of {counted(claims.length, "gradient")} {right === 1 ? "is" : "are"} right.{" "}
+      You have {right} of {counted(claims.length, "gradient")} right.{" "}
       {decisive && (
         <>
           Look at <code>{decisive.written ?? decisive.name}</code>. {decisive.message}
