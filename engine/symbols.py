@@ -79,7 +79,7 @@ def _simplified(name: str, operands: Sequence[Symbol]) -> Symbol | None:
             return first
         case "detach":
             return first
-        case "div" if first.tex.level == SIGNED:
+        case "div" if first.tex.level == SIGNED and first.tex.text.startswith("-"):
             return -(Symbol(Tex(first.tex.text[1:]), first.value and -first.value) / last)
         case _:
             return None

@@ -70,6 +70,11 @@ class ArrayOperation:
     """Forward mode's rule: the operation itself on the tangent, or the same rule as going back."""
     slides: bool = False
     """Whether its cells are one window at each position in turn."""
+    chains: bool = False
+    """Whether its cells are made from one another. The adjoint that its box shows then has those ways in it
+    already, so a rule cannot start from there."""
+    coins: str = ""
+    """A name that its rules make up, as a norm's do σ. One formula cannot use it for two things."""
     sign: str = ""
     """What its box shows, where that is not the name."""
     form: Callable[..., Tex] | None = None

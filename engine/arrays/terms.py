@@ -1,8 +1,11 @@
 """The array table's rules run on terms: formulas that know their numbers.
 
-An explanation shows a term's formula, and a test holds its numbers equal to the scalar sweep's.
+A formula has to be true as it is printed. So it is read as NumPy would read it: operands broadcast, a
+reduction drops the axes that its subscript names, and `[:, None]` puts one back.
 """
 
+import math
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -11,17 +14,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..groups import Floats
-from ..notation import ATOM, CALL, POWER, PRODUCT, SIGNED, Form, Tex, call
+from ..notation import ATOM, CALL, POWER, PRODUCT, SIGNED, SUM, Form, Tex, bracket, escape, number_tex
 from ..operations import MUL, OPERATIONS
 from ..operators import Operators
 from ..row import Algebra, Operation
 from ..symbols import Symbol
+from .axes import along, axes_tex, reshaped, size_tex, transposed, trimmed
 from .building import plain
 from .row import ArrayOperation
-from .shapes import Axis, Shape
+from .shapes import Axis, Shape, reduced_axes, reduced_shape
 from .table import row_named
 
-_TRANSPOSED = r"^{\top}"
+_INDEX_LETTERS = "qrstjklmabdfgh"
+_UNWRITTEN = ("axis", "keepdims", "classes", "indices", "flat_at_zero")
+"""The options that a call shows in another way, that are too long to list, or that change no value."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,12 @@ class Term(Operators):
     numbers: Floats
     carries: bool = False
     """Whether the adjoint is in it. What meets such a term is a local derivative, and takes that colour."""
+    reads_as: Shape | None = None
+    """The shape that the formula has as it is printed, where that only broadcasts to the numbers' shape."""
+    is_loose: bool = False
+    """Whether it is a product that does not commute with ⊙, and so needs brackets beside one."""
+    factors: "tuple[Term, Term] | None" = None
+    """If it is a product of two matrices."""
 
     @classmethod
     def of(cls, given: "Term | float") -> "Term":
@@ -44,27 +56,68 @@ class Term(Operators):
         return self.numbers.shape
 
     @property
+    def printed_shape(self) -> Shape:
+        return self.shape if self.reads_as is None else self.reads_as
+
+    @property
     def ndim(self) -> int:
         return self.numbers.ndim
 
     @property
     def mT(self) -> "Term":  # noqa: N802 - NumPy's name
-        return Term(Symbol(transposed(self.tex)), self.numbers.mT, self.carries)
+        if self.factors:
+            return self.factors[1].mT @ self.factors[0].mT
+        if not self.printed_shape:
+            return replace(self, numbers=self.numbers.mT)
+        return Term(Symbol(transposed(self.in_full().tex)), self.numbers.mT, self.carries)
 
     def reshape(self, shape: Shape) -> "Term":
-        """The formula stays as it is: a reader lines the axes up."""
-        return replace(self, numbers=self.numbers.reshape(shape))
+        """The formula says so, unless broadcasting does the same."""
+        numbers = self.numbers.reshape(shape)
+        if numbers.shape == self.shape:
+            return self
+        if not self.printed_shape:
+            return replace(self, numbers=numbers, reads_as=())
+        term = self.with_copies()
+        old, new = term.printed_shape, numbers.shape
+        if trimmed(old) == trimmed(new) and len(old) <= len(new):
+            return replace(term, numbers=numbers, reads_as=old, factors=None)
+        return Term(Symbol(reshaped(term.tex, old, trimmed(new))), numbers, self.carries, trimmed(new))
+
+    def with_copies(self) -> "Term":
+        """With a formula that has a number for each cell, as L̄ · 1 has where L̄ alone would broadcast."""
+        if math.prod(self.printed_shape) == self.numbers.size and (self.printed_shape or not self.ndim):
+            return self
+        ones = Term(Symbol(Tex(rf"\mathbf{{1}}_{{{size_tex(self.shape)}}}", POWER)), np.ones(self.shape))
+        return replace(self, symbol=Symbol(self.tex)) * ones
+
+    def in_full(self) -> "Term":
+        """With a formula of exactly its shape, for a product or for an operation that counts axes."""
+        term = self.with_copies()
+        if term.printed_shape == self.shape:
+            return term
+        return Term(Symbol(reshaped(term.tex, term.printed_shape, self.shape)), self.numbers, self.carries)
+
+    def as_column(self) -> "Term":
+        """A vector is a column already, to a reader."""
+        return replace(self.in_full(), numbers=self.numbers[:, None], reads_as=None, factors=None)
 
     def written(self, text: str, level: int = ATOM) -> "Term":
-        return replace(self, symbol=Symbol(Tex(text, level)))
+        """The same formula, marked up."""
+        return Term(Symbol(Tex(text, level)), self.numbers, self.carries, self.reads_as)
+
+    def called(self, name: str) -> "Term":
+        """Under a name of its own, which stands for it in its whole shape."""
+        return Term(Symbol(Tex(name)), self.numbers, self.carries)
 
     def as_adjoint(self) -> "Term":
         return replace(self.written(rf"\adj{{{self.tex.text}}}", POWER), carries=True)
 
     def sized(self) -> "Term":
-        """With its shape written under it."""
-        size = r"{\times}".join(map(str, self.shape))
-        return self.written(rf"\underbrace{{{self.tex.text}\vphantom{{_1}}}}_{{{size}}}") if size else self
+        """With its shape written under it. It keeps its brackets, since the page may leave the shape out."""
+        if not (size := size_tex(self.printed_shape)):
+            return self
+        return self.written(rf"\underbrace{{{self.tex.within(POWER)}\vphantom{{_1}}}}_{{{size}}}")
 
     @staticmethod
     def apply(op: Operation, *operands: Any) -> "Term":
@@ -73,25 +126,37 @@ class Term(Operators):
             numbers = np.asarray(op.array_kernel(*(each.numbers for each in terms)), float)
         carries = any(each.carries for each in terms)
         symbol = Symbol.apply(op, *(each.symbol for each in terms))
-        if op is MUL and not any(each.symbol.is_just(1) or each.symbol.is_just(0) for each in terms):
-            sign = r"\odot" if all(each.ndim for each in terms) else r"\cdot" if carries else ""
-            if sign:
-                symbol = Symbol(
-                    Form(f"#1 {sign} #2", PRODUCT, (SIGNED, PRODUCT)).fill([each.tex for each in terms])
-                )
-        return Term(symbol, numbers, carries)
+        if same := next((each for each in terms if each.symbol is symbol), None):
+            return Term(symbol, numbers, carries, same.printed_shape, same.is_loose)
+        if symbol.literal:
+            return Term(symbol, numbers, carries, ())
+        if op is MUL:
+            symbol = Symbol(_times(*terms)) if carries or all(t.printed_shape for t in terms) else symbol
+        is_loose = symbol.tex.level in (SIGNED, PRODUCT) and (
+            op.name == "mod" or (terms[0].is_loose and not (op is MUL and terms[1].printed_shape))
+        )
+        return Term(
+            symbol, numbers, carries, np.broadcast_shapes(*(t.printed_shape for t in terms)), is_loose
+        )
 
     def __matmul__(self, other: "Term") -> "Term":
-        left, right = (each.sized().tex.within(POWER) for each in _coloured([self, other]))
-        symbol = Symbol(Tex(rf"{left}\,{right}", PRODUCT))
-        return Term(symbol, self.numbers @ other.numbers, self.carries or other.carries)
+        factors = self.in_full(), other.in_full()
+        left, right = (each.sized().tex.text for each in _coloured(factors))
+        return Term(
+            Symbol(Tex(rf"{left}\,{right}", PRODUCT)),
+            self.numbers @ other.numbers,
+            self.carries or other.carries,
+            is_loose=True,
+            factors=factors if min(self.ndim, other.ndim) > 1 else None,
+        )
 
 
-def transposed(matrix: Tex) -> Tex:
-    if matrix.text.endswith(_TRANSPOSED):
-        return Tex(matrix.text.removesuffix(_TRANSPOSED))
-    is_adjoint = matrix.level == POWER and matrix.text.startswith(r"\adj")
-    return Tex((f"{{{matrix.text}}}" if is_adjoint else matrix.within(ATOM)) + _TRANSPOSED, POWER)
+def _times(left: Term, right: Term) -> Tex:
+    is_cellwise = bool(left.printed_shape and right.printed_shape)
+    first = left.tex.within(POWER if left.is_loose and right.printed_shape else SIGNED)
+    second = right.tex.within(POWER if right.is_loose else PRODUCT)
+    sign = r"\odot" if is_cellwise else r"\cdot"
+    return Tex(f"{first} {sign} {second}", SIGNED if left.tex.level == SIGNED else PRODUCT)
 
 
 def _coloured(operands: Sequence[Any]) -> list[Term]:
@@ -122,15 +187,38 @@ class Terms:
 
     def stated(self, template: str, numbers: ArrayLike, *parts: Term, level: int = CALL) -> Term:
         """A term that the operators cannot spell. In the template, `#1` is the first part."""
-        tex = Form(template, level, (POWER,) * len(parts)).fill([each.tex for each in _coloured(parts)])
+        whole = _coloured([each.with_copies() for each in parts])
+        tex = Form(template, level, (POWER,) * len(parts)).fill([each.tex for each in whole])
         return Term(Symbol(tex), np.asarray(numbers, float), any(each.carries for each in parts))
 
+    def indices(self, wanted: str, *parts: Term) -> list[str]:
+        """A letter for each index of a sum over `parts`: the one that is wanted, unless they use it."""
+        bare = re.sub(
+            r"\\(text|mathit|operatorname)\{[^{}]*\}|\\[a-zA-Z]+", "", " ".join(t.tex.text for t in parts)
+        )
+        spare = (each for each in _INDEX_LETTERS if each not in bare)
+        return [each if each not in bare else next(spare, f"{each}_{{{len(bare)}}}") for each in wanted]
+
+    def along(self, x: Term, axis: Axis) -> str:
+        """The subscript that names the axes."""
+        return along(reduced_axes(x.shape, axis), x.ndim)
+
     def inner(self, a: Term, b: Term, axis: Axis) -> Term:
-        numbers = (a.numbers * b.numbers).sum(axis, keepdims=True)
-        return self.stated(r"\langle #1, #2\rangle", numbers, a, b, level=ATOM)
+        numbers = (a.numbers * b.numbers).sum(axis)
+        template = rf"\langle #1, #2\rangle{self.along(a, axis)}"
+        term = self.stated(template, numbers, a.in_full(), b.in_full(), level=CALL)
+        return term.reshape(reduced_shape(a.shape, axis, keepdims=True))
+
+    def summed(self, term: Term, axes: Sequence[int], over: str = "") -> Term:
+        """Σ along some axes, which `over` may name in words."""
+        term = term.in_full()
+        over = rf"\text{{{over or 'all cells'}}}" if over or len(axes) == term.ndim else axes_tex(axes)
+        tex = Tex(rf"\sum_{{{over}}} {term.tex.within(PRODUCT)}", SUM)
+        return Term(Symbol(tex), np.asarray(term.numbers.sum(tuple(axes))), term.carries)
 
     def captioned(self, term: Term, words: str) -> Term:
-        return term.written(rf"\underbrace{{{term.tex.text}}}_{{\text{{{words}}}}}", PRODUCT)
+        marked = term.written(rf"\underbrace{{{term.tex.within(PRODUCT)}}}_{{\text{{{words}}}}}", PRODUCT)
+        return replace(marked, is_loose=term.is_loose)
 
 
 TERMS = Terms()
@@ -138,16 +226,46 @@ TERMS = Terms()
 
 def applied(row: ArrayOperation, operands: Sequence[Any], options: Mapping[str, Any]) -> Term:
     """A row on terms."""
-    given = [each for each in operands if each is not None]
     if row.kind == "elementwise":
-        return Term.apply(OPERATIONS[row.name], *given)
-    numbers = plain(row, *(each and Term.of(each).numbers for each in operands), **options)
-    terms = _coloured(given)
-    return Term(Symbol(typeset(row, terms)), numbers, any(each.carries for each in terms))
+        return Term.apply(OPERATIONS[row.name], *(each for each in operands if each is not None))
+    if options.get("keepdims"):
+        kept = reduced_shape(operands[0].shape, options["axis"], keepdims=True)
+        return applied(row, operands, {**options, "keepdims": False}).reshape(kept)
+    terms = [None if each is None else Term.of(each) for each in operands]
+    numbers = np.asarray(plain(row, *(each and each.numbers for each in terms), **options))
+    carries = any(each.carries for each in terms if each)
+    tex = typeset(row, terms, options)
+    return Term(Symbol(tex), numbers, carries, is_loose=tex.level == PRODUCT)
 
 
-def typeset(row: ArrayOperation, terms: Sequence[Term]) -> Tex:
-    return row.form(*terms) if row.form else call(row.name, [each.tex for each in terms])
+def typeset(row: ArrayOperation, operands: Sequence[Term | None], options: Mapping[str, Any]) -> Tex:
+    """The call, with its axis and with each other option that is not the default."""
+    given = _coloured([each for each in operands if each])
+    if row.kind != "elementwise":
+        given = [each.with_copies() if row.slides else each.in_full() for each in given]
+    settings = [
+        rf"\text{{{escape(name)}}}{{=}}{_option_tex(value)}"
+        for name, value in options.items()
+        if name not in _UNWRITTEN and value is not None and not np.array_equal(value, row.options[name])
+    ]
+    if row.form and not settings:
+        return row.form(*given)
+    listed = [each.tex.text for each in given]
+    for at, each in enumerate(operands):
+        if each is None and any(operands[at:]):
+            listed.insert(at, r"\text{None}")
+    axis = TERMS.along(given[0], options["axis"]) if "axis" in options else ""
+    tex = Tex(rf"\operatorname{{{escape(row.name)}}}{axis}{bracket(', '.join(listed + settings))}", CALL)
+    if not options.get("keepdims"):
+        return tex
+    dropped, kept = (reduced_shape(given[0].shape, options["axis"], keepdims=each) for each in (False, True))
+    return tex if trimmed(dropped) == trimmed(kept) else reshaped(tex, dropped, trimmed(kept))
+
+
+def _option_tex(value: Any) -> str:
+    if isinstance(value, (bool, str)):
+        return rf"\text{{{escape(str(value))}}}"
+    return f"({', '.join(map(_option_tex, value))})" if np.ndim(value) else number_tex(float(value), 4).text
 
 
 class Contribution(NamedTuple):
@@ -169,19 +287,25 @@ def pushed(
     term = rule.product(TERMS, dy, y, *operands, **options)
     if term is None or operand is None:
         return None
+    if term.symbol.is_just(0) or dy.symbol.is_just(0):
+        return Contribution(Term(Symbol.of(0), np.zeros(operand.shape), True, ()), rule.words)
     whole = np.broadcast_shapes(term.shape, operand.shape)
     padded = (1,) * (len(whole) - operand.ndim) + operand.shape
     axes = tuple(axis for axis, size in enumerate(whole) if padded[axis] != size)
-    term = replace(term, numbers=np.broadcast_to(term.numbers, whole).sum(axes).reshape(operand.shape))
+    if whole != term.shape:
+        numbers = np.broadcast_to(term.numbers, whole)
+        term = replace(term, numbers=numbers, reads_as=term.printed_shape, factors=None)
     if not axes:
-        return Contribution(term, rule.words)
-    over, words = "copies", "It was broadcast, so its adjoint is the sum over its copies."
-    if row.kind != "elementwise":
-        over, words = "batch" if operand.ndim else over, rule.words
-    elif axes == (0,) and len(whole) == 2:
+        return Contribution(term.reshape(operand.shape), rule.words)
+    is_batch, words = axes == (0,) and len(whole) > 1, rule.words
+    if row.kind == "elementwise" and is_batch and len(whole) == 2:
         how = "added to" if row.name == "add" else "used in"
-        over, words = "batch", f"It was {how} every row, so its adjoint is a sum over the batch."
-    return Contribution(term.written(rf"\sum_{{\text{{{over}}}}} {term.tex.within(SIGNED)}", SIGNED), words)
+        words = f"It was {how} every row, so its adjoint is a sum over the batch."
+    elif row.kind == "elementwise":
+        words = "It was broadcast, so its adjoint is the sum over its copies."
+    if operand.numbers.size == 1:
+        is_batch, axes = False, tuple(range(len(whole)))
+    return Contribution(TERMS.summed(term, axes, "batch" * is_batch).reshape(operand.shape), words)
 
 
 def pulled(

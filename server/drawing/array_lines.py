@@ -1,7 +1,7 @@
 """What a line of array operations says: the table's rules, one inside the other."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cached_property, reduce
 from operator import add
 from typing import Any, NamedTuple
@@ -17,9 +17,10 @@ from ...engine.notation import Tex
 from ...engine.operations import CONSTANT
 from ...engine.symbols import Symbol
 from .folding import Part
+from .operands import Operands, key_of
 from .wiring import Wiring
 
-_LONGEST = 700
+_LONGEST = 800
 """Characters of TeX."""
 
 
@@ -33,10 +34,8 @@ class _Use(NamedTuple):
 class ArrayLine:
     """It has no formulas if an operation is no row of the table, or takes only a piece of another."""
 
-    def __init__(
-        self, graph: Graph, wiring: Wiring, box: int, name: Tex, symbol: Callable[[Ids], Symbol]
-    ) -> None:
-        self._wiring, self._box, self._name, self._symbol = wiring, box, name, symbol
+    def __init__(self, graph: Graph, wiring: Wiring, box: int, name: Tex, operands: Operands) -> None:
+        self._wiring, self._box, self._name, self._operands = wiring, box, name, operands
         self._nodes, self._varies = graph.nodes, graph.varies
 
     def _use(self, part: Part) -> _Use | None:
@@ -67,7 +66,7 @@ class ArrayLine:
             ):
                 return []
             with np.errstate(all="ignore"):
-                made[_key(use.cells)] = result = applied(use.row, operands, use.options)
+                made[key_of(use.cells)] = result = applied(use.row, operands, use.options)
             if len(result.tex.text) > _LONGEST:
                 return []
             written.append((use, operands, result))
@@ -78,8 +77,8 @@ class ArrayLine:
         values = np.array([self._nodes[id_].value for id_ in cells]).reshape(ids.shape)
         inside = any(self._wiring.owner[id_] == self._box for id_ in cells)
         if inside and (ids.ndim or self._nodes[cells[0]].op is not CONSTANT):
-            return made.get(_key(ids))
-        return Term(self._symbol(ids), values)
+            return made.get(key_of(ids))
+        return self._operands.term(ids, values)
 
     def definition(self) -> str | None:
         return self._written[-1][2].tex.text if self._written else None
@@ -87,31 +86,37 @@ class ArrayLine:
     @cached_property
     def rules(self) -> dict[int, tuple[str, str]]:
         """By the box that an edge comes from: what receives, and what is added to it."""
-        if not self._written:
+        if not self._written or self._written[-1][0].row.chains:
             return {}
         *inner, (last, operands, result) = self._written
         named = Term(Symbol(self._name), result.numbers)
-        adjoints: defaultdict[bytes, list[Term]] = defaultdict(list, {_key(last.cells): [named.as_adjoint()]})
-        receivers: defaultdict[int, dict[bytes, Term]] = defaultdict(dict)
+        adjoints: defaultdict[bytes, list[Term]] = defaultdict(
+            list, {key_of(last.cells): [named.as_adjoint()]}
+        )
+        coined: defaultdict[bytes, set[tuple[str, bytes]]] = defaultdict(set)
+        receivers: defaultdict[int, dict[bytes, tuple[Ids, Term]]] = defaultdict(dict)
         for use, terms, value in reversed([*inner, (last, operands, named)]):
-            upstream = reduce(add, adjoints[_key(use.cells)])
+            key = key_of(use.cells)
+            upstream = reduce(add, adjoints[key])
+            names = coined[key] | ({(use.row.coins, key)} if use.row.coins else set())
             for position, (ids, term) in enumerate(zip(use.operands, terms, strict=True)):
                 if ids is None or term is None or not ids.size:
                     continue
                 if found := pushed(use.row, position, upstream, value, terms, use.options):
-                    adjoints[_key(ids)].append(found.term)
+                    adjoints[key_of(ids)].append(found.term)
+                    coined[key_of(ids)] |= names
                 elif any(self._varies[id_] or self._nodes[id_].operands for id_ in ids.flat):
                     return {}
                 for source in {self._wiring.owner[id_] for id_ in ids.flat}:
-                    receivers[source][_key(ids)] = term
-        rules = {
-            source: (term.as_adjoint().sized().tex.text, reduce(add, adjoints[key]).tex.text)
-            for source, terms in receivers.items()
-            for key, term in terms.items()
-            if len(terms) == 1 and adjoints[key] and sum(key in each for each in receivers.values()) == 1
-        }
+                    receivers[source][key_of(ids)] = ids, term
+        rules: dict[int, tuple[str, str]] = {}
+        for source, uses in receivers.items():
+            names = set[tuple[str, bytes]]().union(*(coined[key] for key in uses))
+            is_one = (
+                source != self._box and len({self._operands.identity(ids) for ids, _ in uses.values()}) == 1
+            )
+            is_shared = any(key in other for key in uses for other in receivers.values() if other is not uses)
+            if is_one and not is_shared and all(map(adjoints.get, uses)) and len(dict(names)) == len(names):
+                sides = [self._operands.receiving(*uses[key], each) for key in uses for each in adjoints[key]]
+                rules[source] = sides[0][0].tex.text, reduce(add, [term for _, term in sides]).tex.text
         return {source: sides for source, sides in rules.items() if len(sides[1]) <= _LONGEST}
-
-
-def _key(ids: Ids) -> bytes:
-    return repr(ids.shape).encode() + ids.astype(np.intp).tobytes()

@@ -2,29 +2,29 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import add
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...engine.arrays.row import ArrayOperation
 from ...engine.arrays.table import row_of
-from ...engine.arrays.terms import Term, pulled, pushed, transposed, typeset
+from ...engine.arrays.terms import Term, pulled, pushed, typeset
 from ...engine.groups import Group, Ids
-from ...engine.notation import Tex, call
-from ...engine.operations import CONSTANT
+from ...engine.notation import call
 from ...engine.symbols import Symbol
 from ...engine.trace import Trace
 from .folding import Fold
 from .formulas import Formulas, as_tex
-from .naming import indexed
+from .operands import Operands
 from .schema import Name
 from .wiring import Bundle, Wiring
 
 
 class ArrayRules:
     def __init__(self, trace: Trace, wiring: Wiring, names: Sequence[Name], formulas: Formulas) -> None:
-        self._wiring, self._names, self._formulas = wiring, names, formulas
+        self._wiring, self._names, self.operands = wiring, names, Operands(wiring, names, formulas)
         self._nodes, self._reverse = trace.graph.nodes, trace.mode == "reverse"
         self._terms: dict[int, list[Term | None]] = {}
 
@@ -32,8 +32,10 @@ class ArrayRules:
         """X W₁"""
         if (group := self._operation(box)) is None:
             return None
-        row, terms = row_of(group), [each for each in self._operands(box, group) if each]
-        return (typeset(row, terms) if row else call(group.label, [each.tex for each in terms])).text
+        terms = self._operands(box, group)
+        if row := row_of(group):
+            return typeset(row, terms, group.options or {}).text
+        return call(group.label, [each.tex for each in terms if each]).text
 
     def rule(self, bundle: Bundle) -> tuple[str, str, str]:
         """What receives along one bundle, what is added to it, and a sentence where there is one to say."""
@@ -51,38 +53,38 @@ class ArrayRules:
         assert group.cells is not None
         terms, options = self._operands(bundle.target, group), group.options or {}
         positions = self._positions(group, bundle)
-        operand = terms[positions[0]] if positions else None
-        if operand is None or any(
-            each and each.tex != operand.tex for each in map(terms.__getitem__, positions)
-        ):
+        used = [ids for at in positions if (ids := group.operands[at]) is not None]
+        if row.chains or not used or len({self.operands.identity(ids) for ids in used}) > 1:
             return None
         cell = self._cell(group, bundle, positions[0])
         if cell is None or (cell and not (self._reverse and len(positions) == 1)):
             return None
-        y = Term(Symbol(as_tex(self._names[bundle.target])), self._values[group.cells])
-        dx, dy = operand.as_adjoint(), y.as_adjoint()
-        if row.kind == "elementwise":
-            dx, dy = dx.sized(), dy.sized()
-        if not self._reverse:
-            tangents = [pulled(row, at, dx, y, terms, options) for at in positions]
-            added = " + ".join(each.tex.text for each in tangents if each)
-            return (y.as_adjoint().sized().tex.text, added, "") if all(tangents) else None
-        found = [each for at in positions if (each := pushed(row, at, dy, y, terms, options))]
-        if len(found) < len(positions):
-            return None
-        added = " + ".join(each.term.tex.text for each in found)
-        words = (
-            found[0].words if len(found) == 1 else f"It is used {len(found)} times here, and the uses add up."
+        y = Term(Symbol(as_tex(self._names[bundle.target])), np.asarray(self._values[group.cells]))
+        dy = y.as_adjoint().sized() if row.kind == "elementwise" else y.as_adjoint()
+        sides: list[tuple[Term, Term]] = []
+        words = ""
+        for at, ids in zip(positions, used, strict=True):
+            operand = terms[at]
+            assert operand is not None
+            if self._reverse:
+                if not (found := pushed(row, at, dy, y, terms, options)):
+                    return None
+                words = found.words
+                sides.append(self.operands.receiving(ids, operand, found.term))
+            else:
+                dx = operand.as_adjoint().sized() if row.kind == "elementwise" else operand.as_adjoint()
+                if not (tangent := pulled(row, at, dx, y, terms, options)):
+                    return None
+                sides.append((y.as_adjoint().sized(), tangent))
+        receiver, added = sides[0][0], reduce(add, [term for _, term in sides])
+        if self._reverse and len(sides) > 1:
+            words = f"It is used {len(sides)} times here, and the uses add up."
+        if not cell:
+            return receiver.tex.text, added.tex.text, words
+        share = (
+            rf"\left[{added.in_full().tex.text}\right]_{{{cell}}}" if added.printed_shape else added.tex.text
         )
-        if cell:
-            return rf"\adj{{{self._names[bundle.source]['tex']}}}", rf"\left[{added}\right]_{{{cell}}}", words
-        if row.slides:  # On a blackboard, its image has no axis for a channel.
-            operand = operand.reshape(self._own_shape(bundle.source, operand))
-        return operand.as_adjoint().sized().tex.text, added, words
-
-    def _own_shape(self, box: int, operand: Term) -> tuple[int, ...]:
-        cells = self._wiring.faces[box].cells
-        return cells.shape if cells.size == operand.numbers.size else operand.shape
+        return rf"\adj{{{self._names[bundle.source]['tex']}}}", share, words
 
     def _positions(self, group: Group, bundle: Bundle) -> list[int]:
         """Which of the group's operands come along the bundle."""
@@ -121,32 +123,10 @@ class ArrayRules:
     def _operands(self, box: int, group: Group) -> list[Term | None]:
         if box not in self._terms:
             self._terms[box] = [
-                None if ids is None else Term(self.symbol(ids), np.asarray(self._values[ids]))
+                None if ids is None else self.operands.term(ids, np.asarray(self._values[ids]))
                 for ids in group.operands
             ]
         return self._terms[box]
-
-    def symbol(self, ids: Ids) -> Symbol:
-        """What to call some cells, after the boxes that show them."""
-        if not ids.ndim:
-            scalar = self._formulas.symbol(ids.item())
-            return scalar if self._nodes[ids.item()].op is CONSTANT else Symbol(scalar.tex)
-        wiring, flat = self._wiring, ids.ravel().tolist()
-        boxes = list(dict.fromkeys(wiring.owner[id_] for id_ in flat))
-        # Cells that were taken out to be followed still belong to their array.
-        for box in boxes:
-            name, cells = as_tex(self._names[box]), wiring.faces[box].cells
-            if np.array_equal(cells, ids):
-                return Symbol(name)
-            if cells.ndim > 1 and np.array_equal(cells.mT, ids):
-                return Symbol(transposed(name))
-        if len(boxes) == 1 and np.array_equal(wiring.faces[boxes[0]].cells.ravel(), ids.ravel()):
-            return Symbol(as_tex(self._names[boxes[0]]))  # Only reshaped, and its shape is written under it.
-        if len(boxes) == 1:
-            whole, rows = self._names[boxes[0]], _rows_of(wiring.faces[boxes[0]].cells, ids)
-            return Symbol(Tex(indexed(whole, rows)["tex"] if rows else whole["tex"] + r"[\dots]"))
-        listed = [self._names[box]["tex"] for box in boxes[:3]] + [r"\dots"] * (len(boxes) > 3)
-        return Symbol(Tex(f"[{', '.join(listed)}]"))
 
 
 def _on_rows(group: Group, fold: Fold) -> Group | None:
@@ -169,14 +149,3 @@ def _on_rows(group: Group, fold: Fold) -> Group | None:
 
 def _shape(ids: Ids | None) -> tuple[int, ...]:
     return () if ids is None else ids.shape
-
-
-def _rows_of(cells: Ids, ids: Ids) -> str:
-    """The index that picks `ids` out of `cells`, if they are whole rows."""
-    if cells.ndim and len(found := np.argwhere(cells == ids.flat[0])):
-        first = found[0][0]
-        if np.array_equal(cells[first], ids):
-            return str(first)
-        if np.array_equal(cells[first : first + len(ids)], ids):
-            return f"{first}:{first + len(ids)}"
-    return ""

@@ -46,11 +46,13 @@ class Labels:
             if part.fold and part.fold.members and not any(each.fold for each in part.fold.members)
         }
         self._array_lines = {
-            box: ArrayLine(program.graph, wiring, box, as_tex(self._box_names[box]), self._rules.symbol)
+            box: ArrayLine(program.graph, wiring, box, as_tex(self._box_names[box]), self._rules.operands)
             for box, part in enumerate(wiring.parts)
             if part.fold and part.fold.members and box not in self._lines
         }
-        self._products = [small_product(wiring, box, self._rules.symbol) for box in range(len(wiring.parts))]
+        self._products = [
+            small_product(wiring, box, self._rules.operands) for box in range(len(wiring.parts))
+        ]
         self._operands = [0] * len(wiring.parts)
         """Per box, how many edges into it have been told."""
         self._warnings = {

@@ -1,13 +1,11 @@
 """A product of small matrices as it is written out by hand: the two factors, side by side with the result."""
 
-from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-from ...engine.arrays.terms import transposed
-from ...engine.groups import Ids
+from ...engine.arrays.axes import transposed
 from ...engine.notation import Tex
-from ...engine.symbols import Symbol
 from ...engine.trace import Mode
+from .operands import Operands
 from .schema import CellMatrix
 from .sizes import is_small
 from .wiring import Wiring
@@ -21,6 +19,8 @@ class _DrawnFactor(NamedTuple):
     cells: list[list[int]]
     is_turned: bool
     """Whether it stands here as its transpose, as a vector does that is a row."""
+    is_transposed: bool
+    """Whether the program transposed it. Its adjoint is then worked out as its box has it."""
 
     def turned(self) -> "_DrawnFactor":
         return self._replace(
@@ -49,12 +49,16 @@ class SmallProduct(NamedTuple):
             if operand:
                 return left.matrix(), right.matrix("adjoint"), result.matrix("adjoint")
             return left.matrix("adjoint"), right.matrix(), result.matrix("adjoint")
+        if operand and right.is_transposed:
+            return result.turned().matrix("adjoint"), left.matrix(), right.turned().matrix("adjoint")
+        if not operand and left.is_transposed:
+            return right.matrix(), result.turned().matrix("adjoint"), left.turned().matrix("adjoint")
         if operand:
             return left.turned().matrix(), result.matrix("adjoint"), right.matrix("adjoint")
         return result.matrix("adjoint"), right.turned().matrix(), left.matrix("adjoint")
 
 
-def small_product(wiring: Wiring, box: int, symbol: Callable[[Ids], Symbol]) -> SmallProduct | None:
+def small_product(wiring: Wiring, box: int, operands: Operands) -> SmallProduct | None:
     fold = wiring.parts[box].fold
     group = fold.group if fold and not fold.is_range else None
     if not (group and group.label == "matmul" and group.factors and group.cells is not None):
@@ -73,7 +77,8 @@ def small_product(wiring: Wiring, box: int, symbol: Callable[[Ids], Symbol]) -> 
             return None
         columns = ids.shape[1]
         cells = [[at for _, at in places[start : start + columns]] for start in range(0, ids.size, columns)]
-        factors.append(
-            _DrawnFactor(symbol(written).tex, places[0][0], cells, written.ndim == 1 and columns > 1)
-        )
+        name, is_transposed = operands.name(written), operands.is_transposed(written)
+        is_turned = is_transposed or (written.ndim == 1 and columns > 1)
+        tex = transposed(name) if is_transposed else name
+        factors.append(_DrawnFactor(tex, places[0][0], cells, is_turned, is_transposed))
     return SmallProduct(*factors)

@@ -55,12 +55,12 @@ def _attention(
 def _stated_weights(m: M, q: Block, k: Block, mask: Block, is_causal: bool, scale: float | None) -> Block:
     scores = q.numbers @ k.numbers.mT * _scale(q, scale) + (mask.numbers if mask else 0)
     scores = scores + _future(*scores.shape[-2:]) if is_causal else scores
-    return m.softmax(m.stated("", scores)).written(r"\mathit{weights}")
+    return m.softmax(m.stated("", scores)).called(r"\text{weights}")
 
 
 def _to_scores(m: M, dy: Block, y: Block, q: Block, k: Block, v: Block, mask: Block, **options: Any) -> Block:
     p, dp = _stated_weights(m, q, k, mask, **options), dy @ v.mT
-    return (p * (dp - m.inner(dp, p, -1))).written(r"\mathit{scores}").as_adjoint()
+    return (p * (dp - m.inner(dp, p, -1))).called(r"\text{scores}").as_adjoint()
 
 
 def _to_query(m: M, dy: Block, y: Block, q: Block, k: Block, *rest: Block, **options: Any) -> Block:
@@ -95,6 +95,6 @@ ATTENTION = (
                     "A value gets the adjoint of every token that attended to it, by that weight."),
                Rule(_to_scores, "The mask was added to the scores.")],
         torch=_in_pytorch,
-        aliases=("scaled_dot_product_attention",), in_steps=True,
+        aliases=("scaled_dot_product_attention",), in_steps=True, coins="weights",
     ),
 )  # fmt: skip

@@ -135,7 +135,7 @@ def _focal_rule(
     if t is not None:
         return None
     wanted, predicted = _wanted(m, z, t, classes), m.softmax(z)
-    p = m.inner(predicted, wanted, -1).written("p")
+    p = m.inner(predicted, wanted, -1).called(r"p_{\text{right}}")
     return _per_row(
         dl, (1 - p) ** gamma * (1 - gamma * p * m.log(p) / (1 - p)) * (predicted - wanted), reduction
     )
@@ -149,7 +149,7 @@ CLASS_LOSSES = (
         rules=[Rule(_to_logits,
                     "Softmax's slope cancels against the loss's, which leaves prediction − target."),
                Rule(_to_target, "Each class costs minus the logarithm of its probability.")],
-        torch=_in_pytorch,
+        torch=_in_pytorch, coins="target",
     ),
     ArrayOperation(
         "nll_loss", "Minus the mean log-probability of the right class",
@@ -159,6 +159,7 @@ CLASS_LOSSES = (
                         _per_row(dl, -_wanted(m, x, None, classes), reduction),
                     "Only the right class of each row is read, so only it gets anything.")],
         torch=lambda x, classes, reduction: f"F.nll_loss({_rows(x, classes)}{how(reduction)})",
+        coins="target",
     ),
     ArrayOperation(
         "focal_loss", "Cross-entropy times (1 − p)^gamma, which discounts easy examples",
@@ -167,6 +168,6 @@ CLASS_LOSSES = (
         rules=[Rule(_focal_rule, "It is prediction − target, which fades as the right class's p nears 1."),
                Rule(lambda *_, **__: None, "")],
         torch=lambda *_, **__: None,
-        aliases=("focal",),
+        aliases=("focal",), coins="target",
     ),
 )  # fmt: skip

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...notation import PRODUCT, SIGNED, SUM, Tex, infix
+from ...notation import PRODUCT, SUM, Tex, infix
 from ...operations import OPERATIONS
 from ..row import ArrayOperation, Block, Code, M, Rule
 from ..shapes import Cells, Shape, ShapeError
@@ -80,26 +80,30 @@ def _convolution(axes: int) -> ArrayOperation:
         kernels = k.numbers.reshape(groups, k.shape[0] // groups, k.shape[1], -1)
         spread = np.einsum("ngop,gock->ngcpk", by_group(dy, k, groups), kernels)
         numbers = window(x.shape, k.shape, **options).scatter(spread).reshape(x.shape)
-        return m.stated(
-            r"\sum_{\text{positions }p} #1[p] \cdot #2\text{ placed at }p", numbers, dy, k, level=SIGNED
+        c, p = m.indices("cp", dy, k)
+        summed = (
+            rf"\sum_{{\text{{kernels }}{c}}}\;\sum_{{\text{{positions }}{p}}} #1[{c},{p}] \cdot #2[{c}]"
+            if k.shape[0] > 1
+            else rf"\sum_{{\text{{positions }}{p}}} #1[{p}] \cdot #2"
         )
+        return m.stated(rf"{summed}\text{{ placed at }}{p}", numbers, dy, k, level=SUM)
 
     def to_kernel(
         m: M, dy: Block, y: Block, x: Block, k: Block, bias: Block, groups: int, **options: Any
     ) -> Block:
         rows = patches(window(x.shape, k.shape, **options), x.numbers, 0.0, groups)
         numbers = (by_group(dy, k, groups) @ rows).sum(axis=0).reshape(k.shape)
-        return m.stated(
-            r"\sum_{\text{positions }p} #1[p] \cdot #2[\text{window at }p]", numbers, dy, x, level=SIGNED
-        )
+        n, p = m.indices("np", dy, x)
+        batch, of = (rf"\sum_{{\text{{examples }}{n}}}\;", f"{n},") if len(rows) > 1 else ("", "")
+        summed = rf"{batch}\sum_{{\text{{positions }}{p}}} #1[{of}{p}] \cdot #2[{of}\text{{window at }}{p}]"
+        return m.stated(summed, numbers, dy, x, level=SUM)
 
     def to_bias(m: M, dy: Block, y: Block, x: Block, k: Block, bias: Block, **_: Any) -> Block:
-        numbers = by_group(dy, k, 1).sum(axis=(0, 1, 3))
-        return m.stated(r"\sum_{\text{positions }p} #1[p]", numbers, dy, level=SIGNED)
+        return m.summed(dy, [axis for axis in range(dy.ndim) if axis != dy.ndim - axes - 1])
 
     def form(x: Block, k: Block, bias: Block = None) -> Tex:
         slid = infix(r"\star", PRODUCT).fill([x.tex, k.tex])
-        return infix("+", SUM).fill([slid, bias.tex]) if bias else slid
+        return infix("+", SUM).fill([slid, bias.reshape((-1, *[1] * axes)).tex]) if bias else slid
 
     row = ArrayOperation(
         name, f"{axes}-D convolution: the kernel slides over x, and each position gives one dot product",
@@ -143,10 +147,14 @@ def _pooling(kind: str, axes: int) -> ArrayOperation:
         cells, size = sliding.gather(x.numbers, filler), math.prod(sliding.size)
         shares = np.arange(size) == cells.argmax(-1, keepdims=True) if is_max else np.full(size, 1 / size)
         numbers = sliding.scatter(dy.numbers.reshape(*cells.shape[:-1], 1) * shares)
-        share = r"[\text{winner at }p]" if is_max else rf"\frac{{1}}{{{size}}}\text{{ over the window at }}p"
-        return m.stated(
-            rf"\sum_{{\text{{positions }}p}} #1[p] \cdot \local{{{share}}}", numbers, dy, level=SIGNED
+        [p] = m.indices("p", dy, x)
+        share = (
+            rf"[\text{{winner at }}{p}]"
+            if is_max
+            else rf"\frac{{1}}{{{size}}}\text{{ over the window at }}{p}"
         )
+        summed = rf"\sum_{{\text{{positions }}{p}}} #1[{p}] \cdot \local{{{share}}}"
+        return m.stated(summed, numbers, dy, level=SUM)
 
     def in_pytorch(x: Code, **options: Any) -> str:
         if len(x.shape) - axes in (1, 2):

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ...notation import ATOM, SIGNED, Tex
+from ...notation import ATOM, SUM, Tex
 from ...operations import OPERATIONS
 from ..row import ArrayOperation, Block, M, Rule
 from ..shapes import Shape, ShapeError, broadcast_shape
@@ -22,12 +22,9 @@ def _embedding_shape(weight: Shape, indices: Any) -> Shape:
 def _to_rows(m: M, dy: Block, y: Block, weight: Block, indices: Any) -> Block:
     numbers = np.zeros(weight.shape)
     np.add.at(numbers, np.asarray(indices, int), dy.numbers)
-    return m.stated(
-        r"\sum_{\text{lookups }i} #1[i]\text{ placed in the row that }i\text{ took}",
-        numbers,
-        dy,
-        level=SIGNED,
-    )
+    [i] = m.indices("i", dy)
+    template = rf"\sum_{{\text{{lookups }}{i}}} #1[{i}]\text{{ placed in the row that }}{i}\text{{ took}}"
+    return m.stated(template, numbers, dy, level=SUM)
 
 
 def _kept(p: float) -> float:

@@ -59,8 +59,8 @@ def _row(
 
     def parts(m: M, x: Block, eps: float, axes: tuple[int, ...]) -> tuple[Block, Block]:
         centred = x - m.mean(x, axis=axes, keepdims=True) if centres else x
-        sigma = m.sqrt(m.mean(centred * centred, axis=axes, keepdims=True) + eps).written(r"\sigma")
-        return (centred / sigma).written(r"\hat{x}"), sigma
+        sigma = m.sqrt(m.mean(centred * centred, axis=axes, keepdims=True) + eps).called(r"\sigma")
+        return (centred / sigma).called(r"\hat{x}"), sigma
 
     def to_input(
         m: M, dy: Block, y: Block, x: Block, weight: Block, *_: Block, eps: float, **options: Any
@@ -77,21 +77,21 @@ def _row(
         )
         return 1 / sigma * ways
 
-    def summed(m: M, term: Block, like: Block, options: dict[str, Any]) -> Block:
+    def summed(m: M, term: Block, options: dict[str, Any]) -> Block:
         if layout is not _per_channel:
             return term  # It lies along the last axes, where broadcasting sums it.
         axes, _ = layout(term.shape, **options)
-        return m.stated(r"\sum_{\text{batch}} #1", term.numbers.sum(axes).reshape(like.shape), term)
+        return m.summed(term, axes, "batch" * (axes == (0,)))
 
     def to_gain(
         m: M, dy: Block, y: Block, x: Block, weight: Block, *_: Block, eps: float, **options: Any
     ) -> Block:
-        return summed(m, dy * parts(m, x, eps, layout(x.shape, **options)[0])[0], weight, options)
+        return summed(m, dy * parts(m, x, eps, layout(x.shape, **options)[0])[0], options)
 
     def to_bias(
         m: M, dy: Block, y: Block, x: Block, weight: Block, bias: Block, eps: float, **options: Any
     ) -> Block:
-        return summed(m, dy, bias, options)
+        return summed(m, dy, options)
 
     ways = (
         "three ways: directly, through the mean and through the variance"
@@ -104,7 +104,14 @@ def _row(
         Rule(to_bias, "The bias was added to every example."),
     ]
     return ArrayOperation(
-        name, summary, expand, shape=shape, rules=rules[: 2 + centres], torch=torch, in_steps=True
+        name,
+        summary,
+        expand,
+        shape=shape,
+        rules=rules[: 2 + centres],
+        torch=torch,
+        in_steps=True,
+        coins="sigma",
     )
 
 

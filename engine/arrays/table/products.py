@@ -14,7 +14,7 @@ def _rows_by_columns(m: M, a: Block, b: Block) -> Block:
 
 
 def _outer(u: Block, v: Block) -> Block:
-    return u.reshape((-1, 1)) @ v.reshape((-1, 1)).mT
+    return u.as_column() @ v.as_column().mT
 
 
 # For matrices, C = A B gives Ā = C̄ Bᵀ and B̄ = Aᵀ C̄. The other cases are the same with a vector for a

@@ -8,7 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from ...notation import SUM
 from ...operations import OPERATIONS
+from ..axes import axes_tex
 from ..row import ArrayOperation, Block, Code, M, Rule
 from ..shapes import Axis, Shape, ShapeError, reduced_axes, reduced_count, reduced_shape
 
@@ -72,7 +74,9 @@ def _to_first(choose: Callable[..., Any], m: M, dy: Block, y: Block, x: Block, a
     moved, last = (np.moveaxis(each, axes, range(-len(axes), 0)) for each in (won, x.numbers))
     runs = last.reshape(*last.shape[: x.ndim - len(axes)], -1)
     moved[...] = (np.arange(runs.shape[-1]) == choose(runs, axis=-1, keepdims=True)).reshape(last.shape)
-    return dy * m.stated(r"[\text{winner}]", won)
+    which = f"first {choose.__name__.removeprefix('arg')}"
+    where = rf"\text{{ along }}{axes_tex(axes)}" if len(axes) < x.ndim else ""
+    return dy * m.stated(rf"[#1\text{{ is the {which}}}{where}]", won, x.in_full())
 
 
 def _degrees(x: Block, axis: Axis, ddof: int) -> int:
@@ -128,8 +132,10 @@ def _running_products(m: M, x: Block, *, axis: int | None = None) -> Block:
 
 
 def _cumprod_rule(m: M, dy: Block, y: Block, x: Block, axis: int | None) -> Block | None:
-    later = np.flip(np.flip(dy.numbers * y.numbers, axis).cumsum(axis), axis).reshape(x.shape)
-    return m.stated(r"\sum_{\text{later}} #1", later, dy * y) / x if x.numbers.all() else None
+    later = np.flip(np.flip(dy.numbers * y.numbers, axis).cumsum(axis), axis)
+    where = f",\\,{axes_tex([axis % x.ndim])}" if axis is not None and x.ndim > 1 else ""
+    total = m.stated(rf"\sum_{{\text{{from here on}}{where}}} #1", later, (dy * y).in_full(), level=SUM)
+    return total.reshape(x.shape) / x if x.numbers.all() else None
 
 
 def _running_shape(x: Shape, axis: int | None) -> Shape:
@@ -203,5 +209,6 @@ STATISTICS = (
         shape=_running_shape,
         rules=[Rule(_cumprod_rule, "A cell is a factor of its own product and of every later one.")],
         torch=lambda x, axis: f"{x}{'.flatten()' * (axis is None)}.cumprod(dim={axis or 0})",
+        chains=True,
     ),
 )  # fmt: skip

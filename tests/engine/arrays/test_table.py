@@ -1,6 +1,7 @@
 """Every row of the array table: its scalars against finite differences, and its rules against its scalars."""
 
 import runpy
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,11 +14,14 @@ from backsweep.engine.arrays.building import plain
 from backsweep.engine.arrays.functions import graph_of
 from backsweep.engine.arrays.recording import ids_of
 from backsweep.engine.arrays.table import ARRAY_OPERATIONS, cellwise, row_of
-from backsweep.engine.arrays.terms import Term, pulled, pushed
+from backsweep.engine.arrays.terms import Term, applied, pulled, pushed
 from backsweep.engine.notation import Tex
 from backsweep.engine.symbols import Symbol
 
 calls = runpy.run_path(str(Path(__file__).with_name("samples.py")))["calls"]
+reader = runpy.run_path(str(Path(__file__).with_name("reader.py")))
+read, softmax = reader["read"], reader["softmax"]
+NAMES = "xwuv"
 every_row = pytest.mark.parametrize("row", ARRAY_OPERATIONS.values(), ids=ARRAY_OPERATIONS)
 
 
@@ -30,7 +34,7 @@ class Call:
         self.inputs = {at: ids_of(cells(each), ids) for at, each in enumerate(inputs) if each is not None}
         self.result = ids_of(result, ids)
         self.value = self.read(dict(enumerate(node.value for node in self.graph.nodes)), self.result)
-        self.terms = [None if each is None else term("x", each) for each in operands]
+        self.terms = [None if each is None else term(NAMES[at], each) for at, each in enumerate(operands)]
 
     def read(self, numbers, ids):
         return np.reshape([numbers.get(id_, 0.0) for id_ in ids.ravel().tolist()], ids.shape)
@@ -46,25 +50,80 @@ def term(name, numbers):
     return Term(Symbol(Tex(name)), np.asarray(numbers))
 
 
+def coined(call, dy):
+    """The names that the row's rules make up, worked out from their definitions: values, and adjoints."""
+    name, options, (x, *others) = call.row.name, call.options, call.operands
+    if name.endswith("_norm"):
+        axes = (0, *range(2, x.ndim)) if name == "batch_norm" else tuple(range(-options["axes"], 0))
+        centred = x if name == "rms_norm" else x - x.mean(axes, keepdims=True)
+        sigma = np.sqrt((centred**2).mean(axes, keepdims=True) + options["eps"])
+        return {r"\sigma": sigma, r"\hat{x}": centred / sigma}, {}
+    if options.get("classes") is not None:
+        target = np.eye(x.shape[-1])[options["classes"]]
+        return {
+            r"\text{target}": target,
+            r"p_{\text{right}}": (softmax(x, -1) * target).sum(-1)[..., None],
+        }, {}
+    if name == "attention":
+        key, value, mask = others
+        scores = x @ key.mT * (options["scale"] or x.shape[-1] ** -0.5) + (0 if mask is None else mask)
+        p = softmax(np.where(np.tri(*scores.shape[-2:]) + (not options["is_causal"]), scores, -np.inf), -1)
+        jacobian = p[..., None] * (np.eye(p.shape[-1]) - p[..., None, :])
+        return {r"\text{weights}": p}, {r"\text{scores}": (jacobian @ (dy @ value.mT)[..., None])[..., 0]}
+    return {}, {}
+
+
+def assert_reads_as(wanted, call, printed, adjoints, dy=None):
+    """The TeX alone, read back, gives these numbers. A constant in it may be rounded to four digits."""
+    if call.row.kind == "elementwise" and call.row.name in ("dot", "cross_entropy"):
+        return  # A program cannot take these cell by cell.
+    values, more = coined(call, np.zeros(call.result.shape) if dy is None else dy)
+    values |= {each.tex.text: each.numbers for each in call.terms if each} | {"y": call.value}
+    x, name = call.operands[0], call.row.name
+    window = (
+        {"axes": int(name[-2])} if "pool" in name else {"kernel": call.operands[1]} if "conv" in name else {}
+    )
+    untold = {key: call.options[key] for key in ("classes", "indices") if key in call.options}
+    untold |= {"rows": np.shape(x) and len(x), "windows": {call.result.size: (x, call.options | window)}}
+    found = read(printed.tex.text, values, adjoints | more, cellwise=call.row.kind == "elementwise", **untold)
+    assert found.shape == printed.printed_shape, printed.tex.text
+    np.testing.assert_allclose(
+        np.broadcast_to(found, wanted.shape), wanted, 2e-3, 1e-4, err_msg=printed.tex.text
+    )
+
+
+def upstreams(shape, rng):
+    """As a line can hand one to a rule: a name, a difference, a product, and one number for all cells."""
+    known = {"a": rng.normal(size=shape), "b": rng.normal(size=shape), "L": rng.normal(size=())}
+    known["M"] = rng.normal(size=shape[-1:] * 2)
+    a, b, one, square = (term(name, numbers).as_adjoint() for name, numbers in known.items())
+    spread = replace(one, numbers=np.broadcast_to(one.numbers, shape), reads_as=())
+    return known, [a, a - b, -a, spread, *([a @ square] if shape else [])]
+
+
 def rules_hold(call, rng):
     """How many of the row's rules had something to say."""
     y, stated = term("y", call.value), 0
+    assert_reads_as(call.value, call, applied(call.row, call.terms, call.options), {})
     for at, ids in call.inputs.items():
-        dy, dx = rng.normal(size=call.result.shape), rng.normal(size=ids.shape)
-        if found := pushed(call.row, at, term("y", dy).as_adjoint(), y, call.terms, call.options):
-            wanted = call.sweep(sweeps.backward, call.result, dy, ids)
-            np.testing.assert_allclose(found.term.numbers, wanted, atol=1e-10, strict=True)
-            assert found.term.tex.text.count("{") == found.term.tex.text.count("}")
-            assert found.words.endswith(".")
-            stated += 1
-        if tangent := pulled(call.row, at, term("x", dx).as_adjoint(), y, call.terms, call.options):
+        known, given = upstreams(call.result.shape, rng)
+        for dy in given:
+            if found := pushed(call.row, at, dy, y, call.terms, call.options):
+                wanted = call.sweep(sweeps.backward, call.result, dy.numbers, ids)
+                np.testing.assert_allclose(found.term.numbers, wanted, atol=1e-10, strict=True)
+                assert_reads_as(wanted, call, found.term, known, dy.numbers)
+                assert found.words.endswith(".")
+                stated += dy is given[0]
+        dx = rng.normal(size=ids.shape)
+        if tangent := pulled(call.row, at, term("d", dx).as_adjoint(), y, call.terms, call.options):
             wanted = call.sweep(sweeps.forward, ids, dx, call.result)
             np.testing.assert_allclose(np.broadcast_to(tangent.numbers, wanted.shape), wanted, atol=1e-10)
+            assert_reads_as(wanted, call, tangent, {"d": dx})
     return stated
 
 
 @every_row
-def test_its_stated_rules_equal_the_scalar_sweep(row):
+def test_its_rules_as_printed_equal_the_scalar_sweep(row):
     rng = np.random.default_rng(0)
     assert sum(rules_hold(Call(row, *each), rng) for each in calls(row.name, 12)) >= 5
 

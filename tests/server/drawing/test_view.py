@@ -128,7 +128,9 @@ def test_a_network_opens_as_a_handful_of_boxes_with_the_matrix_rules(cases):
 
 def test_a_fused_loss_shows_prediction_minus_target(cases):
     last = swept(cases["tanh-classifier"]["source"]).view()["edges"][-1]
-    assert r"\frac{\operatorname{softmax}(\mathit{scores}) - \text{target}}{5}" in last["rule"]
+    assert (
+        r"\frac{\operatorname{softmax}_{\text{axis }1}(\mathit{scores}) - \text{target}}{5}" in last["rule"]
+    )
     assert "prediction − target" in last["note"]
 
 
