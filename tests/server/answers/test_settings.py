@@ -9,6 +9,7 @@ import pytest
 from backsweep.engine.analysis.faults import Bug
 from backsweep.engine.limits import Limits
 from backsweep.server.answers.table import QUESTIONS
+from backsweep.server.cli import main
 
 PROGRAMS = {
     "a line": ("x = 1.5\nx^2 + 1", 3),
@@ -36,3 +37,10 @@ def test_each_export_takes_a_single_precision_sweep_by_name(format_):
     for mode in ("forward", "reverse"):
         fields = {"source": "x = 1.5\nx^2 + 1", "mode": mode, "dtype": "float32", "drawing": "names"}
         assert "3.25" in QUESTIONS["export"].ask(fields | {"format": format_}, Limits()).text
+
+
+def test_a_handout_records_such_a_sweep(tmp_path):
+    lesson = 'title = "T"\nsource = "x^2+1"\nmode = "forward"\ndtype = "float32"\ndrawing = "names"\n'
+    (tmp_path / "one.toml").write_text(lesson + '[[captions]]\ntext = "Look."\n', encoding="utf-8")
+    assert main(["publish", str(tmp_path), "-o", str(tmp_path / "site")]) == 0
+    assert (tmp_path / "site" / "one.html").exists()
