@@ -3,12 +3,16 @@
 import atexit
 import html
 import re
+import secrets
+import shutil
 import subprocess
 import sys
+import tempfile
 import webbrowser
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
@@ -16,6 +20,8 @@ import orjson
 
 _SERVE = "import sys; from backsweep.server.cli import main; sys.exit(main())"
 _FLAGS = ("--host", "127.0.0.1", "--port", "0", "--no-browser", "--workers", "1", "--slow-workers", "1")
+_LONGEST_SCENE = 600
+"""Characters that go in the link itself. Escaping may triple them, and Windows may cut a link at 2,000."""
 
 
 @dataclass(frozen=True)
@@ -31,14 +37,24 @@ class PageLink:
 
 def open_page(scene: Mapping[str, Any], *, browser: bool) -> PageLink:
     """A link passes over the fields that only a request has."""
-    fields = {
-        "locals" if name == "edge_labels" else name: each if isinstance(each, str) else _json(each)
-        for name, each in scene.items()
-    }
-    link = PageLink(f"{_address()}#{urlencode({'v': 1} | fields)}&end")
+    fields = {"locals" if name == "edge_labels" else name: each for name, each in scene.items()}
+    written = _json({"scene": 1} | fields)
+    if len(written) > _LONGEST_SCENE:
+        # Other users of this computer can reach the server too, but cannot guess the name.
+        fields = {"scene": secrets.token_hex(16)}
+        (_scenes() / f"{fields['scene']}.json").write_bytes(written.encode())
+    query = {name: each if isinstance(each, str) else _json(each) for name, each in fields.items()}
+    link = PageLink(f"{_address()}#{urlencode({'v': 1} | query)}&end")
     if browser:
         webbrowser.open(link.url)
     return link
+
+
+@cache
+def _scenes() -> Path:
+    folder = Path(tempfile.mkdtemp(prefix="backsweep-scenes-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder
 
 
 def _json(value: Any) -> str:
@@ -54,7 +70,9 @@ def _address() -> str:
 @cache
 def _server() -> tuple[subprocess.Popen[str], str]:
     process = subprocess.Popen(
-        [sys.executable, "-c", _SERVE, "serve", *_FLAGS], stdout=subprocess.PIPE, text=True
+        [sys.executable, "-c", _SERVE, "serve", *_FLAGS, "--scenes", _scenes()],
+        stdout=subprocess.PIPE,
+        text=True,
     )
     atexit.register(_stop, process)
     assert process.stdout

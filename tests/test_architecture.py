@@ -22,6 +22,7 @@ LAYERS = [
     "engine.analysis",
     "engine.capture",
     "server.wire",
+    "server.packed",
     "server.files",
     "server.drawing",
     "server.sweeping",

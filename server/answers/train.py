@@ -20,6 +20,7 @@ from ...engine.json_numbers import number, numbers
 from ...engine.limits import Limits
 from ...engine.problems import ProgramError
 from ...engine.program import Program
+from ..packed import OR_PACKED
 from ..sweeping.requests import ProgramRequest
 from ..sweeping.swept import capped
 from ..wire import DOCUMENTED, Number, Numbers
@@ -107,11 +108,11 @@ class OptimizerState(BaseModel):
 
     iteration: int = Field(ge=0, le=_LAST_ITERATION)
     """How many updates have been made."""
-    gradient: list[Finite] = Field(default_factory=list[float])
+    gradient: Annotated[list[Finite], OR_PACKED] = Field(default_factory=list[float])
     """The gradients that have piled up, if they are not zeroed."""
-    velocity: list[Finite] = Field(default_factory=list[float])
+    velocity: Annotated[list[Finite], OR_PACKED] = Field(default_factory=list[float])
     """Momentum's v, or Adam's m."""
-    square: list[Annotated[Finite, Field(ge=0)]] = Field(default_factory=list[float])
+    square: Annotated[list[Annotated[Finite, Field(ge=0)]], OR_PACKED] = Field(default_factory=list[float])
     """Adam's v."""
 
 

@@ -10,6 +10,7 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from starlette.middleware import Middleware
 from starlette.middleware.gzip import GZipMiddleware
+from starlette.staticfiles import StaticFiles
 
 from ..lessons.gallery import Gallery
 from ..workers.pool import Pool
@@ -61,6 +62,8 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     app.include_router(files.router, prefix=routes.API)
     app.include_router(pages.router)
     app.add_api_route("/healthz", health, summary="See that the server is up")
+    if settings.scenes:
+        app.mount(f"{routes.API}/scenes", StaticFiles(directory=settings.scenes))
     return app
 
 

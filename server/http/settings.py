@@ -6,7 +6,7 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from pydantic import Field, field_validator
+from pydantic import DirectoryPath, Field, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from ...engine.limits import Limits
@@ -29,6 +29,8 @@ class Settings(BaseSettings):
     """Open the page on starting."""
     lessons: Path | None = None
     """A folder of your own lesson files."""
+    scenes: DirectoryPath | None = None
+    """A folder of scene files, which anyone may read. The link /?scene=NAME opens NAME.json."""
     prefix: str = ""
     """A path to answer under, such as /backsweep, for a proxy that does not strip it."""
     cors: str = ""
@@ -43,7 +45,7 @@ class Settings(BaseSettings):
     """Megabytes that one worker may use."""
     start_method: StartMethod = "forkserver" if sys.platform == "linux" else "spawn"
     """How workers start. Forking is far quicker, but safe only on Linux."""
-    body: int = Field(default=5_000_000, ge=1)
+    body: int = Field(default=25_000_000, ge=1)
     """Bytes in a request body."""
     limits: Limits = Limits()
     """How much one request may ask for."""

@@ -14,6 +14,7 @@ from ...engine.limits import Limits
 from ...engine.program import Program
 from ...engine.trace import Mode
 from ..drawing.schema import Drawing, Flow
+from ..packed import GivenNumbers
 from ..wire import Numbers
 from .claims import MOST_CLAIMS
 from .recent import recalled
@@ -28,9 +29,9 @@ class ProgramRequest(BaseModel):
 
     source: str
     """A formula or a small program."""
-    inputs: dict[str, Numbers] = Field(default_factory=dict[str, Any])
+    inputs: dict[str, GivenNumbers] = Field(default_factory=dict[str, Any])
     """Values for the program's inputs. They override those in the text. A name that it lacks is an error."""
-    spare_inputs: dict[str, Numbers] = Field(default_factory=dict[str, Any])
+    spare_inputs: dict[str, GivenNumbers] = Field(default_factory=dict[str, Any])
     """Like `inputs`, but ignored where the program has no input of that name and shape. For editors."""
     constants: list[str] = Field(default_factory=list[str], max_length=10_000)
     """Inputs that get no gradient, and are never trained. A name that the program lacks is ignored."""
@@ -61,7 +62,7 @@ class SweepRequest(ProgramRequest):
 
     seed: Numbers | None = None
     """The output's adjoint, in its shape. By default, ones, with a warning if the output is an array."""
-    claims: dict[str, Numbers] = Field(default_factory=dict[str, Any], max_length=MOST_CLAIMS)
+    claims: dict[str, GivenNumbers] = Field(default_factory=dict[str, Any], max_length=MOST_CLAIMS)
     """Gradients to grade beside those in the text, by the name of an input or of a named intermediate."""
     mode: Mode = "reverse"
     """`forward` carries tangents along `direction` instead of adjoints back from the output."""

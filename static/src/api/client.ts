@@ -1,3 +1,4 @@
+import { requestText } from "./large";
 import type { Problem } from "./types";
 
 const MOST_TRIES = 5;
@@ -39,7 +40,7 @@ export async function send(route: string, body?: unknown, signal?: AbortSignal):
       ...credentials(),
       "Content-Type": body instanceof Blob ? "application/octet-stream" : "application/json",
     },
-    body: body instanceof Blob ? body : JSON.stringify(body),
+    body: body instanceof Blob ? body : requestText(body),
   };
   for (let tries = 1; ; tries++) {
     const response = await fetch(`api/v1/${route}`, {

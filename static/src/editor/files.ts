@@ -3,6 +3,7 @@ import { ask, describe, Refusal } from "../api/client";
 import type { SourceAnswer } from "../api/types";
 import { notice, openScene } from "../state/history";
 import { onceSettled } from "../state/leaving";
+import { openSceneFile } from "../state/sceneFiles";
 import { composing, droppedLesson, edition } from "../state/surroundings";
 
 /** The last file that was dropped. An earlier one that is still being read gives way to it. */
@@ -22,6 +23,8 @@ async function open(file: File): Promise<void> {
   if (/\.toml$/i.test(file.name) && edition.value === "page") {
     droppedLesson.value = file;
     composing.value = true;
+  } else if (/\.json$/i.test(file.name)) {
+    await openSceneFile(file);
   } else if (/\.(py|ipynb|md|markdown|txt|tex)$/i.test(file.name)) {
     await openProgram(file);
   } else {

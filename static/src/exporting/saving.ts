@@ -1,15 +1,13 @@
-/** Making a file of the scene, and handing it to the browser. */
+/** Making a file of the scene. */
 import { describe, send } from "../api/client";
 import type { Schemas } from "../api/types";
 import { sweepRequest, trouble } from "../state/requests";
 import { scene } from "../state/scene";
 import { at, shown, veiled } from "../state/shown";
+import { download } from "./download";
 import { snapshot } from "./snapshot";
 
 export type Format = Schemas["ExportRequest"]["format"] | "png" | "key";
-
-/** Long enough for any browser to have started the download. */
-const KEEP_MILLISECONDS = 60_000;
 
 /** What happened, as a sentence. */
 export async function save(format: Format): Promise<{ text: string; failed?: boolean }> {
@@ -24,15 +22,6 @@ export async function save(format: Format): Promise<{ text: string; failed?: boo
       format === "png" ? "This browser cannot draw the page as a picture. Try SVG." : describe(error);
     return { text, failed: true };
   }
-}
-
-export function download(file: File): void {
-  const link = Object.assign(document.createElement("a"), {
-    href: URL.createObjectURL(file),
-    download: file.name,
-  });
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), KEEP_MILLISECONDS);
 }
 
 async function picture(): Promise<File> {

@@ -3,8 +3,16 @@ import { batch, computed, effect, signal, untracked } from "@preact/signals";
 import { ask, describe } from "../api/client";
 import type { Schemas } from "../api/types";
 import { counted } from "../model/numbers";
-import { BLANK, differences, FIELDS, readScene, type Scene, writeScene } from "../model/scene";
-import { awaited, EXAMPLE, notice, openScene, replaceScene } from "../state/history";
+import { BLANK, changedFields, FIELDS, type Scene } from "../model/scene";
+import {
+  awaited,
+  EXAMPLE,
+  lastingAddress,
+  notice,
+  openAddress,
+  openScene,
+  replaceScene,
+} from "../state/history";
 import { currentScene, scene, untrainedValues } from "../state/scene";
 import { questionIsOpen } from "../state/shown";
 import { recall, remember } from "../state/storage";
@@ -42,12 +50,12 @@ export function sceneOf(of: Caption): Partial<Scene> {
 /** Whether the program is the one that the caption's numbers are about, but for any training. */
 export const startsAsWritten = computed(() => {
   const written = { ...BLANK, ...(caption.value && sceneOf(caption.value)) };
-  const changed = differences(
+  const changed = changedFields(
     // A lesson file does not keep the blank lines around a program.
     { ...written, source: written.source.trim() },
     { ...currentScene(), source: scene.source.value.trim(), inputs: untrainedValues.value },
   );
-  return NUMERIC.every((field) => !(field in changed));
+  return NUMERIC.every((field) => !changed.includes(field));
 });
 
 export const asWritten = computed(
@@ -122,7 +130,7 @@ export function goOn(): void {
 }
 
 export function rememberOwnWork(): void {
-  if (!scene.lesson.value) remember(OWN_WORK, writeScene(currentScene()), "tab");
+  if (!scene.lesson.value) remember(OWN_WORK, lastingAddress(), "tab");
 }
 
 export async function startLesson(id: string, from: "start" | "end" = "start"): Promise<void> {
@@ -143,8 +151,11 @@ export async function startLesson(id: string, from: "start" | "end" = "start"): 
 export function leaveLesson(): void {
   const before = edition.value === "page" && recall(OWN_WORK, "tab");
   const { lesson, caption, answered } = BLANK;
-  const kept = before ? readScene(before).scene : { ...currentScene(), lesson, caption, answered };
-  openScene({ ...kept, present: scene.present.value });
+  if (before) {
+    const fields = new URLSearchParams(before);
+    fields.set("present", String(scene.present.value));
+    openAddress(String(fields));
+  } else openScene({ ...currentScene(), lesson, caption, answered });
 }
 
 /** A link without a program takes its caption's scene, under whatever fields it has. */

@@ -2,6 +2,8 @@
  * A scene is all that a link holds. One table says how each field is written and checked,
  * and drives both directions. Links outlive releases: add fields, but never change one's meaning.
  */
+
+import { abridged, countIn, MOST_WRITTEN_OUT } from "../api/large";
 import type { Numbers } from "../api/types";
 import { BUGS, type Bug } from "./bugs";
 import { NOTATIONS } from "./notation";
@@ -29,6 +31,8 @@ interface Field<Value> {
   write(value: Value): string;
   /** Undefined where the text is not a value of this field. */
   read(text: string): Value | undefined;
+  /** For a field that is written as JSON, which a scene file has as it is. */
+  valid?(value: unknown): boolean;
 }
 
 function text(): Field<string> {
@@ -52,7 +56,7 @@ function json<Value>(initial: Value, valid: (value: unknown) => boolean): Field<
       return undefined;
     }
   };
-  return { initial, write: JSON.stringify, read };
+  return { initial, write: JSON.stringify, read, valid };
 }
 
 const isWhole = (low: number, high: number) => (value: unknown) =>
@@ -61,8 +65,9 @@ const isListOf = (valid: (item: unknown) => boolean) => (value: unknown) =>
   Array.isArray(value) && value.every(valid);
 const isNumbers = (value: unknown): boolean =>
   typeof value === "number" ||
-  ["NaN", "Infinity", "-Infinity"].includes(value as string) ||
-  isListOf(isNumbers)(value);
+  (Array.isArray(value)
+    ? value.every(isNumbers)
+    : ["NaN", "Infinity", "-Infinity"].includes(value as string));
 
 const isText = (value: unknown) => typeof value === "string";
 const isByName = (valid: (item: unknown) => boolean) => (value: unknown) =>
@@ -137,33 +142,83 @@ const TABLE = Object.entries(FIELDS) as [keyof Scene, Field<unknown>][];
 
 export const BLANK = Object.fromEntries(TABLE.map(([key, field]) => [key, field.initial])) as Scene;
 
-/** `v=1&source=…&end`. The last word shows that nothing was cut off on the way. */
-export function writeScene(scene: Scene): string {
-  const query = new URLSearchParams({ v: VERSION });
-  for (const [key, field] of TABLE) {
-    const written = field.write(scene[key]);
-    if (key === "source" || written !== field.write(field.initial)) query.set(key, written);
-  }
+/** The fields that may hold more numbers than a link can. */
+const OF_NUMBERS = ["inputs", "defaults", "trained", "claims", "direction", "seed"] as const;
+
+export type Bulky = (typeof OF_NUMBERS)[number];
+/** For each field that an address does not hold, the key under which a browser keeps it. */
+export type Shelved = Partial<Record<Bulky, string>>;
+
+export const bulkyFields = (scene: Scene): Bulky[] =>
+  OF_NUMBERS.filter((key) => countIn(scene[key]) > MOST_WRITTEN_OUT);
+
+/** The fields in which two scenes differ. */
+export function changedFields(base: Scene, scene: Scene): (keyof Scene)[] {
+  const differs = ([key, { valid, write }]: (typeof TABLE)[number]) => {
+    const text = valid ? abridged : write;
+    return base[key] !== scene[key] && text(base[key]) !== text(scene[key]);
+  };
+  return TABLE.filter(differs).map(([key]) => key);
+}
+
+/** The same, as the second has them in a link. */
+export function differences(base: Scene, scene: Scene): Partial<Record<keyof Scene, string>> {
+  const written = (key: keyof Scene) => (FIELDS[key] as Field<unknown>).write(scene[key]);
+  return Object.fromEntries(changedFields(base, scene).map((key) => [key, written(key)]));
+}
+
+/**
+ * `v=1&source=…&end`. The last word shows that nothing was cut off on the way. A shelved field is `inputs=@key`,
+ * which no release takes for numbers.
+ */
+export function writeScene(scene: Scene, shelved: Shelved = {}): string {
+  const keys = Object.entries(shelved) as [Bulky, string][];
+  const rest = { ...scene, ...Object.fromEntries(keys.map(([field]) => [field, BLANK[field]])) };
+  const query = new URLSearchParams({ v: VERSION, source: scene.source, ...differences(BLANK, rest) });
+  for (const [field, key] of keys) query.set(field, `@${key}`);
   return `${query}&end`;
 }
 
-/** The fields in which two scenes differ, as the second has them in a link. */
-export function differences(base: Scene, scene: Scene): Partial<Record<keyof Scene, string>> {
-  const pairs = TABLE.map(([key, field]) => [key, field.write(scene[key]), field.write(base[key])]);
-  return Object.fromEntries(pairs.filter(([, own, other]) => own !== other));
+export function writeSceneFile(scene: Scene): string {
+  const stored = (key: keyof Scene, { valid, write }: Field<unknown>) =>
+    valid ? scene[key] : write(scene[key]);
+  const fields = changedFields(BLANK, scene).map((key) => [key, stored(key, FIELDS[key])]);
+  return JSON.stringify({ scene: Number(VERSION), source: scene.source, ...Object.fromEntries(fields) });
+}
+
+/** All of it, or an error that says why not. */
+export function readSceneFile(text: string): Partial<Scene> {
+  let file: Record<string, unknown>;
+  try {
+    file = Object(JSON.parse(text));
+  } catch {
+    throw new RangeError("It is not JSON, or its end is cut off.");
+  }
+  if (typeof file.scene !== "number") throw new RangeError("It is not a scene file, which Share saves.");
+  if (file.scene !== Number(VERSION)) throw new RangeError("It is from a newer Backsweep.");
+  const given = TABLE.filter(([key]) => (file[key] ?? null) !== null);
+  return Object.fromEntries(
+    given.map(([key, { valid, read }]) => {
+      const value = valid ? (valid(file[key]) ? file[key] : undefined) : read(String(file[key]));
+      if (value === undefined) throw new RangeError(`Its “${key}” could not be read.`);
+      return [key, value];
+    }),
+  );
 }
 
 /** Whatever can be read, and what is wrong with the rest. A link written by hand needs no version. */
-export function readScene(link: string): { scene: Partial<Scene>; damage?: string } {
+export function readScene(link: string): { scene: Partial<Scene>; shelved: Shelved; damage?: string } {
   const query = new URLSearchParams(link);
   const scene: Record<string, unknown> = {};
+  const shelved: Shelved = {};
   const unread: string[] = [];
   for (const [key, field] of TABLE) {
     const given = query.get(key);
     if (given === null) continue;
-    const value = field.read(given);
-    if (value === undefined) unread.push(key);
-    else scene[key] = value;
+    const [value, bulky] = [field.read(given), OF_NUMBERS.find((each) => each === key)];
+    if (value !== undefined) scene[key] = value;
+    else if (bulky && given.startsWith("@")) shelved[bulky] = given.slice(1);
+    else unread.push(key);
   }
   const version = query.get("v");
   let damage: string | undefined;
@@ -174,5 +229,5 @@ export function readScene(link: string): { scene: Partial<Scene>; damage?: strin
   } else if (unread.length) {
     damage = `This link is damaged: its “${unread.join("” and “")}” could not be read.`;
   }
-  return { scene, damage };
+  return { scene, shelved, damage };
 }

@@ -20,6 +20,7 @@ import { useLoaded } from "../widgets/useLoaded";
 import { Banners } from "./Banners";
 import { Dialogs } from "./Dialogs";
 import { EmbedBar, HandoutBar, Header, PresentBar } from "./Header";
+import { MissingNumbers } from "./MissingNumbers";
 import { Overrides } from "./Overrides";
 
 const severalLines = computed(() => scene.source.value.includes("\n"));
@@ -88,6 +89,7 @@ export function App(): JSX.Element {
         {aside && !presenting && !embedded && <Divider />}
         <LessonBar />
         <Stage overrides={<Overrides />}>
+          <MissingNumbers />
           <Banners isAlone={!withProgram} />
         </Stage>
         <div class="console">

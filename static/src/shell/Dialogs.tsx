@@ -57,14 +57,14 @@ function Keys(): JSX.Element {
         ))}
       </dl>
       <p class="aside" hidden={edition.value !== "page"}>
-        Drop a program, a notebook or a lesson file on the page to open it. Programs can call{" "}
+        Drop a program, a notebook, a scene or a lesson file on the page to open it. Programs can call{" "}
         <a href="docs">the API</a>.
       </p>
     </>
   );
 }
 
-function QrCode({ link }: { link: string }): JSX.Element {
+function QrCode({ link }: { link: string | undefined }): JSX.Element {
   const library = useSignal<typeof import("uqr") | "failed" | undefined>(undefined);
   useEffect(() => {
     import("uqr").then(
@@ -72,6 +72,7 @@ function QrCode({ link }: { link: string }): JSX.Element {
       () => (library.value = "failed"),
     );
   }, []);
+  if (!link) return <p>This scene has too many numbers for a link. Save it as a file from the Share menu.</p>;
   if (link.length > LONGEST_QR_LINK) {
     return (
       <p>This scene is too long for a QR code. Copy its link from the Share menu, or shorten the program.</p>

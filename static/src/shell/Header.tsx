@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { Formula } from "../explain/Formula";
 import { ExportMenu } from "../exporting/ExportMenu";
 import { LessonMenu } from "../lessons/LessonMenu";
+import { sharedLink } from "../lessons/links";
 import { lesson } from "../lessons/state";
 import { dialog } from "../state/dialog";
 import { linkTo } from "../state/history";
@@ -81,11 +82,15 @@ export function HandoutBar(): JSX.Element {
   );
 }
 
+const openedWith = `${location.search.slice(1)}&${location.hash.slice(1)}`;
+
 export function EmbedBar(): JSX.Element {
+  // A frame's shelf is not the page's, so a scene that fits no link goes as it came.
+  const link = sharedLink() ?? linkTo("./", openedWith);
   return (
     <header class="top">
       <Formula />
-      <a class="quiet" href={linkTo("./")} target="_blank" rel="noopener">
+      <a class="quiet" href={link} target="_blank" rel="noopener">
         Open in Backsweep
       </a>
     </header>

@@ -1,8 +1,14 @@
-import { useSignal } from "@preact/signals";
+import { computed, useSignal } from "@preact/signals";
 import type { JSX } from "preact";
+import { countIn } from "../api/large";
+import { download } from "../exporting/download";
 import { PhoneExports } from "../exporting/ExportMenu";
-import { sharedLink } from "../lessons/links";
+import { sharedLink, sharedScene } from "../lessons/links";
+import { counted } from "../model/numbers";
+import { bulkyFields } from "../model/scene";
 import { dialog } from "../state/dialog";
+import { lacking } from "../state/history";
+import { chooseSceneFile, sceneFile } from "../state/sceneFiles";
 import { closeMenus, Menu } from "../widgets/Menu";
 
 export function LoopbackWarning(): JSX.Element | null {
@@ -16,11 +22,58 @@ export function LoopbackWarning(): JSX.Element | null {
 }
 
 function embedCode(): string {
-  const link = sharedLink("embed").replaceAll("&", "&amp;");
+  const link = sharedLink("embed")?.replaceAll("&", "&amp;");
   return `<iframe src="${link}" title="Backsweep" width="100%" height="600" allowfullscreen></iframe>`;
 }
 
+const fitsALink = computed(() => sharedLink() !== undefined);
+
 export function ShareMenu(): JSX.Element {
+  const opened = useSignal(0);
+  const open = () => {
+    closeMenus();
+    chooseSceneFile();
+  };
+  return (
+    <Menu label="Share" onOpen={() => opened.value++}>
+      <div class="settings">
+        {fitsALink.value ? <AsLink key={opened.value} /> : <AsFile key={opened.value} />}
+        <button type="button" class="link" onClick={open}>
+          Open a scene file
+        </button>
+        <PhoneExports />
+      </div>
+    </Menu>
+  );
+}
+
+function AsFile(): JSX.Element {
+  const saved = useSignal("");
+  if (lacking.value) return <p class="aside">This scene is without its numbers, so it cannot be shared.</p>;
+  const shared = sharedScene();
+  const count = bulkyFields(shared).reduce((sum, field) => sum + countIn(shared[field]), 0);
+  const save = () => {
+    const file = sceneFile(sharedScene());
+    download(file);
+    saved.value = `Saved as ${file.name}. To open it, drop it on the page.`;
+  };
+  return (
+    <>
+      <p>
+        This scene does not fit a link: it has {counted(count, "number")}. Its address works only in this
+        browser.
+      </p>
+      <button type="button" class="primary" onClick={save}>
+        Save it as a file
+      </button>
+      <p class="aside" aria-live="polite">
+        {saved.value || "The file holds the program, the inputs, this step and the settings."}
+      </p>
+    </>
+  );
+}
+
+function AsLink(): JSX.Element {
   const copied = useSignal<{ text: string; done: boolean } | undefined>(undefined);
   // Over plain HTTP, as on a room's network, there is no clipboard API; the text is then shown to copy by hand.
   const copy = async (text: string) => {
@@ -35,29 +88,26 @@ export function ShareMenu(): JSX.Element {
     dialog.value = "qr";
   };
   return (
-    <Menu label="Share" onOpen={() => (copied.value = undefined)}>
-      <div class="settings">
-        <p class="aside">A link holds the program, the inputs, this step and the settings.</p>
-        <button type="button" onClick={() => copy(sharedLink())}>
-          Copy link
-        </button>
-        <button type="button" onClick={showCode}>
-          QR code for the room
-        </button>
-        <button type="button" onClick={() => copy(embedCode())}>
-          Copy code to embed
-        </button>
-        <div class="copied" aria-live="polite">
-          {copied.value && (
-            <label>
-              {copied.value.done ? "Copied:" : "Copy this:"}
-              <input type="text" readOnly value={copied.value.text} ref={(field) => field?.select()} />
-            </label>
-          )}
-        </div>
-        <LoopbackWarning />
-        <PhoneExports />
+    <>
+      <p class="aside">A link holds the program, the inputs, this step and the settings.</p>
+      <button type="button" onClick={() => copy(sharedLink() ?? "")}>
+        Copy link
+      </button>
+      <button type="button" onClick={showCode}>
+        QR code for the room
+      </button>
+      <button type="button" onClick={() => copy(embedCode())}>
+        Copy code to embed
+      </button>
+      <div class="copied" aria-live="polite">
+        {copied.value && (
+          <label>
+            {copied.value.done ? "Copied:" : "Copy this:"}
+            <input type="text" readOnly value={copied.value.text} ref={(field) => field?.select()} />
+          </label>
+        )}
       </div>
-    </Menu>
+      <LoopbackWarning />
+    </>
   );
 }

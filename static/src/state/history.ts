@@ -1,9 +1,19 @@
-/** The address bar always holds the scene, so reloading, Back and sharing need nothing more. */
+/** The address bar holds the scene, or the keys to its bulky fields, so reloading and Back need nothing more. */
 import { batch, effect, signal } from "@preact/signals";
-import { BLANK, readScene, type Scene, writeScene } from "../model/scene";
+import { describe, Refusal, send } from "../api/client";
+import {
+  BLANK,
+  bulkyFields,
+  readScene,
+  readSceneFile,
+  type Scene,
+  type Shelved,
+  writeScene,
+} from "../model/scene";
 import { playing } from "./player";
-import { changeScene, currentScene, pinClaims, visit } from "./scene";
-import { selectedId } from "./shown";
+import { changeScene, currentScene, pinClaims, repinClaims, visit } from "./scene";
+import { dropPassing, fetchShelved, held, isSafe, keepPassing, openShelf, shelve } from "./shelf";
+import { selectedId, shown } from "./shown";
 import { recall, remember } from "./storage";
 
 export const EXAMPLE: Partial<Scene> = { source: "tanh(x*y + x) * exp(y)", inputs: { x: 0.5, y: -1.2 } };
@@ -15,9 +25,31 @@ const UNSAVED = "backsweep.unsaved";
 /** Something that the user should know, shown until it is dismissed. */
 export const notice = signal<string | undefined>(undefined);
 
+/** Set while the scene is without numbers that its address names. Nothing is run meanwhile. */
+export const lacking = signal<{ shelved: Shelved; isComing: boolean } | undefined>(undefined);
+
+export function runWithoutNumbers(): void {
+  lacking.value = undefined;
+}
+
 /** The scene goes after the #, where no server or proxy limits its length. */
-export function linkTo(page: string, shared: Scene = currentScene()): string {
-  return `${new URL(page, location.href).href.replace(/[?#].*/, "")}#${writeScene(shared)}`;
+export function linkTo(page: string, fields: string): string {
+  return `${new URL(page, location.href).href.replace(/[?#].*/, "")}#${fields}`;
+}
+
+function shelveBulk(): Shelved {
+  const now = currentScene();
+  const keys = bulkyFields(now).map((field) => [field, shelve(now[field] as object)]);
+  return { ...Object.fromEntries(keys), ...lacking.value?.shelved };
+}
+
+const address = (shelved = shelveBulk()) => writeScene(currentScene(), shelved);
+
+/** The scene in few letters, for this browser to come back to. */
+export function lastingAddress(): string {
+  const fields = address();
+  keepPassing();
+  return fields;
 }
 
 let saving: ReturnType<typeof setTimeout> | undefined;
@@ -29,10 +61,18 @@ export const awaited = signal<{ given: Partial<Scene>; until: string | null } | 
 let previousAddress = "";
 
 function save(): void {
-  const link = linkTo("");
-  if (awaited.peek() || link === location.href) return;
+  if (awaited.peek() || lacking.peek()?.isComing) return;
+  const shelved = shelveBulk();
+  const link = linkTo("", address(shelved));
+  if (link === location.href) return;
   previousAddress = location.href;
   history.replaceState(null, "", link);
+  dropPassing(Object.values(shelved));
+}
+
+function saveToKeep(): void {
+  save();
+  keepPassing();
 }
 
 /** Put a scene in the place of this one. */
@@ -40,7 +80,7 @@ export function replaceScene(given: Partial<Scene>): void {
   batch(() => {
     playing.value = false;
     selectedId.value = undefined;
-    awaited.value = undefined;
+    awaited.value = lacking.value = undefined;
     visit.value++;
     changeScene({ ...BLANK, ...given });
     pinClaims();
@@ -49,16 +89,26 @@ export function replaceScene(given: Partial<Scene>): void {
 
 /** Move to another scene. Back returns to this one, with whatever was typed into it. */
 export function openScene(given: Partial<Scene>): void {
-  save();
+  saveToKeep();
   replaceScene(given);
-  history.pushState(null, "", linkTo(""));
+  history.pushState(null, "", linkTo("", address()));
+}
+
+/** The same, for an address of this browser's. */
+export function openAddress(fields: string): void {
+  saveToKeep();
+  history.pushState(null, "", linkTo("", fields));
+  load("", fields);
 }
 
 /** A reload uses the address as it stood, which may lag behind the last keystroke. */
-function saveOnLeaving(): void {
-  if (awaited.peek()) return;
-  remember(UNSAVED, JSON.stringify([writeScene(currentScene()), location.href, previousAddress]), "tab");
-  save();
+function saveOnLeaving(event: BeforeUnloadEvent): void {
+  if (awaited.peek() || lacking.peek()?.isComing) return;
+  const shelved = shelveBulk();
+  remember(UNSAVED, JSON.stringify([address(shelved), location.href, previousAddress]), "tab");
+  saveToKeep();
+  // The browser then asks before it leaves.
+  if (!lacking.peek() && !Object.values(shelved).every(isSafe)) event.preventDefault();
 }
 
 function unsaved(): string | undefined {
@@ -68,25 +118,75 @@ function unsaved(): string | undefined {
 }
 
 function load(lesson: string, link = `${location.search.slice(1)}&${location.hash.slice(1)}`): void {
-  const { scene, damage } = readScene(link);
-  const given = { lesson, ...scene };
+  const { scene, shelved, damage } = readScene(link);
+  const query = new URLSearchParams(link);
+  const [given, file] = [{ lesson, ...scene }, query.get("scene")];
+  keepPassing();
   batch(() => {
     notice.value = damage;
-    replaceScene(given.source === undefined && !given.lesson ? { ...EXAMPLE, ...given } : given);
-    if (given.source === undefined && given.lesson)
-      awaited.value = { given, until: new URLSearchParams(link).get("until") };
+    if (file) void loadFile(file, scene);
+    else if (Object.keys(shelved).length) void loadShelved(given, shelved);
+    else {
+      replaceScene(given.source === undefined && !given.lesson ? { ...EXAMPLE, ...given } : given);
+      repinClaims();
+      if (given.source === undefined && given.lesson) awaited.value = { given, until: query.get("until") };
+    }
   });
+}
+
+/** Show a scene's text alone. Returns a test of whether the user is still there. */
+function awaitNumbers(given: Partial<Scene>, shelved: Shelved, isComing: boolean): () => boolean {
+  batch(() => {
+    replaceScene(given);
+    shown.value = undefined;
+    lacking.value = { shelved, isComing };
+  });
+  const visited = visit.peek();
+  return () => visit.peek() === visited;
+}
+
+async function loadShelved(given: Partial<Scene>, shelved: Shelved): Promise<void> {
+  const keys = Object.entries(shelved);
+  const absent = () => keys.filter(([, key]) => !held(key));
+  if (absent().length) {
+    const isStillHere = awaitNumbers(given, shelved, true);
+    await Promise.all(absent().map(([, key]) => fetchShelved(key)));
+    if (!isStillHere()) return;
+  }
+  const found = {
+    ...given,
+    ...Object.fromEntries(keys.map(([field, key]) => [field, held(key) ?? BLANK[field as keyof Scene]])),
+  };
+  if (absent().length) awaitNumbers(found, Object.fromEntries(absent()), false);
+  else replaceScene(found);
+}
+
+/** A scene file that the server offers, under the link's own fields. */
+async function loadFile(name: string, over: Partial<Scene>): Promise<void> {
+  const isStillHere = awaitNumbers({}, {}, true);
+  try {
+    const text = await (await send(`scenes/${encodeURIComponent(name)}.json`)).text();
+    if (isStillHere()) replaceScene({ ...readSceneFile(text), ...over });
+  } catch (error) {
+    if (!isStillHere()) return;
+    replaceScene({});
+    const cause = error instanceof RangeError ? error.message : describe(error);
+    const isGone = error instanceof Refusal && error.problem.status === 404;
+    notice.value = `The scene “${name}” was not opened. ${isGone ? "This server does not have it." : cause}`;
+  }
 }
 
 /** `lesson` is the one to open if the address names none. */
 export function followAddress(lesson = ""): void {
+  void openShelf();
   load(lesson, unsaved());
   addEventListener("popstate", () => load(lesson));
   addEventListener("beforeunload", saveOnLeaving);
-  addEventListener("blur", save);
+  addEventListener("blur", saveToKeep);
   let saved = 0;
   effect(() => {
     currentScene();
+    lacking.value;
     clearTimeout(saving);
     saving = setTimeout(
       () => {

@@ -1,5 +1,6 @@
 /** A practice run: the question that is open, and the score so far. */
 import { batch, computed, signal } from "@preact/signals";
+import { abridged } from "../api/large";
 import { fingerprint } from "../model/overrides";
 import { readinessAt, type Topic, topicsAt } from "../model/practice";
 import type { Sweep } from "../model/sweep";
@@ -23,7 +24,7 @@ export const feedback = computed(() => (remark.value?.at === at.value ? remark.v
 const subject = computed(() => {
   const { source, mode, direction, seed, output, constants } = scene;
   const rest = [values, mode, direction, seed, output, constants].map((each) => each.value);
-  return `${fingerprint(source.value)} ${fingerprint(JSON.stringify(rest))}`;
+  return `${fingerprint(source.value)} ${fingerprint(abridged(rest))}`;
 });
 
 /** Per question, whether the first answer was right. A reload keeps them. */

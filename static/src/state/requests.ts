@@ -1,20 +1,13 @@
 /** Keeping the graph on screen in step with the scene. */
 import { batch, computed, effect, signal } from "@preact/signals";
 import { ask, isPassing, queued, RECONNECT_MILLISECONDS, Refusal } from "../api/client";
+import { abridged } from "../api/large";
 import type { Answer, Problem, View } from "../api/types";
 import { type Drawn, followedAgain } from "../model/counterparts";
-import {
-  culprits,
-  endEdit,
-  fingerprint,
-  type Listing,
-  suspects,
-  type Values,
-  without,
-} from "../model/overrides";
+import { culprits, endEdit, fingerprint, type Listing, suspects, without } from "../model/overrides";
 import { BLANK } from "../model/scene";
 import { drawingRequest, findStep } from "./drawing";
-import { awaited } from "./history";
+import { awaited, lacking } from "./history";
 import { changeByEdit } from "./losses";
 import { policy, segment } from "./options";
 import { activeBug, activeClaims, activeSeed, currentScene, scene, values, visit } from "./scene";
@@ -44,12 +37,16 @@ export const waiting = signal(false);
 export const flow = signal<View["flow"]>("right");
 
 /** By way of text, so that equal values make no new request. */
-const valuesText = computed(() => JSON.stringify(values.value));
+const valuesText = computed(() => abridged(values.value));
+const steadyValues = computed(() => {
+  valuesText.value;
+  return values.peek();
+});
 
 /** The fields that every route takes. */
 export const programRequest = computed(() => ({
   source: scene.source.value,
-  spare_inputs: JSON.parse(valuesText.value) as Values,
+  spare_inputs: steadyValues.value,
   constants: scene.constants.value,
   output: scene.output.value || undefined,
 }));
@@ -90,7 +87,7 @@ type GraphRequest = typeof sweepRequest.value;
 const answered = signal<{ request: GraphRequest; visit: number } | undefined>(undefined);
 /** Whether the graph on screen is the scene's, or as near as it will get. */
 export const caughtUp = computed(
-  () => !waiting.value || JSON.stringify(answered.value?.request) === JSON.stringify(sweepRequest.value),
+  () => !waiting.value || abridged(answered.value?.request) === abridged(sweepRequest.value),
 );
 /** The graph by which the followed cells are numbered. It can be an answer ahead of the screen. */
 let numbering: (Drawn & { visit: number }) | undefined;
@@ -163,6 +160,7 @@ let wanted = false;
 async function refresh(): Promise<void> {
   clearTimeout(next);
   [next, wanted] = [undefined, false];
+  if (lacking.peek()) return;
   const [serial, request, visited] = [++sent, sweepRequest.peek(), visit.peek()];
   const isNewest = () => serial === sent && !wanted;
   const result = await askGraph(request);
@@ -188,8 +186,9 @@ export function followScene(): void {
   effect(() => {
     sweepRequest.value;
     visit.value;
-    waiting.value = true;
-    if (awaited.value) return;
+    waiting.value = lacking.value?.isComing ?? true;
+    if (lacking.value) trouble.value = undefined;
+    if (awaited.value || lacking.value) return;
     if (sent === settled) void refresh();
     else if (!wanted) [next, wanted] = [setTimeout(refresh, PATIENCE_MILLISECONDS + 2 * queued), true];
   });

@@ -1,5 +1,6 @@
 /** The scene as signals, one per field, so that a change reaches only what reads it. */
 import { batch, computed, type Signal, signal } from "@preact/signals";
+import { abridged } from "../api/large";
 import { fingerprint, type Values } from "../model/overrides";
 import { BLANK, type Scene } from "../model/scene";
 
@@ -30,7 +31,8 @@ export const activeSeed = computed(() =>
   scene.mode.value === "reverse" ? (scene.seed.value ?? undefined) : undefined,
 );
 
-const point = computed(() => fingerprint(`${scene.source.value}\n${JSON.stringify(values.value)}`));
+const pointAt = (written: string) => fingerprint(`${scene.source.value}\n${written}`);
+const point = computed(() => pointAt(abridged(values.value)));
 
 /** Claims that came with a link would look wrong at any other point, so they wait until it is back. */
 export const hasClaims = computed(() => Object.keys(scene.claims.value).length > 0);
@@ -41,6 +43,12 @@ export const activeClaims = computed(() =>
 /** For a scene that has just been opened. */
 export function pinClaims(): void {
   if (hasClaims.value) scene.claimed.value ||= point.value;
+}
+
+/** A link that has large arrays written out may have its fingerprint made of their digits. */
+export function repinClaims(): void {
+  if (hasClaims.value && scene.claimed.value === pointAt(JSON.stringify(values.value)))
+    scene.claimed.value = point.value;
 }
 
 export function currentScene(): Scene {

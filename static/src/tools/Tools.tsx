@@ -1,5 +1,6 @@
 /** The tools that open under the program. Those that need the server anyway are loaded when asked for. */
 import type { JSX } from "preact";
+import { lacking } from "../state/history";
 import { jumpTo } from "../state/player";
 import { openPanel, scene } from "../state/scene";
 import { at, selectedId, sweep } from "../state/shown";
@@ -25,8 +26,9 @@ const TOOLS: Record<string, Tool> = {
   },
 };
 
+/** None while the scene lacks its numbers, since a tool would run the program with others. */
 export function openTool(): Tool | undefined {
-  return Object.hasOwn(TOOLS, scene.panel.value) ? TOOLS[scene.panel.value] : undefined;
+  return !lacking.value && Object.hasOwn(TOOLS, scene.panel.value) ? TOOLS[scene.panel.value] : undefined;
 }
 
 export function ToolButtons(): JSX.Element {

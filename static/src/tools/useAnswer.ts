@@ -1,6 +1,7 @@
 import { useSignal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
 import { askPatiently, describe } from "../api/client";
+import { abridged } from "../api/large";
 
 const SETTLE_MILLISECONDS = 120;
 
@@ -15,7 +16,7 @@ export interface Asked<Answer> {
 /** Ask a route again whenever the body changes, or the server was out of reach. An undefined body asks nothing. */
 export function useAnswer<Answer>(route: string, body: object | undefined): Asked<Answer> {
   const last = useSignal<{ key?: string; answer?: Answer; error?: string }>({});
-  const key = body && route + JSON.stringify(body);
+  const key = body && route + abridged(body);
   useEffect(() => {
     if (!body) return;
     const abandon = new AbortController();

@@ -79,7 +79,7 @@ def test_every_route_honours_the_limits_on_programs(small, path):
 
 
 def test_a_body_that_is_announced_too_large_is_refused_before_it_is_sent(address):
-    head = b"POST /api/v1/graph HTTP/1.1\r\nHost: x\r\nContent-Length: 6000000\r\n\r\n"
+    head = b"POST /api/v1/graph HTTP/1.1\r\nHost: x\r\nContent-Length: 26000000\r\n\r\n"
     assert b" 413 " in exchange(address, head)
 
 

@@ -1,7 +1,8 @@
 /** What was changed on screen since a caption was opened, and is not in the draft yet. */
 import { computed, effect } from "@preact/signals";
+import { abridged } from "../../api/large";
 import { type Values, without } from "../../model/overrides";
-import { BLANK, differences, type Scene } from "../../model/scene";
+import { BLANK, changedFields, type Scene } from "../../model/scene";
 import { openedOnTheWay } from "../../state/drawing";
 import { askBeforeLeaving } from "../../state/leaving";
 import { caughtUp } from "../../state/requests";
@@ -17,7 +18,7 @@ type Fields = DraftCaption["scene"];
 /** The fields that go along with a program to the other captions that have it. */
 const SHARED = ["source", "inputs", "constants", "output"];
 
-const same = (one: unknown, other: unknown) => JSON.stringify(one) === JSON.stringify(other);
+const same = (one: unknown, other: unknown) => abridged(one) === abridged(other);
 const sorted = (named: object = {}) => Object.fromEntries(Object.entries(named).sort());
 const programOf = (fields: Fields) => String(fields.source ?? "").trim();
 
@@ -44,8 +45,8 @@ const edited = computed(() => {
   // The screen was given the scene as the server read it.
   const read = of?.captions[index]?.scene === caption.scene && answer?.captions[index]?.scene;
   const onScreen = { ...currentScene(), inputs: untrainedValues.value };
-  const changed = differences(comparable(read || caption.scene), comparable(onScreen));
-  return IN_A_FILE.filter((field) => field in changed);
+  const changed: string[] = changedFields(comparable(read || caption.scene), comparable(onScreen));
+  return IN_A_FILE.filter((field) => changed.includes(field));
 });
 
 /** The entries that changed from `before` to `after` change in `own` too, unless it has others there. */

@@ -3,7 +3,7 @@ import { effect, signal } from "@preact/signals";
 import { ask, describe, send } from "../../api/client";
 import type { Schemas } from "../../api/types";
 import { readText } from "../../editor/files";
-import { download } from "../../exporting/saving";
+import { download } from "../../exporting/download";
 import { counted } from "../../model/numbers";
 import { onceSettled } from "../../state/leaving";
 import { recall, remember } from "../../state/storage";

@@ -1,7 +1,7 @@
 /** The scene on screen, as a lesson file holds it. */
 import type { Box } from "../../api/types";
 import { keyOf, type Values } from "../../model/overrides";
-import { BLANK, differences, FIELDS } from "../../model/scene";
+import { BLANK, changedFields, FIELDS } from "../../model/scene";
 import { listing } from "../../state/inputs";
 import { currentScene, scene, untrainedValues, values } from "../../state/scene";
 import { at, sweep } from "../../state/shown";
@@ -30,11 +30,11 @@ export function captured(): Pick<DraftCaption, "scene" | "step" | "press"> {
     inputs: ofThisProgram(trains ? untrainedValues.value : values.value),
     drawing: byName ? ("names" as const) : now.drawing,
   };
-  const changed = differences(BLANK, kept);
+  const changed: string[] = changedFields(BLANK, kept);
   const position = drawn?.positionAt(at.value) ?? "start";
   return {
     scene: Object.fromEntries(
-      Object.entries(kept).filter(([key]) => IN_A_FILE.includes(key) && key in changed),
+      Object.entries(kept).filter(([key]) => IN_A_FILE.includes(key) && changed.includes(key)),
     ),
     step: typeof position === "object" && !byName ? at.value : FIELDS.step.write(position),
     press: trains ? (now.trained?.steps === 1 ? "step" : "run") : null,

@@ -4,6 +4,7 @@
  */
 import { batch, effect, signal, untracked } from "@preact/signals";
 import { ask, describe } from "../../api/client";
+import { abridged } from "../../api/large";
 import type { Numbers, Schemas } from "../../api/types";
 import type { Trained } from "../../model/scene";
 import { offline, trouble } from "../../state/requests";
@@ -123,7 +124,7 @@ function begin(): Run {
   run.value = {
     recipe: recipe.value,
     key: programKey.value,
-    untrained: JSON.stringify(untrainedValues.value),
+    untrained: abridged(untrainedValues.value),
     before: values.value,
     inherited: written,
     losses: [],
@@ -253,11 +254,7 @@ const method = (of: Run["recipe"]) => JSON.stringify({ ...of, source: "" });
 // A run belongs to its recipe and its starting point. Inputs set by hand are a new starting point.
 // Through a typo it only pauses, since the text may yet come back to what it was.
 effect(() => {
-  const [trained, untrained, key] = [
-    scene.trained.value,
-    JSON.stringify(untrainedValues.value),
-    programKey.value,
-  ];
+  const [trained, untrained, key] = [scene.trained.value, abridged(untrainedValues.value), programKey.value];
   const [asked, settled, editing, going] = [method(recipe.value), ready.value, rewritten.value, run.peek()];
   if (!going) return;
   if (trained !== written || untrained !== going.untrained || key !== going.key) forget();

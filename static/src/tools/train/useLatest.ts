@@ -1,6 +1,7 @@
 import { useSignal } from "@preact/signals";
 import { useEffect, useRef } from "preact/hooks";
 import { askPatiently, describe } from "../../api/client";
+import { abridged } from "../../api/large";
 
 interface Latest<Answer> {
   key?: string;
@@ -17,7 +18,7 @@ export function useLatest<Answer>(route: string, body: object): Latest<Answer> {
   const asking = useRef(false);
   const abandon = useRef(new AbortController()).current;
   useEffect(() => () => abandon.abort(), []);
-  const key = JSON.stringify(body);
+  const key = abridged(body);
   useEffect(() => {
     if (asking.current || key === last.peek().key) return;
     asking.current = true;
