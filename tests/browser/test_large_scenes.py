@@ -106,6 +106,21 @@ def test_trained_weights_leave_the_address_short_and_survive_a_reload(screen):
     assert screen.violations() == []
 
 
+def test_large_inputs_stay_for_a_pasted_revision_go_for_another_program_and_return_on_undo(screen):
+    open_squares(screen)
+    screen.type("")
+    screen.page.keyboard.insert_text("sum(v^2)")
+    expect(result(screen)).to_have_text("4000.01")
+    screen.press("ArrowLeft")  # This ends the edit, so that Undo takes back only the next.
+    screen.type("k + 1")
+    expect(result(screen)).to_have_text("1.5")
+    screen.button("Share").click()
+    expect(screen.button("Copy link")).to_be_visible()
+    screen.press("Escape")
+    screen.editor.press("Control+z")
+    expect(result(screen)).to_have_text("4000.01")
+
+
 def test_large_claims_survive_a_reload(screen):
     open_squares(screen, claims=SQUARES["inputs"])
     screen.page.reload()

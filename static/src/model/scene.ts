@@ -21,6 +21,7 @@ export interface Trained {
 export interface Edit {
   /** A fingerprint of the text, and of what it said of each input that was set over it. */
   program: string;
+  /** Such a value goes if the new text lacks its name. So does one that is listed here with "". */
   written: Record<string, string>;
   /** The values of the names that had none. */
   guessed: Record<string, number>;

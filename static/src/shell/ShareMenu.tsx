@@ -51,7 +51,10 @@ function AsFile(): JSX.Element {
   const saved = useSignal("");
   if (lacking.value) return <p class="aside">This scene is without its numbers, so it cannot be shared.</p>;
   const shared = sharedScene();
-  const count = bulkyFields(shared).reduce((sum, field) => sum + countIn(shared[field]), 0);
+  const count = bulkyFields(shared).reduce(
+    (sum, field) => sum + countIn(field === "trained" ? shared.trained?.inputs : shared[field]),
+    0,
+  );
   const save = () => {
     const file = sceneFile(sharedScene());
     download(file);
@@ -59,7 +62,7 @@ function AsFile(): JSX.Element {
   };
   return (
     <>
-      <p>
+      <p class="unfit">
         This scene does not fit a link: it has {counted(count, "number")}. Its address works only in this
         browser.
       </p>

@@ -1,7 +1,7 @@
 /** What typing into the program does to the rest of the scene, at once. `endEdit` follows when the text has run. */
 import type { Span } from "../api/types";
 import { beginEdit, fingerprint, keyOf, without } from "../model/overrides";
-import { BLANK } from "../model/scene";
+import { BLANK, bulkyFields } from "../model/scene";
 import { listing } from "./inputs";
 import { changeByEdit } from "./losses";
 import { currentScene } from "./scene";
@@ -21,11 +21,15 @@ export function editSource(source: string, removed: Span[]): void {
   const typedOver = ([start, end]: Span) =>
     removed.some(([from, to]) => before.source.slice(Math.max(from, start), Math.min(to, end)).trim());
   const retyped = whole
-    ? Object.keys(edit.written)
+    ? Object.keys(edit.written).filter((name) => edit.written[name])
     : inputs.filter(({ written }) => written && typedOver(written)).map(keyOf);
   const anew = whole && fingerprint(source) !== fingerprint(before.source);
   // Whoever is making a lesson may mean the new text for the open caption.
   const open = composing.value && before.lesson === DRAFT && { lesson: DRAFT };
   const afresh = anew && { ...NEW_PROGRAM, ...open, options: without(before.options, ["parameters"]) };
-  changeByEdit({ ...afresh, source, edit, inputs: without(before.inputs, retyped) });
+  // A new program that has no use for the last one's weights should not carry them around.
+  const arrays = Object.keys(before.inputs).filter((name) => Array.isArray(before.inputs[name]));
+  const onTrial = anew && bulkyFields(before).includes("inputs") ? arrays.map((name) => [name, ""]) : [];
+  const written = { ...Object.fromEntries(onTrial), ...edit.written };
+  changeByEdit({ ...afresh, source, edit: { ...edit, written }, inputs: without(before.inputs, retyped) });
 }

@@ -1,10 +1,12 @@
 /** Numbers that are too many for an address. This browser keeps them, and the address has only their key. */
+import { abridged } from "../api/large";
 
 const STORE = "numbers";
 /** Keys sort by age, and the oldest make way. */
 const MOST_KEPT = 40;
 
-const keys = new WeakMap<object, string>();
+/** By content, since an edit makes a new object of the same arrays. */
+const keys = new Map<string, string>();
 /** What this page has shelved or fetched. It serves Back even where the browser keeps nothing. */
 const atHand = new Map<string, object>();
 const written = new Set<string>();
@@ -44,15 +46,20 @@ async function write(key: string, value: object): Promise<void> {
 }
 
 function hold(key: string, value: object): void {
-  keys.set(value, key);
+  keys.set(abridged(value), key);
   atHand.set(key, value);
-  for (const oldest of [...atHand.keys()].slice(0, -MOST_KEPT)) atHand.delete(oldest);
+  for (const oldest of [...atHand.keys()].slice(0, -MOST_KEPT)) letGo(oldest);
+}
+
+function letGo(key: string): void {
+  keys.delete(abridged(atHand.get(key)));
+  atHand.delete(key);
 }
 
 /** Start to keep a value, unless it is kept already, and return its key. */
 export function shelve(value: object): string {
-  const known = keys.get(value);
-  if (known && atHand.has(known)) return known;
+  const known = keys.get(abridged(value));
+  if (known) return known;
   const key = Date.now().toString(36) + crypto.getRandomValues(new Uint32Array(1))[0].toString(36);
   hold(key, value);
   passing.add(key);
@@ -82,7 +89,7 @@ export function keepPassing(): void {
 export function dropPassing(wanted: string[]): void {
   for (const key of [...passing].filter((each) => !wanted.includes(each))) {
     passing.delete(key);
-    atHand.delete(key);
+    letGo(key);
     inStore((store) => store.delete(key)).catch(() => {});
   }
 }

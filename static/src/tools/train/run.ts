@@ -4,7 +4,7 @@
  */
 import { batch, effect, signal, untracked } from "@preact/signals";
 import { ask, describe } from "../../api/client";
-import { abridged } from "../../api/large";
+import { abridged, countIn } from "../../api/large";
 import type { Numbers, Schemas } from "../../api/types";
 import type { Trained } from "../../model/scene";
 import { offline, trouble } from "../../state/requests";
@@ -23,6 +23,11 @@ const STRETCH_MILLISECONDS = 60;
 const MOST_STRETCH_SECONDS = 0.4;
 /** A larger graph takes too long to redraw after every stretch, and waits for a pause. */
 const MOST_LIVE_NODES = 2000;
+/** Past this many numbers in a checkpoint, sending it takes about as long as a stretch, so stretches are longer. */
+const HEAVY = 50_000;
+const HEAVY_STRETCH_SECONDS = 2;
+/** Numbers in all the checkpoints of a run. */
+const MOST_KEPT = 10_000_000;
 
 interface Checkpoint {
   iteration: number;
@@ -177,14 +182,18 @@ async function work(): Promise<void> {
 async function advance({ recipe, before, checkpoints, goal }: Run, stretch: number): Promise<void> {
   const [end, ran, wanted] = [checkpoints[checkpoints.length - 1], running.value, iteration.value];
   const target = ran ? Math.min(goal, end.iteration + stretch) : wanted;
-  const from = checkpoints.filter((each) => each.iteration <= target).at(-1) ?? end;
+  const isHeavy = countIn(end.inputs) > HEAVY;
+  const kept = checkpoints.filter((each) => each.iteration <= target).at(-1) ?? end;
+  // Where checkpoints are far apart, the way from one to the target may take several stretches.
+  const last = current.value ?? kept;
+  const from = isHeavy && kept.iteration < last.iteration && last.iteration <= target ? last : kept;
   const answer = await ask<TrainAnswer>("train", {
     ...recipe,
     spare_inputs: before,
     inputs: from.inputs,
     state: from.state,
     steps: target - from.iteration,
-    seconds: from === end ? MOST_STRETCH_SECONDS : undefined,
+    seconds: isHeavy ? HEAVY_STRETCH_SECONDS : from === end ? MOST_STRETCH_SECONDS : undefined,
   });
   const now = run.value;
   if (now?.checkpoints !== checkpoints) return; // It was reset meanwhile.
@@ -211,8 +220,14 @@ function extended(now: Run, reached: Checkpoint, { losses, value, path, overshoo
     overshoot: now.overshoot ?? overshoot,
     losses: now.losses.slice(0, kept).concat([...losses, value].map(Number)),
     path: now.path.slice(0, kept).concat(path?.map((point) => point.map(Number)) ?? []),
-    checkpoints: losses.length ? [...now.checkpoints, reached] : now.checkpoints,
+    checkpoints: losses.length ? [...thinned(now.checkpoints, reached), reached] : now.checkpoints,
   };
+}
+
+/** Every other one, if there is no room for the next. */
+function thinned(checkpoints: Checkpoint[], next: Checkpoint): Checkpoint[] {
+  const size = countIn(next.inputs) + countIn(next.state);
+  return checkpoints.length * size > MOST_KEPT ? checkpoints.filter((_, at) => at % 2 === 0) : checkpoints;
 }
 
 function show(): void {
