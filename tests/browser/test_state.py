@@ -104,7 +104,7 @@ def test_a_rejected_entry_leaves_the_number_that_is_in_force(screen):
 def test_defaults_keep_still_when_a_name_is_added(screen):
     screen.open("x*y")
     screen.editor.press("Control+Home")
-    screen.page.keyboard.type("a + ")
+    screen.page.keyboard.insert_text("a + ")
     expect(gradients(screen)).to_have_text(["1", "1.5", "0.5"])
     screen.page.reload()
     expect(gradients(screen)).to_have_text(["1", "1.5", "0.5"])
