@@ -7,7 +7,6 @@ import sys
 from bisect import bisect
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from itertools import count, cycle
 from pathlib import Path
 from random import Random
@@ -17,8 +16,7 @@ from urllib.request import urlopen
 
 import uvloop
 from hall_client import Client, request, server
-from hall_requests import FIRST_PAGE, PAGE, edit, slide, slowest
-from release import RELEASE, released
+from hall_requests import PAGE, edit, slide, slowest
 from timing import Row
 
 _STEADY = "no errors; p95 under 100 ms"
@@ -26,8 +24,6 @@ _STEADY = "no errors; p95 under 100 ms"
 _seeds = count()
 
 Sender = Callable[[Random], bytes]
-
-_first_edit = partial(edit, page=FIRST_PAGE)
 
 
 async def _student(
@@ -85,13 +81,10 @@ async def _milliseconds_each(port: int, sender: Sender, seed: int) -> float:
     return 1000 * (perf_counter() - start) / len(statuses)
 
 
-def capacity(ours: int, theirs: int) -> Row:
-    """In short turns, so that a machine whose speed drifts favours neither. The first third warms up."""
-    sides = (ours, edit), (theirs, _first_edit)
-    turns = [[uvloop.run(_milliseconds_each(*side, turn)) for side in sides] for turn in range(45)][15:]
-    mine, other = (1000 / mean(times) for times in zip(*turns, strict=True))
-    result = f"{mine / other:.2f}× ({mine:,.0f} against {other:,.0f})"
-    return f"Edits answered in a second, beside {RELEASE}", result, "1×"
+def capacity(port: int) -> Row:
+    """The first third warms up."""
+    times = [uvloop.run(_milliseconds_each(port, edit, turn)) for turn in range(45)][15:]
+    return "Edits answered in a second, at most", f"{1000 / mean(times):,.0f}", "1,000"
 
 
 async def _opening(port: int, clients: int) -> str:
@@ -150,13 +143,11 @@ async def _soak(port: int, pid: int, requests: int) -> str:
 
 
 def measure(seconds: int = 60, requests: int = 50_000) -> Iterator[Row]:
-    with server() as (port, pid), released() as environment, server(environment) as (first, _):
-        yield capacity(port, first)
+    with server() as (port, pid):
+        yield capacity(port)
         for clients in (200, 300, 600, 1000):
-            ours = uvloop.run(hall(port, seconds, clients, edit))
-            theirs = uvloop.run(hall(first, seconds, clients, _first_edit))
             work = f"{clients:,} clients, each editing once a second for {seconds} s"
-            yield work, f"{ours}. {RELEASE}: {theirs}", _STEADY
+            yield work, uvloop.run(hall(port, seconds, clients, edit)), _STEADY
         skipping = uvloop.run(hall(port, seconds, 1000, edit, skips=True))
         yield "The 1,000, sending only their latest edit, as the page does", skipping, "no errors"
         for clients in (200, 300):

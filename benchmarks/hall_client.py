@@ -9,18 +9,15 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import orjson
-from release import Environment
 
 _LENGTH = re.compile(rb"content-length: (\d+)")
 
 
 @contextmanager
-def server(environment: Environment = None) -> Generator[tuple[int, int]]:
+def server() -> Generator[tuple[int, int]]:
     """`backsweep serve` on loopback. Yields its port and its process id."""
     command = [Path(sys.executable).with_name("backsweep"), "serve", "--host", "127.0.0.1", "--port", "0"]
-    with subprocess.Popen(
-        [*command, "--no-browser"], stdout=subprocess.PIPE, text=True, env=environment
-    ) as process:
+    with subprocess.Popen([*command, "--no-browser"], stdout=subprocess.PIPE, text=True) as process:
         try:
             found = process.stdout and re.search(r":(\d+)/", process.stdout.readline())
             if not found:

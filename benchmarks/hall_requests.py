@@ -1,6 +1,5 @@
 """What the hall sends: students' edits, and the slowest requests that the limits allow."""
 
-from collections.abc import Mapping
 from random import Random
 
 from hall_client import request
@@ -8,7 +7,7 @@ from hall_client import request
 _FUNCTIONS = ["tanh", "exp", "sin", "cos", "sigmoid", "relu", "softplus"]
 _NAMES = ["x", "y", "z", "w", "b", "w1", "w2", "theta"]
 
-FIRST_PAGE = {
+PAGE = {
     "spare_inputs": {},
     "mode": "reverse",
     "dtype": "float64",
@@ -19,9 +18,11 @@ FIRST_PAGE = {
     "digits": 4,
     "edge_labels": False,
     "include": ["view"],
+    "drawing": "auto",
+    "room": [1455, 600],
+    "brief": True,
 }
-PAGE = {**FIRST_PAGE, "drawing": "auto", "room": [1455, 600], "brief": True}
-"""What the page sends along with the text, in the first release and today."""
+"""What the page sends along with the text."""
 
 
 def formula(random: Random, operations: int) -> str:
@@ -33,10 +34,10 @@ def formula(random: Random, operations: int) -> str:
     return f"({formula(random, left)} {random.choice('+-*/')} {formula(random, operations - 1 - left)})"
 
 
-def edit(random: Random, page: Mapping[str, object] = PAGE) -> bytes:
+def edit(random: Random) -> bytes:
     """About ten nodes. The constant makes each text new, and the random shape most layouts."""
     source = f"{formula(random, random.randint(3, 6))} + {random.random():.9f}"
-    return request("graph", {**page, "source": source})
+    return request("graph", {**PAGE, "source": source})
 
 
 def slide(random: Random) -> bytes:

@@ -1,51 +1,44 @@
-"""Course-size networks beside the first release, and a slider beside a new program."""
+"""Course-size networks beside PyTorch, and a slider beside a new program."""
 
 # The package takes its name only when it is installed, which a type checker does not see.
 # pyright: reportMissingImports=false
 
+import gc
+import os
 import re
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping
+import tracemalloc
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import count
 from statistics import median
 from typing import Any
 
+import numpy as np
 import orjson
+from backsweep.engine import capture, language
+from backsweep.engine.analysis.bulk_trace import BulkTrace
 from backsweep.engine.limits import Limits
 from backsweep.server.http.replies import reply_to
-from hall_requests import FIRST_PAGE, PAGE
-from release import RELEASE, Environment, released
-from timing import Row, compared, example, side_by_side, timed
+from hall_requests import PAGE
+from programs import COURSE, LARGEST, dense
+from timing import Row, compared, example, peer, side_by_side, timed
 
-CONVOLUTIONS = """import torch
-from torch import nn
-torch.manual_seed(0)
-x = torch.randn(1, 1, 28, 28)
-first, second, last = nn.Conv2d(1, 16, 3, padding=1), nn.Conv2d(16, 32, 3, padding=1), nn.Linear(1568, 10)
-h = nn.functional.max_pool2d(first(x).relu(), 2)
-g = nn.functional.max_pool2d(second(h).relu(), 2)
-loss = nn.functional.cross_entropy(last(g.flatten(1)), torch.tensor([3]))"""
-
-# Prints the last answer's milliseconds and bytes, and the most memory in MB.
+# Prints each answer's milliseconds, and the most memory in MB after it.
 _FRESH_PROCESS = """
 import gc, sys, time, orjson
 from backsweep.engine.limits import Limits
-if sys.argv[1:]:
-    from backsweep.server.routes.graph import GraphRequest, graph
-    answer = lambda route, body: orjson.dumps(graph(GraphRequest.model_validate_json(body), Limits()))
-else:
-    from backsweep.server.http.replies import reply_to
-    answer = lambda route, body: reply_to(route, body, Limits()).body
+from backsweep.server.http.replies import reply_to
 gc.freeze()
-for route, body in orjson.loads(sys.stdin.read()):
+for line in sys.stdin.buffer:
+    route, _, body = line.partition(b" ")
     start = time.perf_counter()
-    sent = answer(route, orjson.dumps(body))
-    took = 1000*(time.perf_counter() - start)
-    assert b"about:blank" not in sent[:30], sent
-# Not ru_maxrss, which starts at the size of the parent.
-print(took, len(sent), int(open("/proc/self/status").read().partition("VmHWM:")[2].split()[0]) / 1000)
+    reply = reply_to(route.decode(), body, Limits())
+    assert reply.status == 200, reply.body
+    # Not ru_maxrss, which starts at the size of the parent.
+    most = int(open("/proc/self/status").read().partition("VmHWM:")[2].split()[0])
+    print(1000*(time.perf_counter() - start), most / 1000)
 """
 
 _ENDLESS = [
@@ -53,6 +46,7 @@ _ENDLESS = [
     "i = 0\nwhile i >= 0:\n    i += 1\ni",
     "h = x\nwhile True:\n    h = tanh(h*w)\nh",
     "h = x\nwhile h > 0:\n    h = tanh(h*w)\nh",
+    "h = x\nfor i in range(84000):\n    h = tanh(w*h + b)\nh",
 ]
 
 _serials = count(1)
@@ -70,12 +64,13 @@ h = relu(X @ W1 + b1)
 loss = cross_entropy(h @ W2 + b2, y)"""
 
 
-def _in_a_process(requests: list[tuple[str, dict[str, Any]]], release: Environment = None) -> list[float]:
-    command = [sys.executable, "-P", "-c", _FRESH_PROCESS, *([RELEASE] if release else [])]
+def _in_a_process(requests: list[tuple[str, dict[str, Any]]]) -> list[list[float]]:
+    lines = b"\n".join(route.encode() + b" " + orjson.dumps(body) for route, body in requests)
+    command, one_thread = [sys.executable, "-P", "-c", _FRESH_PROCESS], {"OPENBLAS_NUM_THREADS": "1"}
     done = subprocess.run(
-        command, input=orjson.dumps(requests), stdout=subprocess.PIPE, check=True, env=release
+        command, input=lines, stdout=subprocess.PIPE, check=True, env=os.environ | one_thread
     )
-    return list(map(float, done.stdout.split()))
+    return [list(map(float, line.split())) for line in done.stdout.splitlines()]
 
 
 def _ask(source: str, **fields: Any) -> bytes:
@@ -84,33 +79,80 @@ def _ask(source: str, **fields: Any) -> bytes:
     return reply.body
 
 
-def _beside_the_release(source: str) -> str:
-    """Each process answers once to warm up, and is timed on another text."""
-
-    def turn(page: Mapping[str, object], release: Environment = None) -> list[float]:
-        return _in_a_process([("graph", {**page, "source": f"{source}\n# {at}"}) for at in range(2)], release)
-
-    with released() as release:
-        turns = [(turn(PAGE), turn(FIRST_PAGE, release)) for _ in range(9)]
-    ours, theirs = (median(each[side][0] for each in turns) for side in (0, 1))
-    return f"{compared(ours, theirs)}; " + " against ".join(f"{side[1] / 1000:,.0f} kB" for side in turns[0])
+def _in_pytorch(source: str) -> tuple[Callable[..., Any], Any, tuple[Any, Any]]:
+    """The loss as a function of the examples, the network and the examples, all in float64."""
+    torch, names = peer("torch"), dict[str, Any]()
+    torch.set_num_threads(1)
+    exec(source, names)
+    net, x, y = names["net"].double(), names["x"], names["y"]
+    examples = x.double() if x.is_floating_point() else x, y
+    return lambda x, y: torch.nn.functional.cross_entropy(net(x), y), net, examples
 
 
-def _whole_job(what: str, source: str) -> Row:
-    drawn = {**PAGE, "source": source}
-    widest = max(
-        (box for box in orjson.loads(_ask(source))["view"]["boxes"] if box["kind"] != "input"),
-        key=lambda box: box["nodes"][1] - box["nodes"][0],
+def _record_and_sweep(source: str, inputs: dict[str, Any]) -> float:
+    graph = language.run(source, inputs).graph
+    BulkTrace(graph, [(graph.outputs[0], 1.0)])
+    return graph.values[graph.outputs[0]]
+
+
+def _beside_pytorch(what: str, source: str) -> Row:
+    """Both have the weights already. Backsweep also interprets the captured text."""
+    loss, net, examples = _in_pytorch(source)
+    captured = capture(loss, *examples)
+    ours = partial(
+        _record_and_sweep, captured.source, {name: np.array(each) for name, each in captured.inputs.items()}
     )
-    jobs = [
-        ("graph", drawn),
-        ("graph", {**drawn, "open": [widest["id"]], "follow": widest["cells"][-1:]}),
-        ("train", {"source": source, "steps": 100, "learning_rate": 0.01}),
-    ]
-    figures = [_in_a_process(jobs[: at + 1]) for at in range(3)]
-    times = ", ".join(f"{each[0] / 1000:.1f} s" for each in figures)
-    work = f"{what}: drawn, opened to a scalar, and trained for 100 steps"
-    return work, f"{times}; {figures[-1][2]:.0f} MB at most", "within the limits and 500 MB"
+
+    def theirs() -> None:
+        net.zero_grad()
+        loss(*examples).backward()
+
+    assert np.isclose(ours(), loss(*examples).item()), "The peer did other work."
+    mine, other = side_by_side(ours, theirs, 30)
+    result = f"{mine / other:.1f} times its time ({mine:.1f} ms against {other:.1f} ms)"
+    return f"Record and sweep {what}, beside PyTorch", result, "at most 15 times"
+
+
+def _whole_job(what: str, program: dict[str, Any]) -> Row:
+    """The largest operation is opened, and the largest box in that, until there are single nodes."""
+    opened: list[str] = []
+    while boxes := [
+        box
+        for box in orjson.loads(_ask(**program, open=opened))["view"]["boxes"]
+        if box.get("folded")
+        and box["kind"] not in ("input", "constant")
+        and box["id"].startswith("".join(opened[-1:]))
+    ]:
+        opened.append(
+            max(boxes, key=lambda box: (box["label"] == "@", box["nodes"][1] - box["nodes"][0]))["id"]
+        )
+    training = {**program, "steps": 100, "learning_rate": 0.01}
+    views = [("graph", {**PAGE, **program, "open": opened[:depth]}) for depth in range(len(opened) + 1)]
+    first, *rest, check, train = _in_a_process([*views, ("check", program), ("train", training)])
+    times = ", ".join(f"{each / 1000:.2f}" for each in (first[0], max(rest)[0], check[0], train[0]))
+    work = f"{what}: drawn, opened to a scalar, checked, and trained for 100 steps"
+    return work, f"{times} s; {rest[-1][1]:.0f} MB for the views", "a view in 1 s and 300 MB"
+
+
+def _captured(source: str) -> dict[str, Any]:
+    loss, _, examples = _in_pytorch(source)
+    captured = capture(loss, *examples)
+    return {"source": captured.source, "inputs": captured.inputs}
+
+
+def _growth() -> Row:
+    def view(hidden: int) -> None:
+        _ask(f"{dense(hidden, 32)}\n# {next(_serials)}")
+
+    times, peaks = side_by_side(partial(view, 128), partial(view, 1280), 9), list[int]()
+    for hidden in (128, 1280):
+        gc.collect()
+        tracemalloc.start()
+        view(hidden)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    result = f"{times[1] / times[0]:.1f}× the time ({times[1]:.0f} ms), {peaks[1] / peaks[0]:.1f}× the memory"
+    return "The view of 784-1280-10, beside 784-128-10", result, "at most 12×"
 
 
 def _sliding(what: str, source: str, name: str) -> Row:
@@ -136,12 +178,23 @@ def _refusing(source: str) -> None:
 
 
 def measure() -> Iterator[Row]:
-    work = f"The view of a 784-32-10 network at batch 8, beside {RELEASE}"
-    yield work, _beside_the_release(network(8)), "5×, and under 300 kB"
-    yield _whole_job("That network at batch 32", network(32))
-    yield _whole_job("Convolutions of 16 and 32 channels on 28×28", CONVOLUTIONS)
+    new_text = median(timed(lambda: _ask(f"{network(8)}\n# {next(_serials)}"), 15))
+    yield "The page's whole request for 784-32-10 at batch 8", f"{new_text:.0f} ms", "for comparison"
+    yield _growth()
     yield _sliding("a formula of 7 nodes", "tanh(x*y + x) * exp(y)", "x")
     yield _sliding("a 2-2-2 network", example("mazur-2-2-2"), "w1")
     yield _sliding("the network at batch 8", network(8) + "/T", "T")
     times = ", ".join(f"{median(timed(partial(_refusing, each), 3)) / 1000:.2f} s" for each in _ENDLESS)
-    yield "An endless loop is refused: empty, counting, making nodes, testing them", times, "within 1 s"
+    yield (
+        "A loop is refused: endless and empty, counting, making nodes, testing them; 84,000 passes",
+        times,
+        "within 1 s",
+    )
+
+
+def beside_pytorch() -> Iterator[Row]:
+    for what, source in COURSE.items():
+        yield _beside_pytorch(what, source)
+    for what, source in (COURSE | LARGEST).items():
+        yield _whole_job(f"{what}, pasted", {"source": source})
+        yield _whole_job(f"{what}, captured", _captured(source))

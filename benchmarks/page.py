@@ -5,9 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from statistics import median, quantiles
 from urllib.parse import urlencode
 
-from hall_client import server
 from playwright.sync_api import Page, sync_playwright
-from release import RELEASE, released
 from timing import Row
 
 _THOUSAND_BOXES = "h = x\nfor t in range(499):\n    h = tanh(w*h)"
@@ -35,18 +33,13 @@ Moves = Callable[[int], Sequence[int | None]]
 """The moves of each turn. A move is a step to scrub to, or `None` for one step forward."""
 
 
-def _summary(times: list[float]) -> str:
-    return f"median {median(times):.1f} ms, p95 {quantiles(times, n=20)[-1]:.1f} ms"
-
-
-def _timed(pages: Sequence[Page], moves: Moves) -> str:
-    """In short turns, so that a drift in speed favours neither. A turn's first move is not counted."""
-    ours, theirs = list[float](), list[float]()
+def _timed(page: Page, moves: Moves) -> str:
+    """A turn's first move is not counted."""
+    times: list[float] = []
     for turn in range(_TURNS):
-        for page, times in zip(pages, (ours, theirs), strict=True):
-            times += page.evaluate(_TIME_MOVES, moves(turn))[1:]
-            page.wait_for_timeout(400)  # Until the last step's animation has ended.
-    return f"{_summary(ours)}. {RELEASE}: {_summary(theirs)}"
+        times += page.evaluate(_TIME_MOVES, moves(turn))[1:]
+        page.wait_for_timeout(400)  # Until the last step's animation has ended.
+    return f"median {median(times):.1f} ms, p95 {quantiles(times, n=20)[-1]:.1f} ms"
 
 
 def _jumps(turn: int) -> list[int]:
@@ -54,29 +47,26 @@ def _jumps(turn: int) -> list[int]:
 
 
 def browsing(port: int) -> Iterator[Row]:
-    with released() as environment, server(environment) as (first, _), sync_playwright() as playwright:
+    with sync_playwright() as playwright:
         chromium = shutil.which("chromium") or shutil.which("chromium-headless-shell")
         browser = playwright.chromium.launch(
             executable_path=chromium, args=["--disable-background-networking"]
         )
-        pages = [browser.new_page(base_url=f"http://127.0.0.1:{each}") for each in (port, first)]
-        for page in pages:
-            page.goto("/", wait_until="networkidle")
-            page.wait_for_selector("[data-node]")
-        size = pages[0].evaluate(
+        page = browser.new_page(base_url=f"http://127.0.0.1:{port}")
+        page.goto("/", wait_until="networkidle")
+        page.wait_for_selector("[data-node]")
+        size = page.evaluate(
             "performance.getEntries().reduce((sum, each) => sum + (each.transferSize ?? 0), 0)"
         )
         yield "First load, compressed, fonts included", f"{size / 1000:.1f} kB", "under 400 kB"
-        yield "A step, with 7 boxes drawn", _timed(pages, lambda _: [0, *[None] * 15]), "for comparison"
+        yield "A step, with 7 boxes drawn", _timed(page, lambda _: [0, *[None] * 15]), "for comparison"
 
-        for page in pages:
-            page.goto("/?" + urlencode({"source": _THOUSAND_BOXES, "open": '["*"]', "step": 1500}))
-            page.locator("[data-node]").nth(999).wait_for(state="attached")
+        page.goto("/?" + urlencode({"source": _THOUSAND_BOXES, "open": '["*"]', "step": 1500}))
+        page.locator("[data-node]").nth(999).wait_for(state="attached")
         target = "inside 16.7 ms"
-        steps = _timed(pages, lambda turn: [1500 + 15 * turn, *[None] * 15])
+        steps = _timed(page, lambda turn: [1500 + 15 * turn, *[None] * 15])
         yield "A step, with 1,000 boxes drawn", steps, target
-        yield "A scrub, with 1,000 boxes drawn", _timed(pages, _jumps), target
-        for page in pages:
-            page.get_by_role("button", name="Fit to view").click()
-        yield "A scrub, zoomed out to all 1,000", _timed(pages, _jumps), target
+        yield "A scrub, with 1,000 boxes drawn", _timed(page, _jumps), target
+        page.get_by_role("button", name="Fit to view").click()
+        yield "A scrub, zoomed out to all 1,000", _timed(page, _jumps), target
         browser.close()

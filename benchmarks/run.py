@@ -19,7 +19,7 @@ def served(benchmark: Callable[[int], Iterable[Row]]) -> Iterable[Row]:
 
 
 # Growth leaves large parses in a cache, and a slider would be timed as it freed them.
-# Training comes last because it imports PyTorch, which slows every garbage collection after it.
+# The last two import PyTorch, which slows every garbage collection after it.
 BENCHMARKS: dict[str, Callable[[], Iterable[Row]]] = {
     "value": networks.differentiating,
     "layout": lambda: served(drawings.laying_out),
@@ -27,6 +27,7 @@ BENCHMARKS: dict[str, Callable[[], Iterable[Row]]] = {
     "growth": drawings.growing,
     "page": lambda: served(page.browsing),
     "hall": hall.measure,
+    "networks": large.beside_pytorch,
     "training": networks.training,
 }
 

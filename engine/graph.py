@@ -1,16 +1,25 @@
-"""The graph as data: a list of nodes in topological order, where a node's id is its position."""
+"""The graph as data: nodes in topological order, where a node's id is its position.
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+`nodes` reads as a plain list. Behind it, `runs.py` stores the nodes of an array operation as one record.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from operator import itemgetter
-from typing import NamedTuple
+from itertools import product
+from typing import Any, NamedTuple
 
-from .edges import Edges
-from .groups import Group, Span
+import numpy as np
+
+from .batches import Batch
+from .groups import Flags, Floats, Group, Span, cell_label
 from .operations import INPUT
 from .row import Operation
+from .runs import Recipe, Runs
 from .value import Value, topological_order
+
+_FEW_IN_ARRAYS = 2_000
+"""With no more nodes and edges than this in its arrays, a graph makes all its `Node`s at once."""
 
 
 class Node(NamedTuple):
@@ -22,16 +31,22 @@ class Node(NamedTuple):
     span: Span | None = None
 
 
-@dataclass
+@dataclass(eq=False)
 class Graph:
-    nodes: list[Node]
+    runs: Runs
+    values: Floats
+    """Per node."""
     outputs: list[int]
-    groups: list[Group] = field(default_factory=list)
+    names: Mapping[int, str] = field(default_factory=dict[int, str])
+    """Of the nodes that have one, except the cells of an input."""
+    groups: list[Group] = field(default_factory=list[Group])
     """The outermost groups, in order."""
     frozen: frozenset[int] = frozenset()
     """Inputs that count as constants: no adjoint is sent to them."""
-    is_variant: bool = field(default=False, compare=False, repr=False, kw_only=True)
+    is_variant: bool = field(default=False, kw_only=True)
     """Whether `alike` made it."""
+    cache: dict[str, Any] = field(default_factory=dict[str, Any], kw_only=True, repr=False)
+    """A place for what depends on the structure alone. It is shared with the graphs that `alike` makes."""
 
     @classmethod
     def of(cls, *outputs: Value) -> "Graph":
@@ -39,54 +54,82 @@ class Graph:
         return cls.numbered(number(outputs), outputs)
 
     @classmethod
-    def numbered(
-        cls,
-        ids: Mapping[Value, int],
-        outputs: Iterable[Value],
-        spans: Mapping[Value, Span] | None = None,
-    ) -> "Graph":
+    def numbered(cls, ids: Mapping[Value, int], outputs: Iterable[Value]) -> "Graph":
         """The graph of values that `number` has given ids."""
-        span_of = (spans or {}).get
-
-        def ids_of(values: Sequence[Value]) -> tuple[int, ...]:
-            return itemgetter(*values)(ids) if len(values) > 1 else (ids[values[0]],)
-
         nodes = [
-            Node(
-                each.op,
-                ids_of(each.operands) if each.operands else (),
-                each.data,
-                each.label or None,
-                span_of(each),
-            )
-            for each in ids
+            Node(each.op, tuple(ids[one] for one in each.operands), each.data, each.label) for each in ids
         ]
-        return cls(nodes, [ids[output] for output in outputs])
+        return cls.listed(nodes, [ids[output] for output in outputs])
+
+    @classmethod
+    def listed(cls, nodes: Sequence[Node], outputs: list[int]) -> "Graph":
+        runs = Runs()
+        for op, operands, _, _, span in nodes:
+            runs.add_scalar(Recipe(op, operands, span))
+        names = {id_: each.name for id_, each in enumerate(nodes) if each.name}
+        return cls(runs, np.array([each.value for each in nodes]), outputs, names)
 
     @cached_property
-    def varies(self) -> list[bool]:
+    def nodes(self) -> Sequence[Node]:
+        nodes = _NodesOnDemand(self.runs, self.values, self.names)
+        in_arrays = sum(run.stop - run.start + run.edges for run in self.runs if isinstance(run, Batch))
+        return nodes if in_arrays > _FEW_IN_ARRAYS else nodes.all
+
+    @cached_property
+    def varies(self) -> Flags:
         """Per node, whether it depends on an input. One that does not is a constant."""
-        varies: list[bool] = []
-        for id_, each in enumerate(self.nodes):
-            is_free = each.op is INPUT and id_ not in self.frozen
-            varies.append(is_free or any(map(varies.__getitem__, each.operands)))
-        return varies
+        free = self.runs.where([INPUT])
+        if self.frozen:
+            free[list(self.frozen)] = False
+        return self.runs.ahead(free)
 
-    @cached_property
-    def edges(self) -> Edges:
-        return Edges([each.op for each in self.nodes], [each.operands for each in self.nodes])
-
-    def alike(self, nodes: list[Node], frozen: frozenset[int]) -> "Graph":
+    def alike(self, values: Floats, frozen: frozenset[int]) -> "Graph":
         """The same structure, with other numbers or other constants. What still holds is not found again."""
-        other = Graph(nodes, self.outputs, self.groups, frozen, is_variant=True)
-        other.edges = self.edges
+        other = replace(self, values=values, frozen=frozen, is_variant=True)
         if frozen == self.frozen:
             other.varies = self.varies
         return other
 
     def operand_values(self, id_: int) -> Sequence[float]:
-        nodes = self.nodes
-        return [nodes[operand].value for operand in nodes[id_].operands]
+        values = self.values.data
+        return [values[operand] for operand in self.nodes[id_].operands]
+
+
+class _NodesOnDemand(Sequence[Node]):
+    """A large graph has a `Node` only for what is drawn or listed. Going through it makes them all."""
+
+    def __init__(self, runs: Runs, values: Floats, names: Mapping[int, str]) -> None:
+        self._runs, self._values, self._names = runs, values, names
+        self._made: dict[int, Node] = {}
+
+    def __len__(self) -> int:
+        return self._runs.stop
+
+    def __getitem__(self, at: Any) -> Any:
+        if isinstance(at, slice):
+            return [self[id_] for id_ in range(len(self))[at]]
+        return self._made.get(at) or self._make(range(len(self))[int(at)])
+
+    def _make(self, id_: int) -> Node:
+        (op, operands, span), run = self._runs.recipe(id_), self._runs.holding(id_)
+        name = cell_label(run.name, run.place_of(id_)) if isinstance(run, Batch) and run.name else None
+        self._made[id_] = Node(op, operands, self._values.item(id_), self._names.get(id_, name), span)
+        return self._made[id_]
+
+    def __iter__(self) -> Iterator[Node]:
+        self._made.update(enumerate(self.all) if len(self._made) < len(self) else ())
+        return iter(self.all)
+
+    @cached_property
+    def all(self) -> list[Node]:
+        names: dict[int, str] = {}
+        for run in self._runs:
+            if isinstance(run, Batch) and run.name:
+                places = product(*map(range, run.shape))
+                names.update(enumerate((cell_label(run.name, place) for place in places), run.start))
+        name_of = (names | dict(self._names)).get
+        pairs = enumerate(zip(self._runs.recipes(), self._values.tolist(), strict=True))
+        return [Node(op, operands, value, name_of(id_), span) for id_, ((op, operands, span), value) in pairs]
 
 
 def number(roots: Iterable[Value]) -> dict[Value, int]:

@@ -1,6 +1,6 @@
-"""Groups: runs of nodes that one array operation, call or loop made. They never change a number."""
+"""Groups: stretches of nodes that one array operation, call or loop made. They never change a number."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -14,6 +14,7 @@ Ids = NDArray[np.intp]
 """Node ids, in the shape of the array that they make up. A scalar has the shape ()."""
 
 Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
 
 GroupKind = Literal[
     "input",  # The cells of an array input.
@@ -47,8 +48,19 @@ class Group:
     children: list["Group"] = field(default_factory=list)
     options: Mapping[str, Any] | None = None
     """If it is the array table's row called `label`: the arguments that are plain data, such as an axis."""
-    factors: tuple[Ids, Ids] | None = None
-    """If its cells are `dot` nodes: the two stacks of matrices whose product they are."""
+
+
+def all_groups(groups: Iterable[Group]) -> Iterator[Group]:
+    """These, and all that lie within them."""
+    for group in groups:
+        yield group
+        yield from all_groups(group.children)
+
+
+def cell_label(name: str, index: Iterable[int]) -> str:
+    """`W[0, 2]`, or the name alone for a scalar."""
+    written = ", ".join(map(str, index))
+    return f"{name}[{written}]" if written else name
 
 
 def span_length(text: str) -> int:

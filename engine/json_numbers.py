@@ -27,4 +27,6 @@ def numbers(values: ArrayLike) -> Any:
 
 def floats(given: Any) -> Any:
     """The reverse of `numbers`."""
-    return [floats(each) for each in given] if isinstance(given, list) else float(given)
+    if not isinstance(given, list):
+        return float(given)
+    return given if set(map(type, given)) == {float} else [floats(each) for each in given]

@@ -2,14 +2,26 @@
 
 import math
 import operator
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from .row import Number
 
-array_erf = np.vectorize(math.erf, otypes=[float])
-array_erfc = np.vectorize(math.erfc, otypes=[float])
+
+def _on_each(function: Callable[[float], float], x: Number) -> Number:
+    """For a function that NumPy lacks."""
+    return np.fromiter(map(function, np.ravel(x).tolist()), float, np.size(x)).reshape(np.shape(x))
+
+
+array_erf, array_erfc = partial(_on_each, math.erf), partial(_on_each, math.erfc)
+
+
+def rounded(numbers: Any) -> Any:
+    """The nearest numbers in single precision, still held in double."""
+    return np.float64(np.float32(numbers))
 
 
 def stack(operands: tuple[Number, ...]) -> Any:

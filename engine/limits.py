@@ -11,14 +11,16 @@ class Limits:
     """Characters in a name."""
     nesting: int = 200
     """Depth of brackets, operators, calls or JSON."""
+    cells: int = 6_000_000
+    """Cells stored: one for each node of an array operation, and one for each cell that it reads."""
+    edges: int = 4_000_000_000
+    """Arithmetic in one forward pass, counted in edges. A product has two for each multiplication."""
     nodes: int = 250_000
-    """Nodes in a graph."""
-    edges: int = 3_000_000
-    """Edges in a graph."""
+    """Nodes that are made one at a time, outside array operations."""
     stepped_edges: int = 1_000_000
-    """Edges in a sweep that goes one edge at a time, as all do but the plain backward sweep of arrays."""
+    """Edges for any work that goes one edge at a time, such as forward mode."""
     elements: int = 250_000
-    """Elements of any array, list, string, dimension or Jacobian, counting repeats."""
+    """Elements of any list, string or Jacobian, counting repeats."""
     listed_nodes: int = 20_000
     """Scalar nodes in one answer."""
     listed_steps: int = 60_000
@@ -30,7 +32,7 @@ class Limits:
     warnings: int = 20
     """Warnings in one answer. The rest are counted."""
     work: int = 3_000_000
-    """Interpreter steps, in which each element costs one."""
+    """Interpreter steps. An element of a list costs one, and so do a hundred cells of an array."""
     seconds: float = 10.0
     """Time for one request."""
 

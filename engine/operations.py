@@ -387,6 +387,7 @@ FAMILIES = {
     "Losses": LOSSES,
 }
 OPERATIONS = {op.name: op for family in FAMILIES.values() for op in family}
+STOPS = [op for op in OPERATIONS.values() if op.stops]
 
 FLOATS = Algebra(OPERATIONS.values(), lambda op: op.evaluate)
 ARRAYS = Algebra(OPERATIONS.values(), lambda op: op.array_kernel)

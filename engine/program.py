@@ -85,8 +85,8 @@ class Program:
 
     At other inputs the program makes this same graph as long as each keeps its value.
     """
-    rebindings: list[tuple[int, int]] = field(default_factory=list)
-    """(old node, new node) each time a name or a cell was assigned again, in order."""
+    rebindings: list[tuple[Ids, Ids]] = field(default_factory=list)
+    """(old nodes, new nodes) each time a name or some cells were assigned again, in order."""
     branches: list[Branch] = field(default_factory=list)
     warnings: list[Notice] = field(default_factory=list)
     printed: dict[str, str] = field(default_factory=dict)
@@ -129,8 +129,7 @@ class Program:
 
     def value(self, id_: Ids) -> float:
         """`values`, for a single number."""
-        return self.graph.nodes[id_.item()].value
+        return self.graph.values.item(id_.item())
 
     def values(self, ids: Ids) -> Floats:
-        nodes = self.graph.nodes
-        return np.array([nodes[id_].value for id_ in ids.ravel().tolist()]).reshape(ids.shape)
+        return np.asarray(self.graph.values[ids])

@@ -1,7 +1,7 @@
 """The table's rules run on symbols, which is how an explanation gets its formulas."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache, partial
 from itertools import starmap
@@ -85,13 +85,15 @@ def _simplified(name: str, operands: Sequence[Symbol]) -> Symbol | None:
             return None
 
 
-def formula(op: Operation, terms: Sequence[Tex]) -> Tex:
-    """The operation on these operands, with a long list cut short."""
+def formula(op: Operation, operands: Sequence[Any], tex: Callable[[Any], Tex] = lambda term: term) -> Tex:
+    """The operation on these operands, with a long list cut short. `tex` writes those that are left."""
+    count = len(operands) // 2 if op.name == "dot" else len(operands)
+    shown = range(count) if count <= _MOST_OPERANDS else (0, 1, count - 1)
+    terms = [tex(operands[at]) for at in shown]
     if op.name == "dot":
-        half = len(terms) // 2
-        terms = list(map(product, terms[:half], terms[half:]))
-    if len(terms) > _MOST_OPERANDS:
-        terms = [*terms[:2], Tex(r"\dots"), terms[-1]]
+        terms = list(map(product, terms, (tex(operands[count + at]) for at in shown)))
+    if count > _MOST_OPERANDS:
+        terms.insert(2, Tex(r"\dots"))
     return _formula(op, *terms)
 
 

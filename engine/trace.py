@@ -1,11 +1,14 @@
 """One whole sweep over a graph, kept so that it can be listed or drawn."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+import numpy as np
+
 from .graph import Graph
+from .groups import Floats, Ids
 from .sweeps import Slopes, Step, totals
 
 Mode = Literal["reverse", "forward"]
@@ -28,7 +31,15 @@ class Trace:
         """At least those that leave a number which is not finite."""
         return self.steps
 
+    def sums(self, ids: Ids) -> Floats:
+        """The `totals` of some nodes, with 0 for one that the sweep did not reach."""
+        return gathered(self.totals, ids)
+
     @cached_property
-    def totals(self) -> dict[int, float]:
+    def totals(self) -> Mapping[int, float]:
         """The adjoints, or in forward mode the tangents, of the nodes that the sweep reached."""
         return totals(self.graph, self.steps)
+
+
+def gathered(sums: Mapping[int, float], ids: Ids) -> Floats:
+    return np.array([sums.get(id_, 0.0) for id_ in ids.ravel().tolist()], float).reshape(ids.shape)

@@ -26,7 +26,7 @@ class Value(Operators):
 
     __slots__ = ("__dict__", "data", "grad", "label", "op", "operands", "recording", "serial")
     recording: Any
-    """Only on a node that an array operation made: the record of its group."""
+    """Only on a node that an array operation made: the record of that operation."""
 
     def __init__(self, data: SupportsFloat, label: str = "") -> None:
         if label and isinstance(label, (tuple, list, set)):  # micrograd has the parents here.

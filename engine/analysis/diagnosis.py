@@ -3,11 +3,17 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 
+import numpy as np
+
+from ..batches import Batch
 from ..graph import Graph, Node
+from ..groups import Floats
 from ..operations import INPUT
 from ..problems import Notice
+from ..runs import Runs
 from ..sweeps import Step
 
+_MOST_IN_AN_ARRAY = 64
 _OVERFLOWING = ("exp", "expm1", "sinh", "cosh")
 _INDETERMINATE = {"add": "∞ − ∞", "sub": "∞ − ∞", "sum": "∞ − ∞", "mul": "0 × ∞", "div": "∞ ÷ ∞"}
 
@@ -20,33 +26,37 @@ def shown(number: float) -> str:
 
 def diagnose(graph: Graph, steps: Iterable[Step], *, single: bool = False) -> Iterator[Notice]:
     """A warning for each node or edge where numbers get worse: finite to infinite, or either to NaN."""
-    explained, told = set[int](), set[int]()
-    is_harmless = all(math.isfinite(graph.nodes[id_].value) for id_ in graph.outputs)
-    for id_, node in enumerate(graph.nodes):
-        if math.isfinite(node.value):
-            continue
-        explained.add(id_)
-        operands = graph.operand_values(id_)
+    is_finite, told = np.isfinite(graph.values), set[int]()
+    for id_ in () if is_finite.all() else born(graph.runs, graph.values):
+        node, operands = graph.nodes[id_], graph.operand_values(id_)
         if node.op is INPUT:
-            if node.value == -math.inf and "[" in (node.name or "") and is_harmless:
+            if node.value == -math.inf and "[" in (node.name or "") and is_finite[graph.outputs].all():
                 continue  # It is an attention mask.
             yield Notice("non_finite_value", f"{node.name} is given as {shown(node.value)}.", id_, node.span)
-        elif operands and _is_born(node.value, operands):
+        elif operands:
             message = f"{_written(node, operands)} is {shown(node.value)}. {_why(node, operands, single)}"
             yield Notice("non_finite_value", message, id_, node.span)
     for step in steps:
         if math.isfinite(step.after) or not _is_born(step.after, (step.before, step.upstream)):
             continue
         # The slope of a value that is not finite is no news, but turning a harmless 0 into NaN is.
-        if (
-            step.kind != "seed"
-            and step.node not in told
-            and (step.node not in explained or step.upstream == 0)
-        ):
+        if step.kind != "seed" and step.node not in told and (is_finite[step.node] or step.upstream == 0):
             told.add(step.node)
             node = graph.nodes[step.node]
             message = _edge_message(node, graph.operand_values(step.node), step)
             yield Notice("non_finite_derivative", message, step.node, node.span)
+
+
+def born(runs: Runs, numbers: Floats, *, backward: bool = False) -> Iterator[int]:
+    """The nodes whose number is worse than those of all their operands, or `backward`, better than one's.
+
+    In a large array, the first speaks for all.
+    """
+    found = runs.flags()
+    for is_bad in (~np.isfinite(numbers), np.isnan(numbers)):
+        found |= ~is_bad & runs.reading(is_bad) if backward else is_bad & ~runs.reading(is_bad)
+    for run, ids in runs.split(np.flatnonzero(found)):
+        yield from ids[: 1 if isinstance(run, Batch) and ids.size > _MOST_IN_AN_ARRAY else None].tolist()
 
 
 def _is_born(result: float, sources: Sequence[float]) -> bool:

@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
+import numpy as np
+
 from ..graph import Graph
 from ..operations import INPUT, closed_gates, local_derivatives
 from ..program import Program
@@ -106,7 +108,8 @@ def _from_overwritten_values(program: Program, slopes: Slopes) -> Slopes:
     graph = program.graph
     last: dict[int, tuple[float, int]] = {}
     """Per overwritten node: the value that its slot ends with, and the first node made after it changed."""
-    for old, new in reversed(program.rebindings):
+    pairs = [pair for each in program.rebindings for pair in zip(*map(np.ndarray.tolist, each), strict=True)]
+    for old, new in reversed(pairs):
         value = last[new][0] if new in last else graph.nodes[new].value
         last[old] = value, new + 1 if new > old and graph.nodes[new].operands else len(graph.nodes)
 

@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import Array
 from ..arrays.functions import grad
 from ..graph import Graph, number
-from ..groups import Floats
+from ..groups import Flags, Floats
 from ..limits import Limits
 from ..problems import ProgramError
 from ..value import Value, constant, node
@@ -47,7 +47,7 @@ class Gradient(NamedTuple):
 
     @property
     def values(self) -> Floats:
-        return np.array([self.graph.nodes[id_].value for id_ in self.graph.outputs])
+        return self.graph.values[self.graph.outputs]
 
     def hessian(self, limits: Limits | None = None) -> Floats:
         return jacobian(self.graph, self.inputs, "columns", limits)
@@ -57,11 +57,11 @@ class Gradient(NamedTuple):
         return jacobian_vector(self.graph, zip(self.inputs, vector, strict=True))
 
 
-def _revived(graph: Graph, varying: set[int]) -> list[Value]:
+def _revived(graph: Graph, varying: Flags) -> list[Value]:
     """The graph's nodes as `Value`s again, so that `grad` can build on them."""
     values: list[Value] = []
     for id_, each in enumerate(graph.nodes):
-        if id_ not in varying:
+        if not varying[id_]:
             values.append(constant(each.value))
         elif each.operands:
             values.append(node(each.op, *(values[operand] for operand in each.operands)))
@@ -78,7 +78,9 @@ def require_room_for_hessian(graph: Graph, inputs: Sequence[int], limits: Limits
     require_work(len(inputs), lanes_for(len(graph.nodes) + added), 3 * added, limits, hint)
 
 
-def _added_nodes(graph: Graph, varying: set[int]) -> int:
+def _added_nodes(graph: Graph, varying: Flags) -> int:
     """An estimate: a push becomes a product and a sum, and a node's rule takes two nodes more."""
-    pushes = sum(operand in varying for id_ in varying for operand in graph.nodes[id_].operands)
-    return 2 * pushes + 2 * len(varying)
+    ids = np.flatnonzero(varying).tolist()
+    return 2 * sum(int(varying[operand]) for id_ in ids for operand in graph.nodes[id_].operands) + 2 * len(
+        ids
+    )

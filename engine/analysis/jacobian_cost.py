@@ -38,7 +38,7 @@ def reverse_cost(graph: Graph, inputs: Sequence[int]) -> Cost:
     pushes = 0
     for id_ in reversed(range(len(graph.nodes))):
         node, passes = graph.nodes[id_], reached[id_]
-        operands = [operand for operand in node.operands if operand in wanted]
+        operands = [operand for operand in node.operands if wanted[operand]]
         pushes += passes.bit_count() * len(operands)
         if not node.op.stops:
             for operand in operands:
@@ -49,7 +49,7 @@ def reverse_cost(graph: Graph, inputs: Sequence[int]) -> Cost:
 def differences_cost(graph: Graph, inputs: Sequence[int]) -> Cost:
     """Central differences run the whole program twice per input."""
     runs = 2 * len(inputs)
-    return Cost(runs, runs * graph.edges.count)
+    return Cost(runs, runs * graph.runs.edges)
 
 
 def _start(graph: Graph, starts: Sequence[int]) -> tuple[list[int], int]:

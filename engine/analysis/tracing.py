@@ -7,12 +7,22 @@ from typing import Any
 import numpy as np
 
 from ..graph import Graph
+from ..limits import Limits
 from ..operations import ARRAYS
 from ..problems import ProgramError
 from ..program import Program
 from ..sweeps import Seeds, Slopes, Step, backward, forward, slopes_of, totals
 from ..trace import Mode, Trace
 from .faults import Bug, faulty_backward, faulty_slopes, first_wrong
+
+
+def require_steps(graph: Graph, limits: Limits | None, what: str) -> None:
+    """Refuse work that takes the edges one at a time, if they are too many."""
+    if limits and (edges := graph.runs.edges) > limits.stepped_edges:
+        message = f"{what} goes edge by edge, for which the limit is {limits.stepped_edges:,} edges."
+        raise ProgramError(
+            "limit", message, hint=f"The graph has {edges:,}. Use fewer examples or smaller arrays."
+        )
 
 
 def trace(

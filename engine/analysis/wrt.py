@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..graph import Graph
-from ..groups import Ids
+from ..groups import Flags, Ids, cell_label
 from ..language import canonical
 from ..problems import ProgramError, about
 from ..program import Program
@@ -40,7 +41,7 @@ def with_constants(program: Program, names: Iterable[str]) -> Program:
     if not marked:
         return program
     graph = program.graph
-    return replace(program, graph=graph.alike(graph.nodes, graph.frozen.union(flattened(marked))))
+    return replace(program, graph=graph.alike(graph.values, graph.frozen.union(flattened(marked))))
 
 
 def flattened(inputs: Mapping[str, Ids]) -> list[int]:
@@ -48,21 +49,11 @@ def flattened(inputs: Mapping[str, Ids]) -> list[int]:
     return [id_ for ids in inputs.values() for id_ in ids.ravel().tolist()]
 
 
-def cell_label(name: str, index: Iterable[int]) -> str:
-    """`W[0, 2]`, or the name alone for a scalar."""
-    written = ", ".join(map(str, index))
-    return f"{name}[{written}]" if written else name
-
-
 def cell_labels(arrays: Mapping[str, Ids]) -> list[str]:
     """A label for each cell, in the order of `flattened`."""
     return [cell_label(name, index) for name, ids in arrays.items() for index in np.ndindex(ids.shape)]
 
 
-def dependents(graph: Graph, sources: Iterable[int]) -> set[int]:
+def dependents(graph: Graph, sources: ArrayLike) -> Flags:
     """The sources, and every node that is computed from one."""
-    found = set(sources)
-    for id_, node in enumerate(graph.nodes):
-        if not found.isdisjoint(node.operands):
-            found.add(id_)
-    return found
+    return graph.runs.ahead(graph.runs.flags(sources))

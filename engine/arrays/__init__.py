@@ -1,7 +1,7 @@
 """Arrays of scalar nodes. An array operation only makes scalar nodes, and the sweeps never see it.
 
 Start with `table/`: a row says which scalars an operation stands for, and what their sweep adds up to.
-`building.py` runs a row on nodes, and `terms.py` runs its rules on symbols.
+`building.py` runs a row on a `Tape`, and `terms.py` runs its rules on symbols.
 """
 
 from .array import Array, arange, array, cells, ones, wrap, zeros

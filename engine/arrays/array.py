@@ -11,15 +11,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..groups import Floats
-from ..operations import OPERATIONS
+from ..operations import INPUT, OPERATIONS
 from ..operators import Operators
 from ..row import Operation
-from ..value import Value, node
+from ..value import Value, constant, node
 from .building import Builder
-from .recording import Recording, node_array
 from .row import ArrayOperation
-from .shapes import Cells, Shape, ShapeError
+from .shapes import Shape, ShapeError
 from .table import ARRAY_OPERATIONS, cellwise, row_named
+from .values import Recording, Values, value_array
 
 Operand = Any
 
@@ -135,15 +135,16 @@ def array(numbers: Operand) -> Operand:
     """An array of new inputs. Cells that are nodes already stay as they are."""
     given, recording = cells(numbers), Recording()
     if given.dtype == object:
-        return wrap(
-            node_array([each if isinstance(each, Value) else Value(each) for each in given.flat], given.shape)
-        )
-    mark = recording.mark()
-    recording.keep(list(map(Value, given.ravel().tolist())))
-    inputs = node_array(recording.made, given.shape)
+        return wrap(_all_nodes(given, Value))
+    tape, mark = recording.tape, recording.tape.mark()
+    inputs = tape.leaves(INPUT, given, None)
     if given.ndim:
-        recording.group(mark, "input", "input", cells=inputs)
-    return remembered(inputs, recording)
+        tape.group(mark, "input", "input", cells=inputs)
+    return wrap(recording.finish(inputs) if given.size else given.astype(object))
+
+
+def _all_nodes(given: Values, leaf: Callable[[float], Value]) -> Values:
+    return value_array([each if isinstance(each, Value) else leaf(each) for each in given.flat], given.shape)
 
 
 def zeros(shape: int | Shape) -> Operand:
@@ -190,22 +191,16 @@ def cells(operand: Operand) -> NDArray[Any]:
     if not rows:
         return np.zeros(0)
     is_plain = all(row.dtype != object for row in rows)
-    return np.stack(rows if is_plain else list(map(Recording().nodes, rows)))
+    return np.stack(rows if is_plain else [_all_nodes(row, constant) for row in rows])
 
 
 def apply(row: ArrayOperation, operands: Sequence[Operand], options: Mapping[str, Any]) -> Operand:
     recording = Recording()
-    result = Builder(recording).apply(
-        row, [None if each is None else cells(each) for each in operands], options
-    )
-    return remembered(result, recording)
-
-
-def remembered(result: Cells, recording: Recording) -> Operand:
-    """There is no global tape, so each node that was made keeps the record of its group."""
-    for each in recording.made if recording.drafts else ():
-        each.recording = recording
-    return wrap(result)
+    given = [None if each is None else recording.cells(cells(each)) for each in operands]
+    options = {
+        key: recording.node(each) if isinstance(each, Value) else each for key, each in options.items()
+    }
+    return wrap(recording.finish(Builder(recording.tape).apply(row, given, options)))
 
 
 def function_of(name: str) -> Callable[..., Operand]:

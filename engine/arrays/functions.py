@@ -6,13 +6,11 @@ from typing import Any
 import numpy as np
 
 from ..graph import Graph, number
-from ..higher import derivatives
-from ..value import Value, constant, topological_order
-from .array import Operand, apply, cells, remembered, wrap
-from .recording import Recording, node_array
-from .shapes import Cells, ShapeError
+from ..value import Value, topological_order
+from .array import Operand, apply, cells, wrap
 from .table import ARRAY_OPERATIONS
 from .table.losses import Reduction
+from .values import Recording, Values, derived, group_gradient, value_array
 
 
 def cross_entropy(
@@ -61,27 +59,19 @@ def grad(f: Operand, x: Operand = None) -> Any:
         return derivative if x is None else derivative(x)
     if cells(x).dtype != object:
         raise TypeError("grad differentiates with respect to nodes, and this is a plain number.")
-    recording = Recording()
-    return remembered(gradient(recording, cells(f), cells(x)), recording)
+    recording, (results, made) = Recording(), derived(cells(f), cells(x))
+    output, variables, mark = recording.cells(cells(f)), recording.cells(cells(x)), recording.tape.mark()
+    recording.adopt(made)
+    result = recording.cells(value_array(results, variables.shape))
+    group_gradient(recording.tape, mark, output, variables, result)
+    return wrap(recording.finish(result))
 
 
 def _fresh(at: Value | float) -> Value:
     return at * 1 if isinstance(at, Value) else Value(at)
 
 
-def gradient(recording: Recording, output: Cells, variables: Cells) -> Cells:
-    """`grad` on cells, which for arrays is a group."""
-    if output.size != 1:
-        raise ShapeError(f"grad needs one number to differentiate, not shape {output.shape}.")
-    mark, before = recording.mark(), constant(0)
-    result = node_array(derivatives(output.item(), variables.ravel().tolist()), variables.shape)
-    recording.adopt(result.flat, before)
-    if (variables.ndim or output.ndim) and (draft := recording.group(mark, "function", "grad", cells=result)):
-        draft.operands = [each.copy() for each in (output, variables) if isinstance(each.flat[0], Value)]
-    return result
-
-
-def graph_of(outputs: Cells, *more: Cells) -> tuple[Graph, dict[Value, int]]:
+def graph_of(outputs: Values, *more: Values) -> tuple[Graph, dict[Value, int]]:
     """The graph behind some nodes, with whole array operations as its groups, and each node's id."""
     roots = [each for array in (outputs, *more) for each in array.flat]
     recordings: dict[Recording, None] = {}
@@ -94,6 +84,6 @@ def graph_of(outputs: Cells, *more: Cells) -> tuple[Graph, dict[Value, int]]:
         roots = [*roots, *(each for recording in recordings for each in recording.made)]
     ids = number(roots)
     graph = Graph.numbered(ids, outputs.flat)
-    groups = (draft.numbered(ids) for recording in recordings for draft in recording.drafts)
+    groups = (group for recording in recordings for group in recording.groups(ids))
     graph.groups = sorted(groups, key=lambda group: group.start)
     return graph, ids

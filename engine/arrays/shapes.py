@@ -3,12 +3,11 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 Shape = tuple[int, ...]
 Axis = int | tuple[int, ...] | None
-Cells = NDArray[Any]
-"""A NumPy array of nodes, of plain numbers, or of both. A scalar has the shape ()."""
+Cells = np.ndarray[Any, Any]
+"""An array of plain numbers, or of the cells that `cells.py` describes. A scalar has the shape ()."""
 
 
 class ShapeError(ValueError):

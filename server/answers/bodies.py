@@ -11,6 +11,7 @@ from ...engine.problems import ProgramError
 Model = TypeVar("Model", bound=BaseModel)
 
 _STRING = re.compile(rb'"[^"\\]*(?:\\.[^"\\]*)*(?:"|\\?$)', re.DOTALL)
+_NO_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
 
 
 def parse(model: type[Model], body: bytes, nesting: int) -> Model:
@@ -23,9 +24,8 @@ def parse(model: type[Model], body: bytes, nesting: int) -> Model:
 
 
 def _depth(body: bytes) -> int:
-    text = np.frombuffer(_STRING.sub(b"", body), np.uint8)
-    change = np.isin(text, list(b"[{")).astype(np.int32) - np.isin(text, list(b"]}"))
-    return int(change.cumsum().max(initial=0))
+    brackets = np.frombuffer(_STRING.sub(b"", body).translate(None, _NO_BRACKETS), np.uint8)
+    return int(np.where(np.isin(brackets, list(b"[{")), 1, -1).cumsum().max(initial=0))
 
 
 def _explained(model: type[BaseModel], error: ValidationError) -> ProgramError:

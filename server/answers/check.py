@@ -20,9 +20,8 @@ from ...engine.analysis.check.slips import SlipKind
 from ...engine.analysis.check.verdicts import CheckedCell, CheckedInput, Reason, Verdict
 from ...engine.analysis.check.wording import explain, summarize
 from ...engine.analysis.faults import Bug
-from ...engine.analysis.wrt import cell_label
 from ...engine.graph import Graph
-from ...engine.groups import Floats, Ids, Span
+from ...engine.groups import Floats, Ids, Span, cell_label
 from ...engine.json_numbers import floats, number, numbers
 from ...engine.limits import Limits
 from ...engine.notation import name_parts
@@ -380,7 +379,7 @@ def _graded(graded: Grade, program: Program) -> ClaimFinding:
 
 def _intermediates(program: Program) -> list[str]:
     drawn = Names(program, program.output_label).made_up()
-    made_up = [name for name, ids in drawn.items() if any(program.graph.varies[id_] for id_ in ids.flat)]
+    made_up = [name for name, ids in drawn.items() if program.graph.varies[ids].any()]
     named = [name for name in named_results(program) if name not in (program.output_label, *program.inputs)]
     return named[:_MOST_INTERMEDIATES] + made_up[:_MOST_INTERMEDIATES]
 

@@ -13,6 +13,7 @@ from ...engine.analysis import jacobian as matrices
 from ...engine.analysis.hessian import Gradient, require_room_for_hessian
 from ...engine.analysis.jacobian import Filling
 from ...engine.analysis.jacobian_cost import Cost, differences_cost, forward_cost, reverse_cost
+from ...engine.analysis.tracing import require_steps
 from ...engine.analysis.wrt import cell_labels, chosen_inputs, flattened
 from ...engine.groups import Ids
 from ...engine.json_numbers import numbers
@@ -125,6 +126,7 @@ class HessianAnswer(DerivativeAnswer):
 def jacobian(request: JacobianRequest, limits: Limits) -> JacobianAnswer:
     """Every output's derivative with respect to every input in `wrt`."""
     program = request.run(limits)
+    require_steps(program.graph, limits, "A Jacobian")
     graph, inputs = program.graph, chosen_inputs(program, request.wrt)
     cells, name = flattened(inputs), program.output_label
     answer: JacobianAnswer = {
@@ -155,6 +157,7 @@ def jacobian(request: JacobianRequest, limits: Limits) -> JacobianAnswer:
 def hessian(request: HessianRequest, limits: Limits) -> HessianAnswer:
     """Second derivatives of an output that is one number, by forward mode over the backward sweep."""
     program = request.run(limits)
+    require_steps(program.graph, limits, "A Hessian")
     inputs = chosen_inputs(program, request.wrt)
     cells = flattened(inputs)
     if "matrix" in request.include:

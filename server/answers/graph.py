@@ -1,9 +1,8 @@
 """`/graph`: a program's values, adjoints, steps and drawing."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from typing import Any, Literal, NotRequired
 
-import numpy as np
 from pydantic import ConfigDict, Field, with_config
 from typing_extensions import TypedDict
 
@@ -13,6 +12,7 @@ from ...engine.language import collector_paused
 from ...engine.limits import Limits
 from ...engine.problems import Notice
 from ...engine.program import Program
+from ...engine.trace import Trace, gathered
 from ..drawing.schema import View
 from ..sweeping.claims import GradedClaim, graded_claim
 from ..sweeping.listing import GraphNode, GraphStep, listed_nodes, listed_steps
@@ -108,17 +108,21 @@ def graph_answer(swept: Swept, include: Collection[str], *, brief: bool = False)
     answer: GraphAnswer = {
         "format": FORMAT,
         "value": _values(program, program.output),
-        "gradients": _by_input(trace.totals, varying) if trace.mode == "reverse" else {},
+        "gradients": {name: _sums(trace, ids) for name, ids in varying.items()}
+        if trace.mode == "reverse"
+        else {},
         "inputs": {name: _values(program, ids) for name, ids in inputs.items()},
         "settings": program.settings,
         "outputs": program.graph.outputs,
         "warnings": listed_warnings(swept.warnings),
     }
     if trace.mode == "forward":
-        answer["tangent"] = _gathered(trace.totals, program.output)
+        answer["tangent"] = _sums(trace, program.output)
         answer["direction"] = swept.direction
     if trace.right is not None:
-        answer["right_gradients"] = _by_input(trace.right, varying)
+        answer["right_gradients"] = {
+            name: numbers(gathered(trace.right, ids)) for name, ids in varying.items()
+        }
         answer["first_wrong_step"] = swept.first_wrong_step
     if swept.grades:
         answer["claims"] = {each.name: graded_claim(each, program) for each in swept.grades}
@@ -147,15 +151,9 @@ def listed_warnings(notices: Iterable[Notice]) -> list[GraphWarning]:
     return listed
 
 
-def _by_input(totals: Mapping[int, float], inputs: Mapping[str, Ids]) -> dict[str, Numbers]:
-    return {name: _gathered(totals, ids) for name, ids in inputs.items()}
+def _sums(trace: Trace, ids: Ids) -> Any:
+    return numbers(trace.sums(ids)) if ids.ndim else number(trace.totals.get(ids.item(), 0.0))
 
 
 def _values(program: Program, ids: Ids) -> Any:
     return numbers(program.values(ids)) if ids.ndim else number(program.value(ids))
-
-
-def _gathered(totals: Mapping[int, float], ids: Ids) -> Any:
-    if not ids.ndim:
-        return number(totals.get(ids.item(), 0.0))
-    return numbers(np.array([totals.get(id_, 0.0) for id_ in ids.ravel().tolist()]).reshape(ids.shape))

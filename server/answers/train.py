@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, with_config
 from typing_extensions import TypedDict
 
 from ...engine.analysis.faults import Bug
+from ...engine.analysis.tracing import require_steps
 from ...engine.analysis.training.descent import Descent
 from ...engine.analysis.training.objective import Objective
 from ...engine.analysis.training.optimizers import Method, Optimizer, OptimizerMemory, unbiased
@@ -60,6 +61,8 @@ class ParametersRequest(ProgramRequest):
         def run(moved: Mapping[str, Floats]) -> Program:
             return self.run(elsewhere, moved=moved)
 
+        if bug not in (None, "no_mask"):
+            require_steps(program.graph, limits, "Training under this bug")
         wrt = list(chosen_inputs(program, self.wrt)) if self.wrt else _parameters(find_roles(program))
         if not wrt:
             message = "The output depends on no input that could be trained."

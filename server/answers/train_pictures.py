@@ -56,7 +56,7 @@ def surface(request: SurfaceRequest, limits: Limits) -> SurfaceAnswer:
         message = f"`wrt` holds {len(objective.start):,} numbers, and each needs one range."
         raise ProgramError("request", message, hint="A surface is over one or two numbers.", field="ranges")
     count = request.resolution ** len(request.ranges)
-    size = len(program.graph.nodes) + program.graph.edges.count
+    size = program.graph.runs.cost
     if count > limits.elements or count * size > _BATCHED_PER_STEP * limits.work:
         raise ProgramError("limit", f"Evaluating this program at {count:,} points is past the work budget.")
     axes = [np.linspace(low, high, request.resolution) for low, high in request.ranges]

@@ -36,7 +36,7 @@ class ArrayLine:
 
     def __init__(self, graph: Graph, wiring: Wiring, box: int, name: Tex, operands: Operands) -> None:
         self._wiring, self._box, self._name, self._operands = wiring, box, name, operands
-        self._nodes, self._varies = graph.nodes, graph.varies
+        self._graph, self._nodes = graph, graph.nodes
 
     def _use(self, part: Part) -> _Use | None:
         if part.fold:
@@ -73,12 +73,10 @@ class ArrayLine:
         return written
 
     def _operand(self, ids: Ids, made: dict[bytes, Term]) -> Term | None:
-        cells = ids.ravel().tolist()
-        values = np.array([self._nodes[id_].value for id_ in cells]).reshape(ids.shape)
-        inside = any(self._wiring.owner[id_] == self._box for id_ in cells)
-        if inside and (ids.ndim or self._nodes[cells[0]].op is not CONSTANT):
+        is_literal = not ids.ndim and self._nodes[ids.item()].op is CONSTANT
+        if self._box in self._wiring.boxes_of(ids) and not is_literal:
             return made.get(key_of(ids))
-        return self._operands.term(ids, values)
+        return self._operands.term(ids, np.asarray(self._graph.values[ids]))
 
     def definition(self) -> str | None:
         return self._written[-1][2].tex.text if self._written else None
@@ -105,9 +103,9 @@ class ArrayLine:
                 if found := pushed(use.row, position, upstream, value, terms, use.options):
                     adjoints[key_of(ids)].append(found.term)
                     coined[key_of(ids)] |= names
-                elif any(self._varies[id_] or self._nodes[id_].operands for id_ in ids.flat):
+                elif self._graph.varies[ids].any() or self._graph.runs.edges_of(np.unique(ids)):
                     return {}
-                for source in {self._wiring.owner[id_] for id_ in ids.flat}:
+                for source in self._wiring.boxes_of(ids):
                     receivers[source][key_of(ids)] = ids, term
         rules: dict[int, tuple[str, str]] = {}
         for source, uses in receivers.items():

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property, reduce
+from functools import reduce
 from operator import add
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...engine.arrays.row import ArrayOperation
 from ...engine.arrays.table import row_of
@@ -26,6 +25,7 @@ class ArrayRules:
     def __init__(self, trace: Trace, wiring: Wiring, names: Sequence[Name], formulas: Formulas) -> None:
         self._wiring, self._names, self.operands = wiring, names, Operands(wiring, names, formulas)
         self._nodes, self._reverse = trace.graph.nodes, trace.mode == "reverse"
+        self._values, self._owners = trace.graph.values, wiring.owners
         self._terms: dict[int, list[Term | None]] = {}
 
     def definition(self, box: int) -> str | None:
@@ -100,18 +100,10 @@ class ArrayRules:
         """Which of an operand's cells the source is: "" for all, an index for one, or else `None`."""
         part, operand = self._wiring.parts[bundle.source], group.operands[position]
         assert operand is not None
-        places = np.argwhere(self._owners[operand] == bundle.source)
-        if len(places) == operand.size or (part.fold and not part.fold.is_range and group.kind != "function"):
+        is_source = self._owners[operand] == bundle.source
+        if is_source.all() or (part.fold and not part.fold.is_range and group.kind != "function"):
             return ""
-        return ", ".join(map(str, places[0])) if len(places) == 1 and not part.fold else None
-
-    @cached_property
-    def _values(self) -> NDArray[np.float64]:
-        return np.array([node.value for node in self._nodes])
-
-    @cached_property
-    def _owners(self) -> Ids:
-        return np.array(self._wiring.owner)
+        return None if part.fold or is_source.sum() != 1 else ", ".join(map(str, np.argwhere(is_source)[0]))
 
     def _operation(self, box: int) -> Group | None:
         """The array operation that the box is the whole of, or that it does on some rows."""

@@ -1,4 +1,4 @@
-"""What `steps.py` gathers one push at a time, gathered from a sweep that was made in bulk."""
+"""What `steps.py` gathers one push at a time, gathered for a whole array operation at once."""
 
 import math
 from collections.abc import Iterator
@@ -6,9 +6,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ...engine.analysis.bulk import BulkTrace
+from ...engine.analysis.bulk_trace import BulkTrace
+from ...engine.batches import Batch, Gates, folded
+from ...engine.groups import Flags, Ids
 from ...engine.sweeps import Step
 from .wiring import Bundle, Wiring
+
+_SOME_PUSH = Step("push", 0, before=math.nan, after=math.nan)
 
 
 @dataclass(eq=False, slots=True)
@@ -26,48 +30,72 @@ class Move:
     """Per shown node, the sum of what reaches it; or, where pushes overwrite, the last."""
 
 
-def pushes_in_bulk(trace: BulkTrace, wiring: Wiring) -> Iterator[Move]:
-    edges, bundles, owner = trace.graph.edges, wiring.bundles, np.array(wiring.owner)
-    is_shown = np.zeros(len(owner), bool)
+def single_steps(trace: BulkTrace, wiring: Wiring) -> Iterator[Step]:
+    """The seeds, and the pushes of the nodes that are wired one by one."""
+    yield from trace.seed_steps()
+    for id_ in sorted(wiring.singles, reverse=True):
+        yield from trace.pushes(id_)
+
+
+def add_bulk_moves(moves: dict[object, Move], trace: BulkTrace, wiring: Wiring) -> None:
+    """Add the pushes of all other nodes. A move's key is its bundle, or else its kind and its box."""
+    sweep, is_shown = trace.sweep, trace.graph.runs.flags()
     for box, face in enumerate(wiring.faces):
-        is_shown[face.shown] |= owner[face.shown] == box
-    # Each edge belongs to its bundle's move, or, numbered after those, to the move inside its box.
-    carriers = wiring.carriers.copy()
-    inside = carriers < 0
-    carriers[inside] = len(bundles) + owner[edges.operands[inside]]
-    arrives = trace.pushed & is_shown[edges.operands]
-    counted = arrives | (trace.pushed & ~inside)
-    counts = np.bincount(carriers[counted])
-    opened = np.bincount(carriers[counted & ~trace.blocked], minlength=len(counts))
-    last = np.zeros(len(counts), np.intp)
-    last[carriers[counted]] = np.flatnonzero(counted)
+        is_shown[face.shown] |= wiring.owners[face.shown] == box
 
-    cells, which = np.unique(carriers[arrives] * len(owner) + edges.operands[arrives], return_inverse=True)
-    sums, bounds = (
-        np.bincount(which, trace.passed[arrives]),
-        np.searchsorted(cells, np.arange(len(counts) + 1) * len(owner)),
-    )
-    for at in np.flatnonzero(counts).tolist():
-        own, bundle = slice(bounds[at], bounds[at + 1]), bundles[at] if at < len(bundles) else None
-        box, into = (bundle.target, bundle.source) if bundle else (at - len(bundles),) * 2
-        passed = dict(zip((cells[own] % len(owner)).tolist(), sums[own].tolist(), strict=True))
-        step = _push(trace, last.item(at)) if counts[at] == 1 else Step("push", 0)
-        yield Move(
-            "push" if bundle else "inside", box, into, bundle, counts.item(at), not opened[at], step, passed
-        )
+    with np.errstate(all="ignore"):
+        for batch, pieces in reversed(wiring.pieces.items()):
+            for at, gates in sweep.gates(batch) if batch.own(sweep.live).any() else ():
+                side = _Side(trace, wiring, batch, at, gates, is_shown)
+                for box, chosen in pieces:
+                    side.add_moves(moves, box, chosen & batch.own(sweep.live))
 
 
-def _push(trace: BulkTrace, edge: int) -> Step:
-    """Without the sums before and after it, which the sweep did not keep."""
-    starts = trace.graph.edges.starts
-    id_ = int(np.searchsorted(starts, edge, "right")) - 1
-    position = edge - starts.item(id_)
-    return Step(
-        "push",
-        id_,
-        position,
-        trace.adjoints.item(id_),
-        trace.slopes.locals[id_][position],
-        math.nan,
-        math.nan,
-    )
+class _Side:
+    """The edges along one side of a batch, whose nodes may lie in several boxes."""
+
+    def __init__(
+        self, trace: BulkTrace, wiring: Wiring, batch: Batch, at: int, gates: Gates, is_shown: Flags
+    ) -> None:
+        self._trace, self._wiring, self._batch, self._at, self._gates = trace, wiring, batch, at, gates
+        self._ids = ids = batch.sides[at]
+        self._sources, self._varies = wiring.owners[ids], trace.graph.varies[ids]
+        self._shown = is_shown[ids] & self._varies
+        self._is_uniform = bool(self._varies.all() and (self._sources == self._sources.item(0)).all())
+
+    def add_moves(self, moves: dict[object, Move], box: int, live: Flags) -> None:
+        batch, wiring, into = self._batch, self._wiring, dict[int, Move]()
+        pushes = folded(np.add, live.astype(np.intp), self._ids.shape[:-1])[..., None]
+        for source, count, is_open in self._counted(box, live, pushes):
+            bundle = wiring.bundle_between(source, box, batch.first_of_side(self._at), batch.arity)
+            fresh = Move("push" if bundle else "inside", box, source, bundle, last=self._step(bundle))
+            move = into[source] = moves.setdefault(bundle or ("inside", box), fresh)
+            move.count, move.blocked = move.count + count, move.blocked and not is_open
+        if (arrives := np.flatnonzero(self._shown & (pushes > 0))).size:
+            passed = batch.passed(self._at, self._gates, self._trace.sweep.upstream(batch), live)
+            for id_, share in zip(
+                self._ids.flat[arrives].tolist(), passed.flat[arrives].tolist(), strict=True
+            ):
+                move = into[wiring.owner[id_]]
+                move.passed[id_] = move.passed.get(id_, 0.0) + share
+
+    def _counted(self, box: int, live: Flags, pushes: Ids) -> Iterator[tuple[int, int, bool]]:
+        """Each box that gets a push, how many it gets, and whether any passes an open gate.
+
+        Within the pushing box itself, only what arrives at a cell that it shows is counted.
+        """
+        closed, sources = self._gates.closed, self._sources
+        if self._is_uniform and closed is None and sources.item(0) != box:  # As for most large sides.
+            counts = opened = np.bincount([sources.item(0)], [pushes.sum() * sources.shape[-1]])
+        else:
+            counted = (pushes > 0) & (self._shown | (self._varies & (sources != box)))
+            is_open = closed is None or folded(np.logical_or, live[..., None] & ~closed, sources.shape)
+            counts = np.bincount(sources.ravel(), (pushes * counted).ravel())
+            opened = np.bincount(sources.ravel(), (counted & is_open).ravel())
+        return ((at, int(counts[at]), bool(opened[at])) for at in np.flatnonzero(counts).tolist())
+
+    def _step(self, bundle: Bundle | None) -> Step:
+        """A bundle of one edge is told with its upstream and its local derivative."""
+        if not bundle or bundle.size > 1:
+            return _SOME_PUSH
+        return next(each for each in self._trace.pushes(bundle.node) if each.operand == bundle.position)

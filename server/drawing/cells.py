@@ -11,6 +11,8 @@ from .schema import Edge
 from .wiring import Bundle, Wiring
 
 _MOST_CELLS = 64
+_MOST_IN_A_LINE = 50_000
+"""Edges. A line with more is told as an array is."""
 _MOST_VISITS = 8_000
 """Over a whole view, since it is sent anew with every move of a slider."""
 
@@ -59,6 +61,7 @@ def line_origins(trace: Trace, wiring: Wiring) -> dict[Bundle, Origin]:
         origin
         for part, face in zip(wiring.parts, wiring.faces, strict=True)
         if part.fold and part.fold.members and not face.cells.ndim
+        if trace.graph.runs.edges_of(part.ids) <= _MOST_IN_A_LINE
         for origin in origins(trace, wiring, face.cells.item())
     ]
     count = Counter(origin.bundle for origin in found)
@@ -76,9 +79,7 @@ def add_links(edges: list[Edge], trace: Trace, wiring: Wiring) -> None:
     for box in sorted({bundle.target for bundle in small}):
         part, face = wiring.parts[box], faces[box]
         is_flat = part.fold is None or part.fold.is_flat
-        visits += sum(len(trace.graph.nodes[id_].operands) for id_ in part.nodes) * (
-            1 if is_flat else len(face.shown) ** 0.5
-        )
+        visits += trace.graph.runs.edges_of(part.ids) * (1 if is_flat else len(face.shown) ** 0.5)
         if visits > _MOST_VISITS:
             return
         for at, cell in enumerate(face.shown):

@@ -79,6 +79,11 @@ class Part:
     fold: Fold | None = None
     frame: Fold | None = None
 
+    @cached_property
+    def ids(self) -> Ids:
+        nodes = self.nodes
+        return np.arange(nodes.start, nodes.stop) if isinstance(nodes, range) else np.array(nodes)
+
 
 @dataclass
 class Folding:
@@ -245,6 +250,6 @@ def _split(graph: Graph, part: Part, taken: set[int]) -> Iterator[Part]:
         return
     literals = [id_ for id_ in own if graph.nodes[id_].op is CONSTANT]
     yield from (Part((id_,), frame=part.frame) for id_ in literals)
-    if rest := [id_ for id_ in part.nodes if id_ not in taken]:
+    if rest := np.delete(part.ids, part.ids.searchsorted(own)).tolist():
         yield Part(rest, part.fold, part.frame)
     yield from (Part((id_,), frame=part.frame) for id_ in own if id_ not in literals)

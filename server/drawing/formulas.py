@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from itertools import count
 
 from ...engine.graph import Graph
 from ...engine.notation import ATOM, POWER, PRODUCT, SIGNED, Tex, number_tex
@@ -38,12 +37,13 @@ class Formulas:
     def definition(self, id_: int) -> str:
         """x y"""
         node = self._graph.nodes[id_]
-        return formula(node.op, [self.symbol(operand).tex for operand in node.operands]).text
+        return formula(node.op, node.operands, lambda operand: self.symbol(operand).tex).text
 
     def working(self, id_: int) -> list[str | float]:
         """0.5 · (−1.2), as TeX and numbers in turn."""
         values = self._graph.operand_values(id_)
-        return filled(formula(self._graph.nodes[id_].op, list(map(blank_for, values, count()))), values)
+        op = self._graph.nodes[id_].op
+        return filled(formula(op, range(len(values)), lambda at: blank_for(values[at], at)), values)
 
     def local(self, id_: int, position: int) -> Tex | None:
         """The local derivative, unless it is too long to help."""

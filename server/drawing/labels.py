@@ -6,7 +6,7 @@ from functools import cached_property
 
 from ...engine.analysis.faults import masked_operand
 from ...engine.arrays.table import row_of
-from ...engine.json_numbers import number
+from ...engine.json_numbers import number, numbers
 from ...engine.notation import PRODUCT, Tex, number_tex
 from ...engine.operations import COMPARISONS, CONSTANT, DIV, INPUT, OPERATIONS, POW
 from ...engine.problems import Notice
@@ -141,7 +141,7 @@ class Labels:
             "nodes": (part.nodes[0], last),
             "shape": list(face.cells.shape),
             "cells": face.shown,
-            "values": [number(nodes[id_].value) for id_ in face.shown],
+            "values": numbers(self._graph.values[face.shown]) if fold else [number(nodes[last].value)],
             **_UNPLACED,
         }
         if fold:

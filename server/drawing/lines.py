@@ -4,11 +4,15 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
 from typing import Literal
 
+import numpy as np
+
+from ...engine.batches import Batch
 from ...engine.graph import Graph, Node
-from ...engine.groups import Group
+from ...engine.groups import Flags, Group
 from ...engine.operations import CONSTANT, INPUT
 from .folding import EVERYTHING, Fold, Folding, Part
 from .naming import Names
+from .wiring import Wiring
 
 Depth = Literal["lines", "passes", "loops"]
 """The smallest things that get a box: lines, even in calls and loops; calls and passes; or whole loops."""
@@ -16,6 +20,7 @@ Depth = Literal["lines", "passes", "loops"]
 _MOST_PASSES = 40
 _MOST_CELLS = 24
 _MOST_WEIGHTS = 6
+_MOST_EDGES = 10_000
 _SUMS = ("add", "sub", "sum", "dot")
 _WEIGHTS, _DATA = ("w", "u", "v", "θ", "β", "theta", "beta"), ("x", "i")
 
@@ -26,9 +31,10 @@ def see_through(graph: Graph, depth: Depth) -> Callable[[Fold], bool]:
     # A short dot product of single numbers is a neuron's weighted sum, and is drawn as one.
     dots = [group for group in kept if _is_short_dot(graph, group) and depth == "lines"]
     others = [group for group in kept if group.kind != "input" and not any(group is each for each in dots)]
-    bound = {id_ for group in others for id_ in (*range(group.start, group.stop), *_read_by(graph, group))}
-    others += [group for group in dots if not bound.isdisjoint(_read_by(graph, group))]
-    read_whole = {id_ for group in others for id_ in _read_by(graph, group)}
+    inside = _inside(graph, others)
+    bound = inside | graph.runs.read_by(inside)
+    others += [group for group in dots if bound[list(graph.nodes[group.start].operands)].any()]
+    read_whole = graph.runs.read_by(_inside(graph, others))
     for group in others:  # Opening a call shows its arrays, and not their cells.
         others += group.children
     whole = set(map(id, others))
@@ -38,8 +44,8 @@ def see_through(graph: Graph, depth: Depth) -> Callable[[Fold], bool]:
             return False
         if group.kind == "input":
             # A list whose numbers are taken one at a time is so many inputs.
-            cells = range(group.start, group.stop)
-            return depth != "loops" and len(cells) <= _MOST_CELLS and read_whole.isdisjoint(cells)
+            cells = read_whole[group.start : group.stop]
+            return depth != "loops" and len(cells) <= _MOST_CELLS and not cells.any()
         if id(group) in whole:
             return False
         if group.kind == "loop":
@@ -51,19 +57,23 @@ def see_through(graph: Graph, depth: Depth) -> Callable[[Fold], bool]:
 
 def _kept_whole(graph: Graph) -> list[Group]:
     """Arrays, and the calls and loops that build one, unless that is a layer of a few neurons."""
-    last_use = [0] * len(graph.nodes)
-    for id_, node in enumerate(graph.nodes):
-        for operand in node.operands:
-            last_use[operand] = id_
-    for id_ in graph.outputs:
-        last_use[id_] = len(graph.nodes)
+    last_use = np.zeros(graph.runs.stop, np.intp)
+    for run in graph.runs:
+        if isinstance(run, Batch):
+            for side in run.sides:
+                last_use[side] = run.start
+        else:
+            for id_, recipe in enumerate(run.recipes, run.start):
+                for operand in recipe.operands:
+                    last_use[operand] = id_
+    last_use[graph.outputs] = graph.runs.stop
 
     def has_neurons(group: Group) -> bool:
         return _is_short_dot(graph, group) or any(map(has_neurons, group.children))
 
     kept, waiting = list[Group](), list(graph.groups)
     for group in waiting:
-        builds = group.name and sum(use >= group.stop for use in last_use[group.start : group.stop]) > 1
+        builds = group.name and (last_use[group.start : group.stop] >= group.stop).sum() > 1
         is_layer = group.stop - group.start <= _MOST_CELLS and has_neurons(group)
         if group.cells is None and (is_layer or not builds):
             waiting += group.children
@@ -77,8 +87,11 @@ def _is_short_dot(graph: Graph, group: Group) -> bool:
     return is_scalar and 0 < len(products(graph.nodes[group.start])) <= _MOST_WEIGHTS
 
 
-def _read_by(graph: Graph, group: Group) -> list[int]:
-    return [each for node in graph.nodes[group.start : group.stop] for each in node.operands]
+def _inside(graph: Graph, groups: Sequence[Group]) -> Flags:
+    flags = graph.runs.flags()
+    for group in groups:
+        flags[group.start : group.stop] = True
+    return flags
 
 
 def fold_lines(
@@ -108,12 +121,9 @@ def fold_lines(
 def _roots(graph: Graph, parts: Sequence[Part], listed: Collection[int]) -> list[int]:
     """Per part, the part whose line it is in."""
     nodes, outputs = graph.nodes, set(graph.outputs)
-    owner = {id_: at for at, part in enumerate(parts) for id_ in part.nodes}
     consumers: defaultdict[int, set[int]] = defaultdict(set)
-    for id_, node in enumerate(nodes):
-        for operand in node.operands:
-            if owner[operand] != owner[id_]:
-                consumers[owner[operand]].add(owner[id_])
+    for bundle in Wiring(graph, parts).bundles:
+        consumers[bundle.source].add(bundle.target)
 
     def can_join(part: Part) -> bool:
         """A pass, a loop, a range and an array of given numbers keep their own boxes."""
@@ -167,6 +177,8 @@ def products(node: Node) -> list[tuple[int, int]]:
 
 def weights_in(graph: Graph, part: Part, names: Names, used_once: Collection[int]) -> dict[int, int]:
     """If a box holds a weighted sum: the weight of each node that it weighs."""
+    if graph.runs.edges_of(part.ids) > _MOST_EDGES:
+        return {}
     inside, nodes = set(part.nodes), graph.nodes
     pairs = [
         pair

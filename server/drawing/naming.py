@@ -2,10 +2,12 @@
 
 import re
 import unicodedata
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import count, product
+from operator import attrgetter
 
 import numpy as np
 
@@ -17,6 +19,7 @@ from .schema import Name
 
 _ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303", "rarr": "\u20d7", "larr": "\u20d6"}
 _IN_SCRIPTS = str.maketrans("-<>'", "−⟨⟩′", "_")
+_START = attrgetter("start")
 _LONGEST = 18
 _LONGEST_LIST = 1_000
 _NUMBERED = re.compile(r"(.)_?\d+")
@@ -88,9 +91,9 @@ class Names:
         graph = program.graph
         self._nodes = graph.nodes
         self._printed = program.printed
-        self._array_of: dict[int, Group] = {}
+        self._arrays: list[Group] = []
+        """The outermost ones, in order."""
         self._of_nodes: dict[int, Name] = {}
-        self._places: dict[tuple[int, int], dict[int, int]] = {}
         entries = list(self._entries(graph.groups, 0, len(graph.nodes)))
         given = [self._own_name(entry, program, output_name) for entry in entries]
         # An output that is a list of scalars has no array of its own, so its cells take its name.
@@ -103,7 +106,7 @@ class Names:
             ]
             if ids.ndim and (ids.size <= _LONGEST_LIST or ids is program.output)
             for index, id_ in zip(product(*map(range, ids.shape)), ids.ravel().tolist(), strict=True)
-            if not graph.nodes[id_].name and id_ not in self._array_of
+            if not self._array_of(id_) and not graph.nodes[id_].name
         }
         taken = {found[1] for name in given if name and (found := _NUMBERED.fullmatch(name))}
         self._letter = next((each for each in "vuzts" if each not in taken), "node")
@@ -130,9 +133,13 @@ class Names:
             if group.cells is None:
                 yield from self._entries(group.children, group.start, group.stop)
             else:
-                self._array_of.update(dict.fromkeys(range(group.start, group.stop), group))
+                self._arrays.append(group)
                 yield group
             start = group.stop
+
+    def _array_of(self, id_: int) -> Group | None:
+        at = bisect_right(self._arrays, id_, key=_START)
+        return self._arrays[at - 1] if at and id_ < self._arrays[at - 1].stop else None
 
     def _own_name(self, entry: int | Group, program: Program, output_name: str) -> str | None:
         if isinstance(entry, int):
@@ -148,9 +155,8 @@ class Names:
         found: dict[str, Ids] = {}
         for key, (name, _) in self._names.items():
             if name.startswith(self._letter) and name.removeprefix(self._letter).isdigit():
-                cells = np.array(key) if isinstance(key, int) else self._array_of[key[0]].cells
-                assert cells is not None
-                found[name] = cells
+                array = None if isinstance(key, int) else self._array_of(key[0])
+                found[name] = np.array(key) if array is None or array.cells is None else array.cells
         return found
 
     def _named(self, key: int | tuple[int]) -> Name:
@@ -158,7 +164,7 @@ class Names:
         return named(text, version, self._printed.get(text))
 
     def of_array(self, group: Group) -> Name:
-        whole = self._array_of[group.start]
+        whole = self._array_of(group.start) or group
         if group.stop == whole.stop:
             return self._named((whole.start,))
         # A step of a built-in, such as a variance's mean. Its number is that of its last node.
@@ -166,13 +172,13 @@ class Names:
 
     def of_whole(self, id_: int) -> Name:
         """The array that a node helps to make, or the node itself."""
-        return self.of_array(self._array_of[id_]) if id_ in self._array_of else self.of_node(id_)
+        return self.of_array(array) if (array := self._array_of(id_)) else self.of_node(id_)
 
     def of_node(self, id_: int) -> Name:
         return self._of_nodes.get(id_) or self._of_nodes.setdefault(id_, self._find(id_))
 
     def _find(self, id_: int) -> Name:
-        node, group = self._nodes[id_], self._array_of.get(id_)
+        node, group = self._nodes[id_], self._array_of(id_)
         if node.op is CONSTANT:
             text = rounded(node.value, 4).replace("-", "−")
             return {"text": text, "tex": number_tex(node.value, 4).text, "parts": (text, "", "")}
@@ -195,6 +201,7 @@ class Names:
     def _place(self, group: Group, id_: int) -> int | None:
         """A node's position among an array's cells."""
         assert group.cells is not None
-        if (key := (group.start, group.stop)) not in self._places:
-            self._places[key] = {cell: at for at, cell in enumerate(group.cells.ravel().tolist())}
-        return self._places[key].get(id_)
+        cells = group.cells.ravel()
+        if 0 <= (usual := id_ - group.stop + cells.size) < cells.size and cells[usual] == id_:
+            return usual
+        return next(iter(np.flatnonzero(cells == id_)[::-1].tolist()), None)

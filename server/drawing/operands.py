@@ -21,6 +21,8 @@ _MOST_SEARCHED = 500
 class Operands:
     def __init__(self, wiring: Wiring, names: Sequence[Name], formulas: Formulas) -> None:
         self._wiring, self._names, self._formulas = wiring, names, formulas
+        self._found: dict[int, tuple[Ids, int | None]] = {}
+        """By the identity of an array, which is kept so that the identity stays its own."""
 
     def term(self, ids: Ids, values: Floats) -> Term:
         if not ids.ndim:
@@ -50,10 +52,17 @@ class Operands:
 
     def box_of(self, ids: Ids) -> int | None:
         """The box that shows just these cells, perhaps transposed or in another shape."""
+        if id(ids) not in self._found:
+            self._found[id(ids)] = ids, self._find_box(ids)
+        return self._found[id(ids)][1]
+
+    def _find_box(self, ids: Ids) -> int | None:
         # Cells that were taken out to be followed still belong to their array.
         for box in self._boxes(ids):
             cells = self._wiring.faces[box].cells
-            if np.array_equal(cells.ravel(), ids.ravel()) or _is_transpose(cells, ids):
+            if cells.size == ids.size and (
+                np.array_equal(cells.ravel(), ids.ravel()) or _is_transpose(cells, ids)
+            ):
                 return box
         return None
 
@@ -66,8 +75,7 @@ class Operands:
 
     def _boxes(self, ids: Ids) -> list[int]:
         """Of a large operand, those of a sample of its cells. A name that comes of them is checked whole."""
-        some = ids.ravel()[:: 1 + ids.size // _MOST_SEARCHED]
-        return list(dict.fromkeys(int(self._wiring.owner[id_]) for id_ in some.tolist()))
+        return self._wiring.boxes_of(ids.flat[:: 1 + ids.size // _MOST_SEARCHED])
 
     def _piece(self, ids: Ids) -> Tex:
         """A part of one box, or several boxes put together. Dots stand for what no short formula says."""

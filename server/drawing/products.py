@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from ...engine.arrays.axes import transposed
 from ...engine.notation import Tex
 from ...engine.trace import Mode
@@ -61,9 +63,10 @@ class SmallProduct(NamedTuple):
 def small_product(wiring: Wiring, box: int, operands: Operands) -> SmallProduct | None:
     fold = wiring.parts[box].fold
     group = fold.group if fold and not fold.is_range else None
-    if not (group and group.label == "matmul" and group.factors and group.cells is not None):
+    if not (group and group.label == group.kind == "matmul" and group.cells is not None):
         return None
-    a, b = group.factors
+    a, b = (each for each in group.operands if each is not None)
+    a, b = np.atleast_2d(a), b[:, None] if b.ndim == 1 else b
     if a.ndim != 2 or b.ndim != 2:
         return None
     factors: list[_DrawnFactor] = []

@@ -6,6 +6,8 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from ...engine.analysis.check.blame import Grade
 from ...engine.groups import Group
 from ...engine.limits import Limits
@@ -257,8 +259,9 @@ class Sheet:
         nodes, parts = self.graph.nodes, self.wiring.parts
         free = (part.nodes[0] for part in parts if not part.fold and not part.frame)
         uses: dict[int, list[int]] = {id_: [] for id_ in free if nodes[id_].op is INPUT}
-        for id_, node in enumerate(nodes if uses else ()):
-            for operand in node.operands:
+        runs = self.graph.runs
+        for id_ in np.flatnonzero(runs.reading(runs.flags(list(uses)))).tolist() if uses else ():
+            for operand in nodes[id_].operands:
                 if operand in uses:
                     uses[operand].append(id_)
         return uses

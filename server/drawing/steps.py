@@ -4,13 +4,15 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping
 
-from ...engine.analysis.bulk import BulkTrace
+from ...engine.analysis.bulk_trace import BulkTrace
+from ...engine.graph import Graph
 from ...engine.json_numbers import number
 from ...engine.sweeps import receiver
 from ...engine.trace import Trace
 from ..wire import Number
-from .bulk_moves import Move, pushes_in_bulk
+from .bulk_moves import Move, add_bulk_moves, single_steps
 from .cells import Origin
+from .folding import Part
 from .schema import ViewStep
 from .wiring import Bundle, Wiring
 
@@ -26,13 +28,20 @@ def view_steps(trace: Trace, wiring: Wiring, lines: Mapping[Bundle, Origin]) -> 
     evaluated: list[ViewStep] = [
         {"kind": "evaluate", "box": box}
         for box, part in enumerate(wiring.parts)
-        if box in outputs or any(graph.varies[id_] or graph.nodes[id_].operands for id_ in part.nodes)
+        if box in outputs or _has_a_step(graph, part)
     ]
     if trace.mode == "reverse":
         return evaluated + list(told.values())
     # Forward mode is one sweep: each tangent comes right after its value.
     pulls = [pull for step in told.values() for pull in _by_edge(step, trace, wiring, lines)]
     return sorted(evaluated + pulls, key=lambda step: step["box"])
+
+
+def _has_a_step(graph: Graph, part: Part) -> bool:
+    last = part.nodes[-1]
+    if graph.nodes[last].operands or graph.varies[last]:
+        return True
+    return bool(part.fold and (graph.varies[part.ids].any() or graph.runs.edges_of(part.ids)))
 
 
 def _by_edge(step: ViewStep, trace: Trace, wiring: Wiring, lines: Mapping[Bundle, Origin]) -> list[ViewStep]:
@@ -66,7 +75,7 @@ def _gather(trace: Trace, wiring: Wiring) -> tuple[list[Move], Move | None]:
     moves: dict[object, Move] = {}
     wrong, wrong_inside = None, None
     bulk = trace if isinstance(trace, BulkTrace) and not scalar else None
-    for index, step in enumerate(bulk.seed_steps if bulk else trace.steps):
+    for index, step in enumerate(single_steps(bulk, wiring) if bulk else trace.steps):
         id_ = receiver(graph, step)
         box, into = owner[step.node], owner[id_]
         place = wiring.faces[into].place
@@ -88,7 +97,9 @@ def _gather(trace: Trace, wiring: Wiring) -> tuple[list[Move], Move | None]:
             move.passed[id_] = so_far + step.passed
         if index == trace.first_wrong:
             wrong = move
-    ordered = [*moves.values(), *(pushes_in_bulk(bulk, wiring) if bulk else ())]
+    if bulk:
+        add_bulk_moves(moves, bulk, wiring)
+    ordered = list(moves.values())
     if not scalar:
         turn = 1 if trace.mode == "forward" else -1
         ordered.sort(

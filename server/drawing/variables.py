@@ -19,8 +19,9 @@ def listed_inputs(program: Program) -> list[Variable]:
     varying = program.varying
     for name, each in program.inputs.items():
         listed.append(_variable(program, name, each.ids))
-        if ids := each.ids.ravel().tolist():
-            listed[-1]["nodes"] = min(ids), max(ids)
+        if each.ids.size:
+            first, last = (each.ids.min(), each.ids.max()) if each.ids.ndim else (each.ids, each.ids)
+            listed[-1]["nodes"] = int(first), int(last)
         if each.written:
             listed[-1]["written"] = each.written
         if name not in varying:
@@ -54,11 +55,13 @@ def named_results(program: Program) -> list[str]:
     """The names that hold something computed from the inputs, and so are worth differentiating."""
     first = sum(each.ids.size for each in program.inputs.values())
     varies = program.graph.varies
-    return [
-        name
-        for name, ids in program.variables.items()
-        if any(id_ >= first and varies[id_] for id_ in ids.ravel().tolist())
-    ][-_MOST_RESULTS:]
+
+    def is_result(ids: Ids) -> object:
+        return (
+            ((ids >= first) & varies[ids]).any() if ids.ndim else ids.item() >= first and varies[ids.item()]
+        )
+
+    return [name for name, ids in program.variables.items() if is_result(ids)][-_MOST_RESULTS:]
 
 
 def listed_output(program: Program, name: str) -> Variable:

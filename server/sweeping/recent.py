@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...engine.analysis.revaluing import revalued
+from ...engine.batches import Batch
 from ...engine.groups import Floats
 from ...engine.language import canonical
 from ...engine.program import Program
 
 _MOST_PROGRAMS = 64
 _MOST_SIZE = 3_000_000
-"""Edges, and twenty for each node: about 80 MB."""
+"""Cells, and twenty for each node that was made on its own: about 80 MB."""
 
 
 class _Run(NamedTuple):
@@ -36,19 +37,23 @@ def recalled(key: Hashable, values: Mapping[str, Any], run: Callable[[], Program
     key = key, tuple(map(_kind, supplied.values()))
     last = _runs.pop(key, None)
     program = (last and _moved(last, supplied)) or run()
-    _runs[key] = _Run(program, supplied, program.graph.edges.count + 20 * len(program.graph.nodes))
+    _runs[key] = _Run(program, supplied, _size_of(program))
     while len(_runs) > _MOST_PROGRAMS or sum(map(_size, _runs.values())) > _MOST_SIZE:
         del _runs[next(iter(_runs))]
     return program
 
 
+def _size_of(program: Program) -> int:
+    runs = program.graph.runs
+    return sum(run.stored if isinstance(run, Batch) else 20 * (run.stop - run.start) for run in runs)
+
+
 def _kind(numbers: Floats) -> Hashable:
     """Whole numbers may be read as sizes or as integers, and zeros and ones as a mask."""
-    cells = numbers.ravel().tolist()
-    return numbers.shape, all(map(float.is_integer, cells)) and (
-        set(cells) <= {0, 1},
-        max(map(abs, cells), default=0) < 1e9,
+    is_whole = numbers.size == 0 or (
+        numbers.item(0).is_integer() and bool((numbers == numbers.round()).all())
     )
+    return numbers.shape, is_whole and (np.isin(numbers, (0, 1)).all(), (abs(numbers) < 1e9).all())
 
 
 def _moved(last: _Run, supplied: Mapping[str, Floats]) -> Program | None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...engine import language
 from ...engine.analysis import tracing
-from ...engine.analysis.bulk import BulkTrace, is_worth_it
+from ...engine.analysis.bulk_trace import BulkTrace
 from ...engine.analysis.check.blame import Grade, grade
 from ...engine.analysis.diagnosis import diagnose
 from ...engine.analysis.memory import Policy, Schedule, schedule
@@ -51,22 +51,11 @@ class Swept:
         notices = list(program.warnings)
         seeds = self._forward_seeds() if request.mode == "forward" else self._reverse_seeds(notices)
         most = limits.pushes if request.bug == "order" else None
-        edges, is_plain = (
-            program.graph.edges.count,
-            request.mode == "reverse" and not (request.bug or single or request.memory),
-        )
-        if (
-            is_plain
-            and edges > (limits.listed_steps if lists else _FEWEST_IN_BULK)
-            and is_worth_it(program.graph)
-        ):
+        is_plain = request.mode == "reverse" and not (request.bug or single or request.memory)
+        if is_plain and program.graph.runs.edges > (limits.listed_steps if lists else _FEWEST_IN_BULK):
             self.trace: Trace = BulkTrace(program.graph, seeds)
-        elif edges > limits.stepped_edges:
-            message = f"This sweep goes edge by edge, for which the limit is {limits.stepped_edges:,} edges."
-            raise ProgramError(
-                "limit", message, hint=f"The graph has {edges:,}. Use fewer examples or smaller arrays."
-            )
         else:
+            tracing.require_steps(program.graph, limits, "This sweep")
             self.trace = tracing.trace(
                 program, seeds, mode=request.mode, bug=request.bug, single=single, most_steps=most
             )

@@ -1,6 +1,7 @@
 """Scenes with more numbers than a link can hold."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -96,7 +97,7 @@ def test_trained_weights_leave_the_address_short_and_survive_a_reload(screen):
     options = {"learning_rate": 0.5, "steps": 2, "optimizer": "momentum"}
     screen.open("w = 2*ones(1200)\nL = sum(w^2)/2", panel="train", options=options | {"parameters": ["w"]})
     screen.button("Run").click()
-    loss = f"{1200 * (1 - 0.5 * (0.9 * 2 + 1)) ** 2 / 2:.6f}"
+    loss = re.compile(r"^96(\.0+)?$")  # 1200 × (1 − 0.5 × (0.9 × 2 + 1))² / 2, up to rounding.
     expect(result(screen)).to_have_text(loss)
     screen.page.wait_for_url("**trained=*")
     screen.page.reload()

@@ -8,9 +8,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ...bulk import Given
+from ...graph import Graph
 from ...groups import Floats, Ids, Span
 from ...program import Claim, Program
-from ...sweeps import Seeds, slopes_of
+from ...sweeps import Seeds
 from ..wrt import dependents
 from .arrivals import Arrivals, agree, ratio
 from .mistakes import Mistake, Suspect, likeliest_mistake
@@ -58,7 +60,7 @@ class Grade:
 
 def grade(program: Program, claims: Sequence[Claim], seeds: Seeds, *, single: bool = False) -> list[Grade]:
     """The claims are in the order in which they were worked out, and so are their grades."""
-    truth = Arrivals(program.graph, slopes_of(program.graph), seeds)
+    truth = Arrivals(program.graph, seeds)
     with np.errstate(all="ignore"):
         grades = _gathered(program, claims, truth)
         for each in grades:
@@ -77,9 +79,7 @@ def _gathered(program: Program, claims: Sequence[Claim], truth: Arrivals) -> lis
     for claim in claims:
         of = None if claim.of is None else _key(claim.of)
         if claim.of is not None and of not in sweeps:
-            sweeps[of] = Arrivals(
-                program.graph, truth.slopes, [(id_, 1.0) for id_ in claim.of.ravel().tolist()]
-            )
+            sweeps[of] = Arrivals(program.graph, [(id_, 1.0) for id_ in claim.of.ravel().tolist()])
         fitting = (ids for ids in claim.subjects if _fits(claim, ids, sweeps[of]))
         if (ids := next(fitting, claim.subjects[0] if claim.is_sure else None)) is None:
             continue
@@ -162,27 +162,24 @@ def _excuse(program: Program, grades: list[Grade], truth: Arrivals) -> None:
     One puts off the 1/n of a mean until the weights. The other applies an activation's derivative in place.
     """
     graph, put_off = program.graph, 1.0
-    sound = [
-        id_
-        for each in grades
-        if each.verdict == "pass" and each.right.any()
-        for id_ in each.ids.ravel().tolist()
-    ]
-    made_good = dependents(graph, sound) if sound else set[int]()
+    sound = Given.joined(
+        [(each.ids, each.right) for each in grades if each.verdict == "pass" and each.right.any()]
+    )
+    made_good, is_computed = dependents(graph, sound.ids), graph.runs.reading(graph.varies)
     for each in grades:
-        operands = [[at for at in graph.nodes[id_].operands if graph.varies[at]] for id_ in each.ids.flat]
-        if each.verdict != "fail" or each.taken is None or each.claim.of is not None or not all(operands):
+        if each.verdict != "fail" or each.taken is None or each.claim.of is not None:
             continue
-        is_made_good = not made_good.isdisjoint(each.ids.flat)
+        if not is_computed[each.ids].all():
+            continue
+        is_made_good = made_good[each.ids].any()
         was_right = any(_fits(line, each.ids, truth) for line in each.lines)
-        before = np.reshape([some[0] for some in operands], each.ids.shape)
         factor = ratio(each.taken, each.right) or 0
         if is_made_good and factor > 1.5 and abs(factor - round(factor)) < 1e-6 and each.ids.ndim:
             put_off, each.verdict, each.taken = factor, "pass", None
             each.message = f"It is {factor:.0f} times the gradient, and a later line divides by that."
         elif (
             (is_made_good or was_right)
-            and max(map(len, operands)) == 1
+            and (before := _only_operands(graph, each.ids)) is not None
             and agree(each.taken, truth.at(before))
         ):
             each.verdict, each.taken = "pass", None
@@ -196,16 +193,21 @@ def _excuse(program: Program, grades: list[Grade], truth: Arrivals) -> None:
             )
 
 
+def _only_operands(graph: Graph, ids: Ids) -> Ids | None:
+    """The one operand of each node that varies, if none has more."""
+    found: list[int] = []
+    for id_ in ids.ravel().tolist():
+        if len(varying := [each for each in graph.runs.recipe(id_).operands if graph.varies[each]]) > 1:
+            return None
+        found += varying
+    return np.reshape(found, ids.shape)
+
+
 def _blame(program: Program, grades: list[Grade], truth: Arrivals) -> None:
     graph = program.graph
     adjoints = [each for each in grades if each.claim.of is None]
-    taken = {
-        id_: number
-        for each in adjoints
-        if each.taken is not None
-        for id_, number in zip(each.ids.ravel().tolist(), each.taken.ravel().tolist(), strict=True)
-    }
-    arrivals = Arrivals(graph, truth.slopes, truth.seeds, taken)
+    taken = Given.joined([(each.ids, each.taken) for each in adjoints if each.taken is not None])
+    arrivals = Arrivals(graph, truth.seeds, taken)
     follows = [each for each in adjoints if _follows(each, arrivals.at(each.ids))]
     proven = {
         (graph.nodes[share.node].op.name, share.operand)
@@ -254,7 +256,7 @@ def _is_rearranged(each: Grade, other: Grade) -> bool:
 
 def _mistake(program: Program, each: Grade, arrivals: Arrivals, proven: set[tuple[str, int]]) -> Mistake:
     if (of := each.claim.of) is not None:
-        arrivals = Arrivals(program.graph, arrivals.slopes, [(id_, 1.0) for id_ in of.ravel().tolist()])
+        arrivals = Arrivals(program.graph, [(id_, 1.0) for id_ in of.ravel().tolist()])
     stages = [_fitted(line.numbers, each.ids) for line in each.stages]
     stages[-1] = stages[-1] if each.taken is None else each.taken
     name = each.claim.name if of is not None else each.name

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ...bulk import BulkSweep, Given
 from ...graph import Graph
 from ...groups import Floats, Ids, span_length
 from ...language.syntax.spelling import canonical
@@ -18,7 +19,8 @@ from ..diagnosis import shown
 from ..wrt import chosen_inputs
 from .formula import LITERAL, WRITE_IT_OUT, Formula, spellings
 from .nearby import Nearby
-from .seeding import output_weights, right_sweep, seeds_of
+from .rounding import Rounding
+from .seeding import output_weights, seeds_of
 from .slips import Slip, find_slips, likeliest
 from .verdicts import NEARLY, PASSES_BELOW, Verdict
 from .wording import NOT_EXACT, contrast
@@ -96,7 +98,7 @@ def subject(program: Program, name: str) -> tuple[str, Ids]:
 
 
 def _judge(program: Program, name: str, ids: Ids, seed: Floats, formula: Formula, truth: _Truth) -> Finding:
-    claimed = formula.at(np.array([node.value for node in program.graph.nodes]), ids)
+    claimed = formula.at(program.graph.values, ids)
     if np.isnan(truth.values).any():
         message = "The gradient is NaN at this point, so there is nothing to compare with."
         return Finding("inconclusive", message, claimed, truth.values)
@@ -162,16 +164,13 @@ def _slips(
 
 
 def _with_values(graph: Graph, values: Floats) -> Graph:
-    nodes = [node._replace(value=each) for node, each in zip(graph.nodes, values.tolist(), strict=True)]
-    return Graph(nodes, graph.outputs)
+    return graph.alike(values, frozenset())
 
 
 def _truth(graph: Graph, ids: Ids, weights: Floats) -> _Truth:
-    adjoints, rounding = right_sweep(graph, seeds_of(graph, weights))
-    cells = ids.ravel().tolist()
-    values = np.reshape([adjoints.get(id_, 0.0) for id_ in cells], ids.shape)
-    doubt = np.reshape(list(map(rounding.in_adjoint, cells)), ids.shape)
-    return _Truth(values, np.nan_to_num(doubt, posinf=0.0))
+    sweep = BulkSweep(graph.runs, graph.values, graph.varies, Given.of(seeds_of(graph, weights)))
+    doubt = np.nan_to_num(Rounding(sweep).adjoints[ids], posinf=0.0)
+    return _Truth(np.asarray(sweep.adjoints[ids]), np.asarray(doubt))
 
 
 def _judge_numbers(name: str, formula: Formula, claimed: Floats, truth: _Truth) -> tuple[Verdict, str]:

@@ -27,7 +27,7 @@ class Slope(NamedTuple):
 
 
 def detached_nodes(graph: Graph) -> list[int]:
-    return [id_ for id_, node in enumerate(graph.nodes) if node.op.name == "detach" and graph.varies[id_]]
+    return np.flatnonzero(graph.runs.where([OPERATIONS["detach"]]) & graph.varies).tolist()
 
 
 class Differences:
@@ -46,9 +46,9 @@ class Differences:
         free_detached: bool = False,
     ) -> None:
         self._graph, self._cells, self._weights = program.graph, cells, weights
-        self._held = set() if free_detached else set(detached_nodes(program.graph))
+        self._held = [] if free_detached else detached_nodes(program.graph)
         self._replay = Replay(program.graph, cells, program.guards, held=self._held, single=single)
-        self.point = np.array([program.graph.nodes[id_].value for id_ in cells])
+        self.point = program.graph.values[list(cells)]
 
     def central(self, cells: Sequence[int], steps: float | Floats) -> Slope:
         """(f(x + h) − f(x − h)) / 2h. `cells` are positions among this function's, and may repeat."""
@@ -112,12 +112,10 @@ class Differences:
     @cached_property
     def _kinked(self) -> list[int]:
         """The nodes with kinks or jumps that lie between the cells and the outputs."""
-        nodes, moving = self._graph.nodes, dependents(self._graph, self._cells)
-        feeding = set(self._graph.outputs)
-        for id_ in reversed(range(len(nodes))):
-            if id_ in feeding and id_ not in self._held:
-                feeding.update(nodes[id_].operands)
-        return sorted(id_ for id_ in feeding & moving if nodes[id_].op.margins)
+        runs = self._graph.runs
+        feeding = runs.behind(runs.flags(self._graph.outputs), held=runs.flags(self._held))
+        has_kinks = runs.where(op for op in OPERATIONS.values() if op.margins)
+        return np.flatnonzero(feeding & has_kinks & dependents(self._graph, self._cells)).tolist()
 
 
 def _piece(op: Operation, operands: Sequence[float]) -> list[object]:

@@ -6,13 +6,14 @@ An input is a label by its numbers and by what it meets in the graph, and never 
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from ...batches import Batch
 from ...graph import Node
-from ...groups import Floats, Ids
+from ...groups import Flags, Floats, Ids
 from ...program import Program
 from ..wrt import dependents, flattened
 
@@ -20,13 +21,16 @@ _LOSSES = ("cross_entropy", "bce", "bce_with_logits")
 _PAIRING = ("mul", "dot", "div", "pow", "sub", "squared_error", *_LOSSES)
 """In these, the first half of the operands meets the second half one by one."""
 _OF_A_MARGIN = ("neg", "exp", "softplus", "sigmoid")
+_MOST_STEPS = 3
+_MOST_EDGES = 500_000
+"""An array operation with more is a layer that reads its examples, and no loss."""
 _ROUNDED = 1e-3
 """How far from 1 probabilities may add up, as they do in log(p + 1e-8) or when typed as 0.3333."""
 
 
 class Labels(NamedTuple):
     kind: Literal["classes", "yes_or_no", "signs"]
-    readers: Set[int]
+    readers: Flags
     """The nodes that depend on them."""
     axis: int = 0
     """For classes, the axis along which they add up to 1."""
@@ -51,14 +55,21 @@ class _Meeting(NamedTuple):
 def find_labels(program: Program, inputs: Mapping[str, Ids], subject: Ids) -> dict[str, Labels]:
     """The labels among `inputs`. What depends on `subject`, the gradient's variable, is the prediction."""
     likely = {name: ids for name, ids in inputs.items() if _may_be_labels(program.values(ids))}
-    predictions = dependents(program.graph, subject.ravel().tolist()) if likely else set[int]()
+    graph = program.graph
+    predictions = dependents(graph, subject)
+    # A label meets its prediction within a few steps, and what follows that tells which loss it is.
+    near, is_wide = graph.runs.flags(flattened(likely)), graph.runs.flags()
+    for run in graph.runs:
+        is_wide[run.start : run.stop] = isinstance(run, Batch) and run.edges > _MOST_EDGES
+    for _ in range(_MOST_STEPS + 2):
+        near |= graph.runs.reading(near) & ~is_wide
     readers: defaultdict[int, list[int]] = defaultdict(list)
-    for id_ in sorted(dependents(program.graph, flattened(likely))):
-        for operand in set(program.graph.nodes[id_].operands):
+    for id_ in np.flatnonzero(near).tolist():
+        for operand in set(graph.nodes[id_].operands):
             readers[operand].append(id_)
     found: dict[str, Labels] = {}
     for name, ids in likely.items():
-        if predictions.isdisjoint(ids.flat):
+        if not predictions[ids].any():
             met = [list(_meetings(program, id_, readers, predictions)) for id_ in ids.ravel().tolist()]
             if all(met) and (kind := _kind(program, ids, met, readers)):
                 found[name] = Labels(kind[0], dependents(program.graph, ids.ravel().tolist()), kind[1])
@@ -70,13 +81,17 @@ def _may_be_labels(values: Floats) -> bool:
 
 
 def _meetings(
-    program: Program, cell: int, readers: Mapping[int, list[int]], predictions: Set[int], steps: int = 3
+    program: Program,
+    cell: int,
+    readers: Mapping[int, list[int]],
+    predictions: Flags,
+    steps: int = _MOST_STEPS,
 ) -> Iterator[_Meeting]:
     """A label may first go through a few steps of its own, as in 1 − y or in smoothing."""
     for id_ in readers.get(cell, ()):
         node = program.graph.nodes[id_]
-        if id_ in predictions:
-            yield from (_Meeting(id_, each) for each in _partners(node, cell) if each in predictions)
+        if predictions[id_]:
+            yield from (_Meeting(id_, each) for each in _partners(node, cell) if predictions[each])
         elif steps and len(node.operands) <= 2:
             yield from _meetings(program, id_, readers, predictions, steps - 1)
 

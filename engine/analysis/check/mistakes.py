@@ -1,16 +1,20 @@
 """The likely slip behind a wrong gradient: each usual one is tried, to see if it gives the same numbers."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from itertools import combinations
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ...groups import Floats, Group, Ids
+from ...batches import Batch
+from ...bulk import Given
+from ...groups import Floats, Ids, all_groups
 from ...program import Program
+from ...row import Operation
 from ..diagnosis import shown
+from ..wrt import dependents
 from .arrivals import Arrivals, Use, agree, ratio
 
 MistakeKind = Literal["mask", "transpose", "sum", "scale", "sign", "overwrite", "path", "factor", "shape"]
@@ -18,8 +22,8 @@ MistakeKind = Literal["mask", "transpose", "sum", "scale", "sign", "overwrite", 
 _GATES = frozenset({"relu", "leaky_relu", "max", "min", "first_max", "first_min", "where", "clamp"})
 _MOST_SHARES = 6
 """Past this many uses, their combinations are not tried."""
-_MOST_SWEPT = 100_000
-"""Nodes, over all the sweeps that are spent on guessing at one line."""
+_MOST_SWEPT = 5_000_000
+"""Nodes and edges, over all the sweeps that are spent on guessing at one line."""
 
 
 class Mistake(NamedTuple):
@@ -170,15 +174,13 @@ def _transposed(suspect: Suspect) -> Iterator[Mistake]:
     """Between square matrices, a product without its transpose still has the right shape."""
     if suspect.claimed.ndim > 1 and agree(suspect.claimed.T, suspect.due):
         yield suspect.found("transpose", "It is the transpose of the gradient.")
-    for group in _groups(suspect.program.graph.groups):
+    for group in all_groups(suspect.program.graph.groups):
         if group.kind != "matmul" or group.cells is None or len(group.operands) != 2:
             continue
         share = next((each for each in suspect.shares if group.start <= each.node < group.stop), None)
         if share is None or any(each is None or each.ndim > 2 for each in group.operands):
             continue
-        claimed, rest = suspect.arrivals.claimed, suspect.claimed - suspect.due + share.passed
-        arrived = zip(group.cells.ravel().tolist(), suspect.arrivals.at(group.cells).flat, strict=True)
-        upstream = np.reshape([claimed.get(id_, each) for id_, each in arrived], group.cells.shape)
+        upstream, rest = suspect.arrivals.passed_on(group.cells), suspect.claimed - suspect.due + share.passed
         for other in (suspect.program.values(each) for each in group.operands if each is not None):
             pairs = [(a, b) for a in (upstream, upstream.T) for b in (other, other.T)]
             for a, b in [*pairs, *(pair[::-1] for pair in pairs)]:
@@ -186,12 +188,6 @@ def _transposed(suspect: Suspect) -> Iterator[Mistake]:
                     yield suspect.found(
                         "transpose", "A transpose is missing or misplaced in the product.", share
                     )
-
-
-def _groups(groups: Sequence[Group]) -> Iterator[Group]:
-    for group in groups:
-        yield group
-        yield from _groups(group.children)
 
 
 def _scale(suspect: Suspect) -> Iterator[Mistake]:
@@ -220,24 +216,25 @@ def _is_whole(factor: float) -> bool:
 def _missing_further_on(suspect: Suspect) -> Iterator[Mistake]:
     """A line may do several steps at once, and leave out an activation among them."""
     arrivals, graph = suspect.arrivals, suspect.program.graph
-    after = set(suspect.ids.ravel().tolist())
+    after = dependents(graph, suspect.ids)
     activations: dict[object, list[int]] = {}
-    for id_ in range(min(after), len(graph.nodes)):
-        node = graph.nodes[id_]
-        if after.isdisjoint(node.operands):
-            continue
-        after.add(id_)
-        if len(node.operands) == 1 or node.op.name in _GATES:
-            activations.setdefault((node.span, node.op.name), []).append(id_)
-    for nodes in list(activations.values())[: min(8, _MOST_SWEPT // len(graph.nodes))]:
-        slopes = arrivals.slopes.copy()
-        for id_ in nodes:
-            count = len(graph.nodes[id_].operands)
-            slopes.locals[id_], slopes.closed[id_] = [1.0] * count, [False] * count
-        given = {id_: each for id_, each in arrivals.claimed.items() if id_ >= nodes[0]}
-        if agree(suspect.claimed, Arrivals(graph, slopes, arrivals.seeds, given).at(suspect.ids)):
-            operands = graph.nodes[nodes[0]].operands
-            yield _left_out(suspect, nodes[0], next(at for at, each in enumerate(operands) if each in after))
+    for run, ids in graph.runs.split(np.flatnonzero(graph.runs.reading(after))):
+        for id_ in (ids[:1] if isinstance(run, Batch) else ids).tolist():
+            op, operands, span = graph.runs.recipe(id_)
+            if len(operands) == 1 or op.name in _GATES:
+                activations.setdefault((span, op.name), []).append(
+                    run.start if isinstance(run, Batch) else id_
+                )
+    for nodes in list(activations.values())[: min(8, _MOST_SWEPT // graph.runs.cost)]:
+        skipping = replace(graph, runs=graph.runs.with_operations(partial(_without_slope, set(nodes))))
+        ids, numbers = arrivals.claimed or Given.of([])
+        given = Given(ids[ids >= nodes[0]], numbers[ids >= nodes[0]])
+        if agree(suspect.claimed, Arrivals(skipping, arrivals.seeds, given).at(suspect.ids)):
+            yield _left_out(suspect, nodes[0], int(after[list(graph.nodes[nodes[0]].operands)].argmax()))
+
+
+def _without_slope(skipped: Collection[int], id_: int, op: Operation) -> Operation:
+    return replace(op, rule=lambda m, y, *xs: [1.0] * len(xs), closed=None) if id_ in skipped else op
 
 
 def _nothing_arrived(suspect: Suspect) -> Iterator[Mistake]:

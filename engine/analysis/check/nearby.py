@@ -28,7 +28,7 @@ class Nearby:
         named = program.variables | self._moving
         read = set(flattened({name: named[name] for name in mentioned if name in named}))
         labels = find_labels(program, self._moving, subject)
-        self._relabelled = {name: each for name, each in labels.items() if not read.isdisjoint(each.readers)}
+        self._relabelled = {name: each for name, each in labels.items() if each.readers[list(read)].any()}
         # A weight of 1 can look like a sign, and a formula that leaves one out is wrong.
         self.held = [name for name in labels if name not in self._relabelled and labels[name].kind != "signs"]
         """The labels that the formula does not read. It is a formula for these, so they stay."""

@@ -19,7 +19,7 @@ def affordable(program: Program, limits: Limits | None) -> int | None:
     """How many entries the work budget allows, each of which replays the graph a few times."""
     if limits is None:
         return None
-    size = len(program.graph.nodes) + program.graph.edges.count
+    size = program.graph.runs.cost
     return min(_MOST_ENTRIES, max(_FEWEST_ENTRIES, _REPLAYS_PER_STEP * limits.work // max(1, size)))
 
 

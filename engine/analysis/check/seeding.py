@@ -1,21 +1,19 @@
 """The sweep that a check judges. An array output counts as one number: its sum under some weights."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ...graph import Graph
 from ...groups import Floats
 from ...limits import Limits
-from ...problems import ProgramError
 from ...program import Program
-from ...sweeps import Seeds, backward, slopes_of
 from ...trace import Trace
-from ..bulk import BulkTrace, is_worth_it
+from ..bulk_trace import BulkTrace
 from ..faults import Bug
-from ..tracing import trace
+from ..tracing import require_steps, trace
 from .rounding import Rounding
-
-_FEWEST_IN_BULK = 50_000
 
 
 def output_weights(program: Program, given: ArrayLike | None = None) -> Floats:
@@ -34,29 +32,15 @@ def seeds_of(graph: Graph, weights: Floats) -> list[tuple[int, float]]:
     return [pair for pair in zip(graph.outputs, weights.tolist(), strict=True) if pair[1] != 0]
 
 
-def right_sweep(graph: Graph, seeds: Seeds) -> tuple[dict[int, float], Rounding]:
-    """The adjoints of a correct sweep in float64, and what rounding can do to them."""
-    if graph.edges.count < _FEWEST_IN_BULK or not is_worth_it(graph):
-        slopes = slopes_of(graph)
-        stepped = Trace(graph, slopes, list(backward(graph, slopes, seeds)))
-        return stepped.totals, Rounding.of(stepped)
-    totals = BulkTrace(graph, seeds).totals
-    values = np.array([graph.nodes[id_].value for id_ in totals])
-    return totals, Rounding.of_totals(values, np.array(list(totals.values())))
-
-
 def swept(
     program: Program, weights: Floats, bug: Bug | None, single: bool, limits: Limits | None
-) -> tuple[dict[int, float], Rounding]:
+) -> tuple[Mapping[int, float], Rounding]:
     """The adjoints to be checked, and what rounding can do to a correct sweep."""
     seeds = seeds_of(program.graph, weights)
-    if not (bug or single):
-        return right_sweep(program.graph, seeds)
-    if limits and program.graph.edges.count > limits.stepped_edges:
-        message = f"This sweep goes edge by edge, for which the limit is {limits.stepped_edges:,} edges."
-        raise ProgramError("limit", message, hint="Check in float64, and without a bug.")
-    checked = right = trace(program, seeds, single=single)
-    if bug:
+    graph, right = program.graph, BulkTrace(program.graph, seeds)
+    checked: Trace = right
+    if bug or single:
+        require_steps(graph, limits, "A check under a bug or in float32")
         most = None if limits is None or bug != "order" else limits.pushes
         checked = trace(program, seeds, bug=bug, single=single, most_steps=most)
-    return checked.totals, Rounding.of(right, single=single)
+    return checked.totals, Rounding(right.sweep, single=single)

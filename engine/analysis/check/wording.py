@@ -5,9 +5,8 @@ import math
 import numpy as np
 
 from ...graph import Graph
-from ...groups import Floats
+from ...groups import Floats, cell_label
 from ..diagnosis import shown
-from ..wrt import cell_label
 from .differences import detached_nodes
 from .verdicts import OF_THE_STEP, CheckedCell, Reason, Report, gravest
 

@@ -10,18 +10,14 @@ from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...arrays.shapes import matmul_shape
-from ...groups import Floats, Ids
+from ...batches import live_product
+from ...groups import Flags, Floats, Ids
+from ...kernels import rounded
 from ...operations import ADD, ARRAYS, SUB, closed_gates, local_derivatives
 from ...row import Operation
 from .places import Places, Task
-
-
-def rounded(numbers: Any) -> Any:
-    """The nearest numbers in single precision, still held in double."""
-    return np.float64(np.float32(numbers))
 
 
 class Stage(Protocol):
@@ -42,7 +38,7 @@ class Batch:
     `operands` has a row of slots for each operand position, and `moves` says which slots can change.
     """
 
-    def __init__(self, op: Operation, slots: slice, operands: Ids, moves: NDArray[np.bool_]) -> None:
+    def __init__(self, op: Operation, slots: slice, operands: Ids, moves: Flags) -> None:
         self.op, self.slots = op, slots
         self._operands = [Places(row) for row in operands]
         self._pushed = [at for at, row in enumerate(operands) if moves[row].any()]
@@ -93,15 +89,18 @@ class Total:
 
 
 class Product:
-    """Matrix products of one shape. `a` and `b` hold their factors' slots, stacked along a first axis."""
+    """Matrix products of one shape. `a` and `b` hold their factors' slots, stacked along a first axis.
 
-    def __init__(self, slots: slice, a: Ids, b: Ids, moves: NDArray[np.bool_]) -> None:
+    `live` says which of the slots push.
+    """
+
+    def __init__(self, slots: slice, a: Ids, b: Ids, moves: Flags, live: Flags) -> None:
         axes = max(a.ndim, b.ndim)
         a, b = (side.reshape(len(side), *[1] * (axes - side.ndim), *side.shape[1:]) for side in (a, b))
         if len(a) == 1:  # NumPy multiplies two matrices faster than two stacks of one.
             a, b = a[0], b[0]
         self.slots, self._shape = slots, matmul_shape(a.shape, b.shape)
-        self._factors = Places(a), Places(b)
+        self._factors, self._live = (Places(a), Places(b)), live.reshape(self._shape)
         self._pushed = [at for at, side in enumerate((a, b)) if moves[side].any()]
 
     def forward(self, values: Floats) -> list[Task]:
@@ -117,12 +116,21 @@ class Product:
         for at in self._pushed:
             left, right = ((upstream, b.mT), (a.mT, upstream))[at]
             passed = np.empty(matmul_shape(left.shape, right.shape))
-            tasks.append(_multiplying(left, right, passed))
+            is_whole = self._live.all()
+            tasks.append(
+                _multiplying(left, right, passed)
+                if is_whole
+                else partial(self._pass, at, left, right, passed)
+            )
             if passed.shape != (shape := (a, b)[at].shape):  # One matrix has met a whole stack.
                 copies = tuple(axis for axis, size in enumerate(shape) if size != passed.shape[axis])
                 tasks.append(partial(np.sum, passed, copies, out=(passed := np.empty(shape)), keepdims=True))
             tasks.append(partial(self._factors[at].adder(adjoints), passed))
         return tasks
+
+    def _pass(self, at: int, left: Floats, right: Floats, passed: Floats) -> None:
+        live = self._live
+        passed[...] = live_product(right.mT, live.mT, left.mT).mT if at else live_product(left, live, right)
 
 
 def _multiplying(a: Floats, b: Floats, result: Floats) -> Task:

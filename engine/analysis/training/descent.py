@@ -7,7 +7,7 @@ import numpy as np
 
 from ...groups import Floats
 from ...problems import ProgramError
-from ...sweeps import backward, slopes_of
+from ..bulk_trace import BulkTrace
 from ..diagnosis import diagnose, shown
 from .objective import Objective
 from .optimizers import Optimizer, OptimizerMemory
@@ -107,5 +107,5 @@ class Descent:
     def _cause(self) -> str:
         """Where the first infinity or NaN is born, at the point that the objective last moved to."""
         graph = self._objective.graph()
-        first = next(diagnose(graph, backward(graph, slopes_of(graph), [(graph.outputs[0], 1.0)])), None)
+        first = next(diagnose(graph, BulkTrace(graph, [(graph.outputs[0], 1.0)]).suspect_steps()), None)
         return f"{first.message} " if first else ""

@@ -8,6 +8,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from ...graph import Graph
 from ...operations import INPUT
 from ..wrt import dependents
@@ -37,7 +39,7 @@ class Example(NamedTuple):
 
 def find_examples(graph: Graph, parameters: Collection[int]) -> list[Example]:
     """The comparisons nearest to the output, in the order that their predictions were made."""
-    learned = dependents(graph, parameters)
+    learned = set(np.flatnonzero(dependents(graph, list(parameters))).tolist())
     found: list[Example] = []
     reached = set(graph.outputs)
     for id_ in sorted(learned, reverse=True):
@@ -90,12 +92,12 @@ class Features(NamedTuple):
 
 def with_data_as_given(graph: Graph, parameters: Collection[int]) -> Graph:
     """The same graph, in which whatever no parameter affects has forgotten how it was made."""
-    learned = dependents(graph, parameters)
+    learned = dependents(graph, list(parameters))
     nodes = [
-        node if id_ in learned or not node.operands else node._replace(op=INPUT, operands=())
+        node if learned[id_] or not node.operands else node._replace(op=INPUT, operands=())
         for id_, node in enumerate(graph.nodes)
     ]
-    return Graph(nodes, graph.outputs)
+    return Graph.listed(nodes, graph.outputs)
 
 
 def find_features(graph: Graph, examples: Sequence[Example], parameters: Collection[int]) -> Features:

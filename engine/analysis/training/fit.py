@@ -17,6 +17,7 @@ from .examples import Example, NoPictureError, Scale, find_examples, find_featur
 
 _MOST_EXAMPLES = 1000
 _MOST_CLASSES = 6
+_MOST_EDGES = 3_000_000
 _GRID = {1: 161, 2: 49}
 """Points along each axis, by the number of features."""
 
@@ -36,6 +37,8 @@ class Fit(NamedTuple):
 
 def fit(program: Program, parameters: Sequence[int], most_work: float = np.inf) -> Fit:
     """Raises `NoPictureError` unless this is a model of one or two features."""
+    if program.graph.runs.edges > _MOST_EDGES:
+        raise NoPictureError("The model is too large to draw against its data.")
     try:
         return _fit(program, set(parameters), most_work)
     except NoPictureError:
@@ -62,7 +65,7 @@ def _fit(program: Program, learned: set[int], most_work: float) -> Fit:
     if not (np.abs(np.concatenate([features, targets])) < 1e150).all():
         raise NoPictureError("The data holds a number that is too large to draw, or not a number.")
 
-    replay = Replay(graph, [id_ for ids in leaves for id_ in ids], program.guards, held=shared)
+    replay = Replay(graph, [id_ for ids in leaves for id_ in ids], program.guards, held=list(shared))
     if replay.size * (_GRID[len(leaves)] ** len(leaves) + len(examples)) > most_work:
         raise NoPictureError("The model is too large to evaluate on a grid.")
     first, copies = examples[0], [len(ids) for ids in leaves]

@@ -10,15 +10,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...graph import Graph, Node
-from ...groups import Floats
+from ...graph import Graph
+from ...groups import Floats, Ids
 from ...problems import ProgramError
 from ...program import Program
 from ...row import Operation
 from ...sweeps import slopes_of, totals
+from ...trace import gathered
 from ..faults import Bug, faulty_backward, faulty_slopes, masked_operand
 from ..replay import Replay
-from ..wrt import chosen_inputs, flattened
+from ..wrt import chosen_inputs
 
 Runner = Callable[[Mapping[str, Floats]], Program]
 """Runs the program with these values in place of its own."""
@@ -29,7 +30,7 @@ _RECORDINGS_KEPT = 4
 
 class _Recording(NamedTuple):
     program: Program
-    ids: list[int]
+    ids: Ids
     replay: Replay
 
 
@@ -51,7 +52,7 @@ class Objective:
         self._bug: Bug | None = bug
         inputs = chosen_inputs(program, wrt)
         self.shapes = {name: ids.shape for name, ids in inputs.items()}
-        self.start = program.values(np.array(flattened(inputs)))
+        self.start = program.values(_cells(inputs))
         self._recordings = deque([self._recorded(program)], _RECORDINGS_KEPT)
 
     def split(self, point: Floats) -> dict[str, Floats]:
@@ -86,14 +87,12 @@ class Objective:
                 f"One sweep with this bug takes more than the work budget of {self._most_steps:,} steps."
             )
             raise ProgramError("limit", message)
-        return np.array([adjoints.get(id_, 0.0) for id_ in ids])
+        return gathered(adjoints, ids)
 
     def graph(self) -> Graph:
         """The graph at the point last moved to."""
         program, _, replay = self._recordings[0]
-        pairs = zip(program.graph.nodes, replay.values.tolist(), strict=True)
-        nodes = [Node(op, operands, value, name, span) for (op, operands, _, name, span), value in pairs]
-        return Graph(nodes, program.graph.outputs)
+        return program.graph.alike(replay.values, frozenset())
 
     def survey(self, points: Floats) -> Iterator[tuple[list[int], Floats]]:
         """The output at many points, which are columns: (positions, outputs) for each graph they need.
@@ -133,18 +132,22 @@ class Objective:
             raise ProgramError(
                 "shape", message, hint="End the program with a loss, such as mean((guess - y)**2)."
             )
-        ids = flattened(chosen_inputs(program, self.shapes))
+        ids = _cells(chosen_inputs(program, self.shapes))
         graph = _without_masks(program.graph) if self._bug == "no_mask" else program.graph
         return _Recording(program, ids, Replay(graph, ids, program.guards))
 
 
+def _cells(inputs: Mapping[str, Ids]) -> Ids:
+    return np.concatenate([ids.ravel() for ids in inputs.values()])
+
+
 def _without_masks(graph: Graph) -> Graph:
     """The `no_mask` fault is a wrong row in the table, so it replays as fast as a right one."""
-    nodes = list(graph.nodes)
-    for id_, node in enumerate(nodes):
-        if (passing := masked_operand(graph, id_)) is not None:
-            nodes[id_] = node._replace(op=_always_open(node.op, passing))
-    return Graph(nodes, graph.outputs)
+
+    def unmasked(id_: int, op: Operation) -> Operation:
+        return op if (passing := masked_operand(graph, id_)) is None else _always_open(op, passing)
+
+    return replace(graph, runs=graph.runs.with_operations(unmasked))
 
 
 @cache

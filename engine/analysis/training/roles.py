@@ -6,11 +6,16 @@ factor could be the weights.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Set
+from collections.abc import Callable, Iterator, Set
 from typing import Literal
 
-from ...graph import Node
+import numpy as np
+
+from ...batches import Batch, folded
+from ...graph import Graph, Node
+from ...groups import Ids, all_groups
 from ...program import Program
+from ...runs import Runs, Scalars
 from .sources import Sources
 
 Role = Literal["parameter", "constant", "unused", "accumulator", "target", "examples", "unmarked", "knob"]
@@ -32,6 +37,8 @@ _SCALINGS = ("mul", "div")
 _LOSSES = ("squared_error", "huber", "bce", "bce_with_logits", "cross_entropy")
 _SYMMETRIC = ("sub", "squared_error", "huber")
 _MOST_KINDS_OF_TERM = 20
+_MOST_EDGES = 4_000
+"""Of one array operation that are looked at one by one."""
 
 
 def find_roles(program: Program) -> dict[str, Role]:
@@ -81,14 +88,15 @@ def _named_as_data(program: Program, names: Set[str], has_examples: bool, compar
 
 def _accumulators(program: Program, sources: Sources) -> set[str]:
     """The start of a running sum, product or state: its name goes on to hold what others have added."""
-    nodes = program.graph.nodes
+    nodes, runs = program.graph.nodes, program.graph.runs
     found: set[str] = set()
-    for old, new in program.rebindings:
-        name = sources.owner.get(old)
+    for old, new in ((olds.item(0), news.item(0)) for olds, news in program.rebindings):
+        name = sources.owner(old)
         if name is None or name in found or not sources.behind(new) - {name}:
             continue
-        start = set(program.values(program.inputs[name].ids).ravel().tolist())
-        summed = nodes[new].op.name in ("add", "sub") and sources.consumers[old] == [new]
+        start = set(np.unique(program.values(program.inputs[name].ids))[:2].tolist())
+        summed = nodes[new].op.name in ("add", "sub") and nodes[new].operands.count(old) == 1
+        summed = summed and np.count_nonzero(runs.reading(runs.flags(old))) == 1
         multiplied = nodes[new].op.name == "mul" and start == {1.0} and not program.inputs[name].ids.ndim
         if start == {0.0} or multiplied or (summed and not _WEIGHTS.fullmatch(name)):
             found.add(name)
@@ -97,14 +105,52 @@ def _accumulators(program: Program, sources: Sources) -> set[str]:
 
 def _comparisons(program: Program, sources: Sources) -> Iterator[tuple[int, int]]:
     """(prediction, target), for the comparisons that are nearest to the output."""
-    graph = program.graph
-    reached = set(graph.outputs)
-    for id_ in reversed(range(len(graph.nodes))):
-        if id_ in reached:
-            compared = list(_compared_by(program, sources, id_))
-            yield from compared
-            if not compared:
-                reached.update(graph.nodes[id_].operands)
+    found: list[tuple[int, int]] = []
+
+    def compares(id_: int) -> bool:
+        count = len(found)
+        found.extend(_compared_by(program, sources, id_))
+        return len(found) > count
+
+    _walk_back(program.graph, lambda id_: not compares(id_))
+    return iter(found)
+
+
+def _walk_back(graph: Graph, goes_on: Callable[[int], bool]) -> None:
+    """Visit the outputs, and the operands of each node for which `goes_on` is true, last to first.
+
+    The nodes of a large array are alike, so a few of them speak for all.
+    """
+    reached = graph.runs.flags(graph.outputs)
+    for run in reversed(graph.runs):
+        if isinstance(run, Batch) and run.edges > _MOST_EDGES:
+            ids = run.start + np.flatnonzero(run.own(reached))
+            if False not in list(map(goes_on, _some(ids, run)[::-1])):
+                for side in run.read_by(run.own(reached)):
+                    reached[side] = True
+        elif isinstance(run, Scalars) or run.sides:
+            for id_ in reversed(range(run.start, run.stop)):
+                if reached[id_] and goes_on(id_):
+                    reached[list(graph.nodes[id_].operands)] = True
+
+
+def _some(ids: Ids, batch: Batch) -> list[int]:
+    """As many of a batch's nodes as are quick to look at, spread evenly from its first to its last."""
+    count = min(ids.size, max(3, _MOST_EDGES // batch.arity))
+    return ids[np.linspace(0, ids.size - 1, count).round().astype(int)].tolist()
+
+
+def _computed(graph: Graph) -> Iterator[tuple[int, Node]]:
+    """The nodes that have operands, but only some of a large array's."""
+    for run in graph.runs:
+        ids = (
+            range(run.start, run.stop)
+            if isinstance(run, Scalars)
+            else _some(run.ids.ravel(), run)
+            if run.sides
+            else ()
+        )
+        yield from ((id_, node) for id_ in ids if (node := graph.nodes[id_]).operands)
 
 
 def _compared_by(program: Program, sources: Sources, id_: int) -> Iterator[tuple[int, int]]:
@@ -154,51 +200,76 @@ def _terms(program: Program, sources: Sources) -> list[int]:
         return len(names) <= 1 and not any(program.inputs[name].ids.ndim for name in names)
 
     kinds: defaultdict[object, list[int]] = defaultdict(list)
-    reached = set(program.graph.outputs)
-    for id_ in reversed(range(len(nodes))):
+
+    def adds_up(id_: int) -> bool:
         node = nodes[id_]
-        if id_ not in reached or not node.operands or not sources.count(id_):
-            continue
-        scales = node.op.name in _SCALINGS and any(map(is_factor, node.operands))
-        if scales or node.op.name in _SUMS:
-            reached.update(node.operands)
-        elif node.op.name == "dot":
-            kinds["dot", node.span] += [max(pair, key=sources.count) for pair in _pairs(node)]
-        else:
-            kinds[node.op.name, node.span].append(id_)
+        if not node.operands or not sources.count(id_):
+            return False
+        if node.op.name in _SUMS or (node.op.name in _SCALINGS and any(map(is_factor, node.operands))):
+            return True
+        terms = [max(pair, key=sources.count) for pair in _pairs(node)] if node.op.name == "dot" else [id_]
+        kinds[node.op.name, node.span] += terms
+        return False
+
+    _walk_back(program.graph, adds_up)
     repeated = [ids for ids in kinds.values() if len(ids) > 1][:_MOST_KINDS_OF_TERM]
     return sorted(max(repeated, key=lambda ids: (sources.count(ids[0]), len(ids)), default=[]))
 
 
 def _examples(program: Program, sources: Sources) -> set[str]:
     """The inputs with cells that only some of the terms read. A weight serves them all."""
-    nodes, terms = program.graph.nodes, _terms(program, sources)
+    terms = _terms(program, sources)
     if not terms or sources.count(terms[0]) < 2:
         return set()
-    # Per node, the first and the last term that it serves. What all share, such as a mean, passes nothing on.
-    serves, whole = {id_: (at, at) for at, id_ in enumerate(terms)}, (0, len(terms) - 1)
-    for id_ in range(terms[-1], -1, -1):
-        if (span := serves.get(id_, whole)) != whole:
-            for operand in nodes[id_].operands:
-                low, high = serves.get(operand, span)
-                serves[operand] = min(low, span[0]), max(high, span[1])
+    first, last = _served(program.graph.runs, terms)
     strides: dict[str, int] = {}
-    for id_, name in sources.owner.items():
-        low, high = serves.get(id_, whole)
+    for name, each in program.inputs.items():
+        low, high = first[each.ids], last[each.ids]
         # A recurrence's first state is shared by all, so its weights seem to start at the second term.
-        if low > 1 or high < whole[1]:
-            strides[name] = min(strides.get(name, len(terms)), high - low)
+        if (partly := (low <= high) & ((low > 1) | (high < len(terms) - 1))).any():
+            strides[name] = int((high - low)[partly].min())
     # With several outputs, the last layer's cells serve only some terms too: but those of every example.
     apart = {name for name, stride in strides.items() if stride < 0.75 * len(terms)}
+    # So do the rows of an embedding.
+    tables = (
+        each.operands[0]
+        for each in all_groups(program.graph.groups)
+        if each.label == "embedding" and each.operands
+    )
+    apart -= {sources.owner(ids.item(0)) for ids in tables if ids is not None}
     return {name for name in apart if not (_WEIGHTS.fullmatch(name) or _BIASES.fullmatch(name))}
+
+
+def _served(runs: Runs, terms: list[int]) -> tuple[Ids, Ids]:
+    """Per node, the first and the last term that it serves. What all share, as a mean, passes nothing on."""
+    count = len(terms)
+    first, last = np.full(runs.stop, count), np.full(runs.stop, -1)
+    first[terms] = last[terms] = np.arange(count)
+    for run in reversed(runs):
+        if isinstance(run, Scalars):
+            for id_ in reversed(range(run.start, run.stop)):
+                low, high = first.item(id_), last.item(id_)
+                for operand in run.recipes[id_ - run.start].operands if 0 <= high - low < count - 1 else ():
+                    first[operand], last[operand] = (
+                        min(low, first.item(operand)),
+                        max(high, last.item(operand)),
+                    )
+        elif run.sides:
+            is_shared = run.own(last) - run.own(first) == count - 1
+            for ends, ufunc, none in ((first, np.minimum, count), (last, np.maximum, -1)):
+                own = np.where(is_shared, none, run.own(ends))
+                for side in run.sides:
+                    spread = np.broadcast_to(folded(ufunc, own, side.shape[:-1])[..., None], side.shape)
+                    ufunc.at(ends, side.ravel(), spread.ravel())
+    return first, last
 
 
 def _weighted(program: Program, sources: Sources) -> set[str]:
     """The inputs that are multiplied by one that is named as a weight."""
     found: set[str] = set()
-    for node in program.graph.nodes:
+    for _, node in _computed(program.graph):
         if node.op.name in ("mul", "dot"):
-            names = [sources.owner.get(each, "") for each in next(_pairs(node))]
+            names = [sources.owner(each) or "" for each in next(_pairs(node))]
             others = [name for name in names if not _WEIGHTS.fullmatch(name)]
             if len(others) == 1 and len(others[0]) > 2:  # A letter, as in a*w, may be a second weight.
                 found.update(others)
@@ -207,11 +278,10 @@ def _weighted(program: Program, sources: Sources) -> set[str]:
 
 def _mere_factors(program: Program, sources: Sources) -> set[str]:
     """The single numbers that only scale or shift parts of the loss, which they could lower without end."""
-    nodes = program.graph.nodes
     bent: set[str] = set()
-    for id_, node in enumerate(nodes):
+    for id_, node in _computed(program.graph):
         if node.op.name in _SCALINGS:
             bent |= sources.behind(node.operands[0]) & sources.behind(node.operands[1])
-        elif node.operands and node.op.name not in _SUMS:
+        elif node.op.name not in _SUMS:
             bent |= sources.behind(id_)
     return {name for name, each in program.inputs.items() if not each.ids.ndim} - bent

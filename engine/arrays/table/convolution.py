@@ -67,8 +67,9 @@ def _convolution(axes: int) -> ArrayOperation:
         sliding = window(x.shape, weight.shape, **options)
         m.reserve(math.prod(x.shape[:-axes]) * sliding.reads)
         rows = patches(sliding, x, m.filler(0.0, x) if sliding.is_padded else None, groups)
-        kernels = weight.reshape(groups, len(weight) // groups, -1, 1)
-        return m.products(rows[:, :, None], kernels).reshape(shape(x.shape, weight.shape, None, **options))
+        kernels = weight.reshape(groups, len(weight) // groups, -1)
+        result = m.products(kernels, rows.mT, columns_first=True)
+        return result.reshape(shape(x.shape, weight.shape, None, **options))
 
     def by_group(dy: Block, weight: Block, groups: int) -> Cells:
         """(batch, group, channel out, position)"""

@@ -90,7 +90,7 @@ class Window:
         flat = x.reshape(*x.shape[: -len(self.image)], math.prod(self.image))
         if filler is not None:
             flat = np.concatenate([flat, np.broadcast_to(filler, (*flat.shape[:-1], 1))], axis=-1)
-        return flat[..., self.index]
+        return flat.take(self.index, axis=-1)
 
     def scatter(self, windows: Cells) -> Cells:
         """The way back: each cell of the image gets the sum from all the windows that covered it."""

@@ -7,12 +7,12 @@ import torch
 
 from ... import language
 from ...analysis.check.arrivals import Arrivals
+from ...bulk import Given
 from ...groups import Floats
 from ...json_numbers import numbers
 from ...limits import Limits
 from ...problems import ProgramError, line_and_column
 from ...program import Program
-from ...sweeps import slopes_of
 from ..captured import Captured, CaptureError
 from .tracing import Traced, Tracer
 from .writing import Written
@@ -38,15 +38,9 @@ def compared(written: Written, tracer: Tracer, output: torch.Tensor) -> Captured
     weights = np.cos(np.arange(output.numel()))
     theirs = _gradients(output, weights, [*leaves, *claimed])
     # Our sweep goes on from what each custom `backward` returned, as PyTorch's does.
-    taken = {
-        id_: number
-        for each in claimed
-        for id_, number in zip(
-            _ids(program, names[each]).ravel().tolist(), theirs[each].ravel().tolist(), strict=True
-        )
-    }
+    taken = Given.joined([(_ids(program, names[each]), theirs[each]) for each in claimed])
     seeds = list(zip(program.graph.outputs, weights.tolist(), strict=True))
-    ours = Arrivals(program.graph, slopes_of(program.graph), seeds, taken)
+    ours = Arrivals(program.graph, seeds, taken)
     largest = max(map(_largest, theirs.values()), default=0)
     # A gradient that should be 0 is rounding error, which grows with the other gradients and the output.
     least = max(largest / 100, _largest(_numbers(output)) / 1000)
@@ -65,7 +59,7 @@ def compared(written: Written, tracer: Tracer, output: torch.Tensor) -> Captured
 
 
 def _run(written: Written) -> Program:
-    inputs = {name: np.asarray(each, float).tolist() for name, each in written.inputs.items()}
+    inputs = {name: np.asarray(each, float) for name, each in written.inputs.items()}
     try:
         return language.run(written.source, inputs, limits=Limits())
     except ProgramError as error:

@@ -1,9 +1,13 @@
 """`torch.autograd` beyond `grad`: Jacobians, hooks, and functions with a `backward` of their own."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
-from ...value import Value
-from ..runtime.data import ClassObject, Closure, Datum, Instance, Native, Opaque, gradient_at, numbers_of
+from ...arrays.cells import cells_of, nodes_in
+from ...arrays.shapes import Cells
+from ...operations import STOPS
+from ..runtime.data import ClassObject, Closure, Datum, Instance, Native, Opaque, gradient_at
 from ..runtime.leaves import is_tracked
 from ..runtime.tensor import Kind, Library, Tensor
 from ..syntax import tree
@@ -33,8 +37,8 @@ def jacobian(site: Site, value: Datum, point: Datum) -> Datum:
         return tuple(jacobian(site, value, each) for each in point)
     cells = site.cells(value)
     site.allocate(shape := cells.shape + point.shape)
-    rows = [site.cells(differentiate(site, each, point)) for each in cells.flat]
-    return site.make(np.array([each for row in rows for each in row.flat], object).reshape(shape))
+    rows = [site.cells(differentiate(site, each, point)) for each in site.tensor(value).items()]
+    return site.make(np.reshape(rows, shape))
 
 
 def _of_order(order: int) -> Action:
@@ -47,7 +51,7 @@ def _of_order(order: int) -> Action:
             if order == 2:
                 if site.cells(value).size != 1:
                     raise site.error("A Hessian is of a function that gives one number.", code="shape")
-                value = site.cells(value).item()
+                value = site.tensor(value).item()
             for _ in range(order):
                 value = jacobian(site, value, points if type(inputs) is tuple else points[0])
         return as_asked(site, value, create_graph)
@@ -102,33 +106,27 @@ def _apply(site: Site, function: Instance, *given: Datum) -> Datum:
     needs = tuple(type(each) is Tensor and is_tracked(each, machine.guards.inputs) for each in given)
     arguments = [fresh(site, each) if need else each for each, need in zip(given, needs, strict=True)]
     points = {at: site.cells(each).copy() for at, each in enumerate(arguments) if needs[at]}
-    context, start = Instance(_CONTEXT, {"needs_input_grad": needs}), len(recorder.made)
+    context, start = Instance(_CONTEXT, {"needs_input_grad": needs}), recorder.runs.stop
     result = machine.invoke(forward, arguments if setup else [context, *arguments], site.span)
     if setup:
         machine.invoke(setup, [context, tuple(arguments), result], site.span)
     outputs = [site.cells(each).copy() for each in _parts(result)]
-    made = recorder.made[start:]
-    own = {*made, *(each for cells in points.values() for each in cells.flat)}
-    used = [each for node in made if not node.op.stops for each in node.operands]
-    used += [each for cells in outputs for each in cells.flat if type(each) is Value]
-    if is_tracked(
-        Tensor(np.array([each for each in used if each not in own], object)), machine.guards.inputs
-    ):
+    made = recorder.runs.flags(np.arange(start, recorder.runs.stop))
+    used = recorder.runs.read_by(made & ~recorder.runs.where(STOPS)) | recorder.runs.flags(_nodes(outputs))
+    outside = np.flatnonzero(used & ~made & ~recorder.runs.flags(_nodes(points.values())))
+    if any(entry.requires_grad for entry in machine.guards.inputs.behind(outside)):
         raise site.lacks("A forward that reads a parameter from outside", "Pass it to apply as an argument.")
     for size in _TRIAL_SIZES if points and machine.arithmetic.no_grad_since is None else ():
         with recorder.off_the_record():
             seeds = [size * np.cos(np.arange(each.size)).reshape(each.shape) for each in outputs]
             total: Datum = 0
             for cells, seed in zip(outputs, seeds, strict=True):
-                weighted = site.apply("mul", site.make(cells), site.make(seed.astype(object)))
+                weighted = site.apply("mul", site.make(cells), site.make(seed))
                 total = site.apply("add", total, site.reduce("sum", weighted))
             slopes = {
-                at: numbers_of(site.cells(differentiate(site, total, site.make(cells))))
-                for at, cells in points.items()
+                at: site.numbers(differentiate(site, total, site.make(cells))) for at, cells in points.items()
             }
-            upstream = [
-                Tensor(each.astype(object), Kind.FLOAT, Library.TORCH) for each in map(np.array, seeds)
-            ]
+            upstream = [Tensor(cells_of(each), Kind.FLOAT, Library.TORCH) for each in seeds]
             claimed = _parts(machine.invoke(backward, [context, *upstream], site.span))
             if not all(at < len(claimed) and _agrees(site, claimed[at], slopes[at], size) for at in slopes):
                 message = f"The backward of {function.kind.name} does not give the derivative of its forward."
@@ -139,9 +137,13 @@ def _apply(site: Site, function: Instance, *given: Datum) -> Datum:
     return result
 
 
+def _nodes(arrays: Iterable[Cells]) -> list[int]:
+    return [id_ for each in arrays for id_ in nodes_in(each).tolist()]
+
+
 def _agrees(site: Site, claimed: Datum, slopes: Datum, size: float) -> bool:
     """PyTorch sums a gradient over the axes along which its argument was broadcast."""
-    numbers = np.zeros(slopes.shape) if claimed is None else numbers_of(site.cells(claimed))
+    numbers = np.zeros(slopes.shape) if claimed is None else site.numbers(claimed)
     numbers = numbers.sum(tuple(range(numbers.ndim - slopes.ndim)))
     if numbers.ndim != slopes.ndim:
         return False

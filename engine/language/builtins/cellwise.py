@@ -5,7 +5,7 @@ from inspect import Parameter, Signature
 
 from ...operations import OPERATIONS
 from ...row import Operation
-from ..runtime.data import PLAIN, Datum, is_number, numbers_of
+from ..runtime.data import PLAIN, Datum, is_number
 from ..runtime.guards import SIZE
 from ..runtime.tensor import Kind
 from .definition import Action, Definition, define
@@ -146,7 +146,7 @@ def _factorial(site: Site, n: Datum) -> Datum:
 def _python_round(site: Site, x: Datum, decimals: Datum = None) -> Datum:
     """Python's own gives an integer."""
     rounded = _round(site, x, decimals)
-    is_finite = is_number(rounded) and math.isfinite(numbers_of(site.cells(rounded)).item())
+    is_finite = is_number(rounded) and math.isfinite(site.numbers(rounded).item())
     return site.cast(rounded, Kind.INT) if decimals is None and is_finite and site.tensor(x) is x else rounded
 
 

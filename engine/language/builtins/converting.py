@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from ...arrays.cells import NodeRef, holds_nodes, nodes_in
+from ...arrays.values import value_array
 from ..runtime.data import PLAIN, Datum, Native, NumberType, Opaque, is_number, misuse
 from ..runtime.leaves import ask_for_gradient
-from ..runtime.tensor import PYTHON_TYPES, Kind, Library, Tensor, bare, holds_nodes
+from ..runtime.tensor import PYTHON_TYPES, Kind, Library, Tensor
 from .definition import Action, define, methods
 from .site import Site
 
@@ -70,7 +72,7 @@ def plain(site: Site, x: Datum, kind: Kind | None = None) -> Datum:
         )
     kind, number, arithmetic = (
         tensor.kind if kind is None else kind,
-        tensor.cells.item(),
+        tensor.item(),
         site.machine.arithmetic,
     )
     site.library = Library.MATHEMATICS
@@ -80,7 +82,7 @@ def plain(site: Site, x: Datum, kind: Kind | None = None) -> Datum:
     if site.machine.home is Library.NUMPY and site.machine.has_imports and kind is Kind.FLOAT is tensor.kind:
         return number  # NumPy has no graph to leave.
     number = number if site.name == "int" else site.apply("detach", number)
-    arithmetic.recorder.kinds[number] = kind
+    arithmetic.recorder.kinds[number.id] = kind
     return number
 
 
@@ -97,14 +99,13 @@ def _python_number(kind: Kind) -> Action:
 
 def _tolist(site: Site, x: Datum) -> Datum:
     tensor = site.tensor(x)
+    site.allocate_list(*tensor.shape)
     cells = (
         site.cells(site.apply("detach", x)) if site.is_torch and holds_nodes(tensor.cells) else tensor.cells
     )
-    kinds, python_type = site.machine.arithmetic.recorder.kinds, PYTHON_TYPES[tensor.kind]
     if tensor.kind is not Kind.FLOAT:
-        kinds.update({each: tensor.kind for each in cells.flat if type(each) not in PLAIN})
-    typed: Datum = np.frompyfunc(lambda each: python_type(each) if type(each) in PLAIN else each, 1, 1)(cells)
-    return typed.tolist() if cells.ndim else typed
+        site.machine.arithmetic.recorder.kinds.update(dict.fromkeys(nodes_in(cells).tolist(), tensor.kind))
+    return value_array(Tensor(cells, tensor.kind).items(), cells.shape).tolist()
 
 
 def _numpy(site: Site, x: Datum) -> Datum:
@@ -115,7 +116,7 @@ def _numpy(site: Site, x: Datum) -> Datum:
 def requires_grad(site: Site, x: Datum, requires_grad: Datum = True) -> Datum:
     inputs = site.machine.guards.inputs
     if type(x) is not Tensor:
-        if site.truth(requires_grad) and (entry := inputs.owner(bare(x)) if is_number(x) else None):
+        if site.truth(requires_grad) and (entry := inputs.owner(x.id) if type(x) is NodeRef else None):
             entry.requires_grad = True
     elif site.truth(requires_grad):
         ask_for_gradient(site.tensor(x), inputs, x.name or site.machine.name_of(x), site.span)

@@ -4,11 +4,11 @@ from functools import partial
 
 import numpy as np
 
-from ...arrays.functions import gradient
+from ...arrays.cells import ids_of, numbers_of
 from ...arrays.shapes import Cells
+from ...arrays.values import gradient
 from ...operations import INPUT
-from ...value import Value
-from ..runtime.data import FUNCTIONS, Closure, Datum, Derivative, is_number, numbers_of
+from ..runtime.data import FUNCTIONS, Closure, Datum, Derivative, is_number
 from ..runtime.derivatives import EndsInGradient
 from ..runtime.tensor import Kind, Tensor, datum_of
 from .definition import define
@@ -18,14 +18,13 @@ from .site import Site
 def differentiate(site: Site, f: Datum, x: Datum) -> Datum:
     """∂f/∂x as more nodes."""
     output, variables = site.cells(f), site.tensor(x)
-    if not variables.cells.size or set(map(type, variables.cells.flat)) != {Value}:
+    if not variables.cells.size or not ids_of(variables.cells).all():
         raise site.error("grad differentiates by an input or a result, and this is a plain number.")
     recorder = site.machine.arithmetic.recorder
-    # The sweep visits at most the whole graph, and makes a node or more for each edge that it follows.
-    recorder.budget.spend(len(recorder.made), site.span)
-    recorder.span, drafts = site.span, len(recorder.drafts)
-    result = datum_of(gradient(recorder, output, variables.cells), Kind.FLOAT, variables.library)
-    recorder.awaits_name(recorder.drafts[-1] if len(recorder.drafts) > drafts else None, result)
+    recorder.span, groups = site.span, len(recorder.groups)
+    cells = gradient(recorder, output, variables.cells, lambda steps: recorder.budget.spend(steps, site.span))
+    result = datum_of(cells, Kind.FLOAT, variables.library)
+    recorder.awaits_name(recorder.groups[-1] if len(recorder.groups) > groups else None, result)
     return result
 
 
@@ -68,13 +67,12 @@ def _autograd_grad(
         raise _swept(site, outputs, grad_outputs)
     if grad_outputs is not None:
         # The weights are folded into the output, so they must not move with what it is differentiated by.
-        moving = {cell for each in by for cell in site.cells(each).flat}
-        weights = site.cells(grad_outputs).flat
-        if any(type(each) is Value and (each.op is not INPUT or each in moving) for each in weights):
+        moving, runs = {id_ for each in by for id_ in site.nodes(each)}, site.machine.arithmetic.recorder.runs
+        if any(runs.op(id_) is not INPUT or id_ in moving for id_ in site.nodes(grad_outputs)):
             raise site.error("grad_outputs must be plain data here.", code="unsupported")
         outputs = site.reduce("sum", site.apply("mul", outputs, grad_outputs))
     gradients = as_asked(site, tuple(differentiate(site, outputs, each) for each in by), create_graph)
-    asked.answer.update(cell for each in gradients for cell in site.cells(each).flat)
+    asked.answer.update(id_ for each in gradients for id_ in site.nodes(each))
     asked.is_detached = not site.truth(create_graph)
     return gradients
 

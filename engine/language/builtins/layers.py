@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from ...arrays import ShapeError
+from ...arrays.cells import holds_nodes, ids_of
 from ...arrays.shapes import broadcast_shape
 from ...arrays.table import ARRAY_OPERATIONS
 from ..runtime.data import Datum, Opaque, is_number
-from ..runtime.tensor import Kind, Tensor, holds_nodes
+from ..runtime.tensor import Kind, Tensor
 from ..runtime.writing import forget
 from .definition import Action, Definition, define
 from .randomness import keeping
@@ -47,7 +48,7 @@ def convolution(
     recorder = site.machine.arithmetic.recorder
     result = site.row(name, x, weight, bias, **options)
     if holds_nodes(result.cells):
-        recorder.drafts[-1].cells = result.cells[0].copy()
+        recorder.groups[-1].cells = ids_of(result.cells[0])
     recorder.passes_name(result, plane := result[0])
     return plane
 
@@ -184,7 +185,7 @@ def dropout(site: Site, x: Datum, p: Datum = 0.5, training: Datum = True) -> Dat
     if holds_nodes(tensor.cells) and tensor.ndim:
         recorder = site.machine.arithmetic.recorder
         mask.cells = recorder.nodes(mask.cells, site.span)
-        recorder.drafts[-1].name = "mask"
+        recorder.groups[-1].name = "mask"
     return site.row("dropout", x, mask, p=chance)
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ...arrays.cells import cells_of
 from ...arrays.shapes import broadcast_shape
 from ...arrays.table import ARRAY_OPERATIONS
 from ...arrays.table.classes import one_hot
@@ -154,7 +155,7 @@ def _classified(
             if how == "sum"
             else site.apply("div", site.reduce("sum", losses), total)
         )
-    spread = np.full(counted.shape, 0.0, object)
+    spread = cells_of(np.zeros(counted.shape))
     spread[counted] = site.cells(losses)
     return site.make(spread, Kind.FLOAT)
 

@@ -19,11 +19,8 @@ def _array(site: Site, data: Datum, *, copy: Datum = True, ndmin: Datum = 0) -> 
     site.machine.has_doubles |= site.is_torch and given.library is Library.NUMPY
     cells = made.cells.reshape((1,) * min(17, site.integer(ndmin) - made.ndim) + made.shape).copy()
     if not site.library:
-        return (
-            site.make(cells, given.kind)
-            if cells.ndim or type(cells.item()) is not int
-            else float(cells.item())
-        )
+        made = site.make(cells, given.kind)
+        return float(made) if type(made) is int else made
     return Tensor(cells, given.kind, site.library, is_permuted=not given.is_in_order)
 
 
@@ -82,7 +79,7 @@ def _parameter(site: Site, data: Datum, requires_grad: Datum = True) -> Datum:
 def _value(site: Site, data: Datum) -> Datum:
     """A leaf only once it has a name. Until then it is a number that asks to be one."""
     given = site.tensor(data)
-    if given.ndim or site.machine.guards.inputs.owner(given.cells.item()):
+    if given.ndim or site.machine.guards.inputs.owner(int(given.cells.imag)):
         return data
     return Tensor(given.cells.copy(), is_leaf=True)
 
@@ -95,7 +92,7 @@ def _full(site: Site, shape: Datum, fill_value: Datum) -> Datum:
     if not is_number(fill_value):
         raise misuse(fill_value, "a number", site.span)
     fill = site.tensor(_array(site, fill_value))
-    return site.make(np.full(site.shape([shape]), fill.cells.item(), object), site.tensor(fill_value).kind)
+    return site.make(np.full(site.shape([shape]), fill.cells.item()), site.tensor(fill_value).kind)
 
 
 def _full_like(site: Site, x: Datum, fill_value: Datum) -> Datum:
@@ -127,7 +124,7 @@ def _arange(site: Site, start: Datum = 0, stop: Datum = None, step: Datum = 1) -
         whole = range(*site.integers(bounds, SIZE))
         site.allocate([len(whole)])
         kinds = (site.tensor(each).kind for each in (start, step, 0 if stop is None else stop))
-        return site.make(np.array(whole), max(kinds))
+        return site.make(np.arange(whole.start, whole.stop, whole.step), max(kinds))
     first, last, _ = bounds
     count = site.integer(site.apply("ceil", site.apply("div", site.apply("sub", last, first), step)))
     return _spaced(site, first, step, max(0, count))
@@ -140,7 +137,7 @@ def _linspace(site: Site, start: Datum, stop: Datum, num: Datum = 50, endpoint: 
     step = site.apply("div", site.apply("sub", stop, start), max(1, count - reaches))
     points = _spaced(site, start, step, count)
     if count > 1 and reaches:
-        points.cells[-1] = bare(stop)  # Exactly, as NumPy has it.
+        points.cells[-1] = site.cells(stop)  # Exactly, as NumPy has it.
     return points
 
 

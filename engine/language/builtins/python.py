@@ -48,7 +48,7 @@ def _once(site: Site, items: Any) -> list[Datum]:
 
 def _zip(site: Site, *lists: Datum, strict: Datum = False) -> list[Datum]:
     parts: list[Any] = [site.machine.containers.iterate(each, site.span) for each in lists]
-    site.allocate([min(map(len, parts), default=0)])
+    site.allocate_list(min(map(len, parts), default=0))
     site.machine.arithmetic.budget.spend(min(map(len, parts), default=0) * len(parts), site.span)
     return _once(site, zip(*parts, strict=site.truth(strict)))
 
@@ -59,7 +59,7 @@ def _map(site: Site, function: Datum, items: Datum, *more: Datum) -> list[Datum]
 
 def _product(site: Site, *lists: Datum) -> list[Datum]:
     parts = list(map(site.listed, lists))
-    site.allocate([math.prod(map(len, parts)), len(parts)])
+    site.allocate_list(math.prod(map(len, parts)), len(parts))
     return _once(site, product(*parts))
 
 
@@ -220,7 +220,7 @@ def _extend(site: Site, items: list[Datum], more: Datum) -> None:
 
 
 def _insert(site: Site, items: list[Datum], position: Datum, item: Datum) -> None:
-    site.allocate([len(items) + 1])
+    site.allocate_list(len(items) + 1)
     items.insert(site.integer(position), item)
 
 
@@ -230,7 +230,7 @@ def _reverse(site: Site, items: list[Datum]) -> None:
 
 def _update(site: Site, entries: dict[Any, Datum], pairs: Datum = (), **more: Datum) -> None:
     entries |= _dict(site, pairs, **more)
-    site.allocate([len(entries)])
+    site.allocate_list(len(entries))
 
 
 def _key(site: Site, key: Datum) -> Any:
@@ -288,5 +288,5 @@ def formatted(site: Site, template: str, fields: list[Datum], marks: tuple[str, 
     texts: list[Any] = [_str(site, each) if type(bare(each)) in (int, str) else FORMATTED for each in fields]
     if len(parts) != len(fields) + 1 or FORMATTED in texts or marks[0][0] in "".join(parts):
         return FORMATTED
-    site.allocate([len(template) + sum(map(len, texts))])
+    site.allocate_list(len(template) + sum(map(len, texts)))
     return "".join(part + text for part, text in zip(parts, [*texts, ""], strict=True))

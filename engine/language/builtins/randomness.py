@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from ...arrays.cells import holds_nodes
 from ...arrays.shapes import Shape
-from ..runtime.data import PLAIN, Datum, RandomSource, is_number, numbers_of
+from ..runtime.data import PLAIN, Datum, RandomSource, is_number
 from ..runtime.guards import SIZE
-from ..runtime.tensor import Kind, Library, holds_nodes
+from ..runtime.tensor import Kind, Library
 from .definition import Action, define, methods
 from .site import Site
 from .torch_random import TorchGenerator
@@ -162,10 +163,9 @@ def _shuffle(site: Site, x: Datum) -> None:
 
 def _plain(site: Site, x: Datum) -> Any:
     """Numbers that decide a draw, and so have no gradient."""
-    cells = site.cells(x)
-    for each in cells.flat:
+    for each in site.tensor(x).items() if holds_nodes(site.cells(x)) else ():
         site.number(each)
-    return numbers_of(cells)
+    return site.numbers(x)
 
 
 def _choice(site: Site, x: Datum, size: Datum = None, replace: Datum = True, p: Datum = None) -> Datum:
@@ -190,7 +190,7 @@ def bernoulli(site: Site, x: Datum) -> Datum:
 def category(site: Site, chances: Datum) -> Any:
     """A position along the last axis, for each row of chances."""
     bounds = _plain(site, chances).cumsum(-1)[..., :-1]
-    draws = numbers_of(site.cells(_draw(site, "uniform", bounds.shape[:-1])))
+    draws = site.numbers(_draw(site, "uniform", bounds.shape[:-1]))
     return (bounds <= draws[..., None]).sum(-1)
 
 

@@ -10,14 +10,14 @@ from ...arrays import ShapeError
 from ...arrays.shapes import Cells, Shape, reduced_axes
 from ..runtime.data import Datum, is_number
 from ..runtime.guards import SIZE
-from ..runtime.tensor import PYTHON_TYPES, Library, Tensor
+from ..runtime.tensor import Library, Tensor
 from .definition import Action, define
 from .site import Site
 
 
 def _reshaped(site: Site, x: Datum, shape: Shape) -> Datum:
     tensor = site.tensor(x)
-    site.machine.arithmetic.budget.allow(shape, site.span)
+    site.machine.arithmetic.budget.allow_array(shape, site.span)
     try:
         shape = np.broadcast_to(0, tensor.shape).reshape(shape).shape
     except ValueError:
@@ -116,16 +116,12 @@ def _roll(site: Site, x: Datum, shift: Datum, axis: Datum = None) -> Datum:
     )
 
 
-def _zero(site: Site, x: Datum) -> Any:
-    return PYTHON_TYPES[site.tensor(x).kind](0)
-
-
 def _triangle(keeps: Callable[[Cells, int], Cells]) -> Action:
     def action(site: Site, x: Datum, k: Datum = 0) -> Datum:
         shape = site.tensor(x).shape
         site.allocate(sides := (shape * 2)[-2:] or (1, 1))
         kept = keeps(np.ones(sides, bool), site.integer(k))
-        return site.rearrange(x, lambda cells: np.where(kept, cells, _zero(site, x)))
+        return site.rearrange(x, lambda cells: np.where(kept, cells, 0))
 
     return action
 

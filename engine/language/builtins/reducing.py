@@ -243,7 +243,9 @@ def _softmax_definition(name: str, aliases: str = "") -> Definition:
 def _quantifier(name: str) -> Action:
     def action(site: Site, x: Datum, axis: Datum = None, keepdims: Datum = False) -> Datum:
         if not site.library and axis is None:  # Python's own, which stops at the first that decides.
-            items = site.listed(x) if type(x) in LISTS and not any(map(is_array, x)) else site.cells(x).flat
+            items = (
+                site.listed(x) if type(x) in LISTS and not any(map(is_array, x)) else site.tensor(x).items()
+            )
             return (any if name == "max" else all)(map(site.truth, items))
         return site.reduce(name, truths(site, x), axis, keepdims) if site.cells(x).size else name == "min"
 

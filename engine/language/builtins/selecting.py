@@ -8,7 +8,7 @@ import numpy as np
 from ...arrays import ShapeError
 from ...arrays.shapes import reduced_axes
 from ...groups import Ids
-from ..runtime.data import Datum, Ranked, numbers_of
+from ..runtime.data import Datum, Ranked
 from ..runtime.tensor import Kind
 from .definition import define
 from .site import Site
@@ -103,7 +103,7 @@ def nonzero(site: Site, x: Datum, *, as_tuple: Datum = None) -> Datum:
 
 def _order(site: Site, x: Datum, axis: Datum, descending: Datum) -> Ids:
     """It holds as long as each cell stays on its side of the next, so those comparisons are guards."""
-    along, numbers = site.integer(axis), numbers_of(site.cells(x))
+    along, numbers = site.integer(axis), site.numbers(x)
     order = np.argsort(-numbers if site.truth(descending) else numbers, along, kind="stable")
     ranked = np.moveaxis(np.take_along_axis(site.cells(x), order, along), along, 0)
     site.mask(site.apply("le", site.make(ranked[:-1]), site.make(ranked[1:])))

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ...arrays.cells import CELL, nodes_in, numbers_of
 from ...arrays.shapes import Cells
 from ...arrays.table import ARRAY_OPERATIONS
-from ...groups import Span
+from ...groups import Floats, Span
 from ...operations import OPERATIONS
 from ...problems import ErrorCode, ProgramError
 from ..runtime.arithmetic import Arithmetic
@@ -130,6 +131,13 @@ class Site:
     def cells(self, value: Datum) -> Cells:
         return self.tensor(value).cells
 
+    def numbers(self, value: Datum) -> Floats:
+        return numbers_of(self.cells(value))
+
+    def nodes(self, value: Datum) -> list[int]:
+        """The ids of those cells that are nodes."""
+        return nodes_in(self.cells(value)).tolist()
+
     def make(self, cells: Any, kind: Kind = Kind.FLOAT) -> Datum:
         return datum_of(np.asarray(cells), kind, self.library)
 
@@ -137,14 +145,19 @@ class Site:
         """NumPy's own function on the cells. It gives a view where NumPy does, unless it `copies`."""
         tensor = self.tensor(x)
         cells = arrange(tensor.cells)
-        self.machine.arithmetic.budget.allow(np.shape(cells), self.span)
-        result = tensor.rearranged(np.array(cells, object) if copies else cells)
+        self.machine.arithmetic.budget.allow_array(np.shape(cells), self.span)
+        result = tensor.rearranged(np.array(cells, CELL) if copies else cells)
         if copies and type(result) is Tensor and not tensor.is_in_order:
             result.is_permuted = result.ndim > 1
         return self.machine.arithmetic.sealed(result, self.span)
 
     def allocate(self, shape: Sequence[int]) -> None:
-        self.machine.arithmetic.budget.allocate(shape, self.span)
+        """Pay for an array that is about to be made."""
+        self.machine.arithmetic.budget.allocate_array(shape, self.span)
+
+    def allocate_list(self, *lengths: int) -> None:
+        """Pay for a list or a text, whose length is the product of these."""
+        self.machine.arithmetic.budget.allocate(lengths, self.span)
 
     # Arguments that are plain data.
 

@@ -15,7 +15,7 @@ def _as_in_python(method: Callable[..., Any]) -> Action:
     def action(site: Site, text: str, *given: Datum) -> Datum:
         plain = [each if each is None or type(each) is str else site.integer(each) for each in given]
         longest = max((len(each) for each in plain if type(each) is str), default=1)
-        site.allocate([len(text) + 1, longest if method is str.replace else 1])
+        site.allocate_list(len(text) + 1, longest if method is str.replace else 1)
         try:
             return method(text, *plain)
         except (TypeError, ValueError) as error:
@@ -31,7 +31,7 @@ def _join(site: Site, text: str, items: Datum) -> Datum:
     for each in parts:
         if type(each) is not str:
             raise misuse(each, "a text", site.span)
-    site.allocate([sum(map(len, parts)) + len(text) * len(parts)])
+    site.allocate_list(sum(map(len, parts)) + len(text) * len(parts))
     return text.join(parts)
 
 

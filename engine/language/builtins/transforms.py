@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from ...arrays.cells import ids_of
 from ..runtime.data import ClassObject, Closure, Datum, Derivative, Instance
 from ..runtime.derivatives import EndsInGradient
 from ..runtime.leaves import declare
@@ -41,12 +42,12 @@ def call_derivative(site: Site, derivative: Derivative, keywords: dict[str, Datu
     def copied(point: Datum) -> Datum:
         """So that the function's other uses of the same value are not differentiated."""
         copy = site.apply("mul", point, 1)
-        asked.copies += site.cells(copy).flat
+        asked.copies += site.nodes(copy)
         return copy
 
     def gradient(point: Datum) -> Datum:
         found = differentiate(site, value, point)
-        asked.answer.update(site.cells(found).flat)
+        asked.answer.update(site.nodes(found))
         return found
 
     points = [each_array(partial(as_nodes, at), given[at]) for at in positions]
@@ -57,16 +58,16 @@ def call_derivative(site: Site, derivative: Derivative, keywords: dict[str, Datu
     if derivative.is_cellwise and site.tensor(value).ndim:
         value = site.reduce("sum", value)
     gradients = tuple(mapped(site, gradient, given[at]) for at in positions)
-    asked.output += site.cells(value).flat
+    asked.output += site.nodes(value)
     result = gradients if isinstance(derivative.positions, tuple) else gradients[0]
     if derivative.with_value:
         asked.answer.update(asked.output)
         result = value, result
     if is_branch(result):
         recorder.group(mark, "call", "grad", site.span)
-    elif draft := recorder.group(mark, "function", "grad", site.span, site.cells(result)):
-        draft.operands = [site.cells(points[0]).copy()]
-        recorder.awaits_name(draft, result)
+    elif group := recorder.group(mark, "function", "grad", site.span, site.cells(result)):
+        group.operands = (ids_of(site.cells(points[0])),)
+        recorder.awaits_name(group, result)
     return result
 
 

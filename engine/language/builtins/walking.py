@@ -9,7 +9,8 @@ from .site import Site
 
 
 def _places(site: Site, x: Datum) -> list[tuple[int, ...]]:
-    return list(np.ndindex(site.shape(site.tensor(x).shape)))
+    site.allocate_list(*(shape := site.tensor(x).shape))
+    return list(np.ndindex(shape))
 
 
 def _enumerate(site: Site, x: Datum) -> list[Datum]:
@@ -41,6 +42,7 @@ def _on_each(site: Site, made: Instance, *arrays: Datum) -> Datum:
     """As in NumPy, the first result says which kind of number all are."""
     site.library, tensors = Library.NUMPY, list(map(site.tensor, arrays))
     shape = site.shape(np.broadcast_shapes(*(each.shape for each in tensors)))
+    site.allocate_list(*shape)
     spread = [np.broadcast_to(each.cells, shape) for each in tensors]
     results: list[Datum] = []
     for place in np.ndindex(shape):

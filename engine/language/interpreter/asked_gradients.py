@@ -1,5 +1,6 @@
 """Pasted code that ends in a gradient. A sweep from there would give second derivatives."""
 
+from ...arrays.cells import ids_of
 from ...arrays.shapes import Cells
 from ...problems import Fix
 from ..runtime.assumptions import Assumptions
@@ -13,13 +14,13 @@ def leave_to_sweep(context: Context, result: Result, cells: Cells, reread: froze
     if not asked or context.backward or not context.script.imports_arrays:
         return
     last = max(range(len(asked)), key=lambda at: asked[at].span[1])
-    if asked[last].span[0] >= result.span[1] and asked[last].fits_a_sweep():
+    if asked[last].span[0] >= result.span[1] and asked[last].fits_a_sweep(context.recorder.runs):
         Assumptions(swept=last).start_again()  # A dict of gradients could not be the output.
-    shown = set(cells.flat)
+    shown = set(ids_of(cells).ravel().tolist())
     at = next((at for at, each in enumerate(asked) if shown <= each.answer), None)
     is_bare = any(each.span == result.span for each in context.unkept.values())
     stands_alone = is_bare and not _is_printed(context, result, reread)
-    if at is not None and asked[at].fits_a_sweep():
+    if at is not None and asked[at].fits_a_sweep(context.recorder.runs):
         if asked[at].is_detached or not stands_alone:
             Assumptions(swept=at).start_again()
         fix = Fix((result.span[0], result.span[0]), "gradient = ", "Sweep the function instead")

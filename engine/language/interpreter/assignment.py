@@ -3,9 +3,9 @@
 import re
 from itertools import islice
 
+from ...arrays.cells import NodeRef, cell_of
 from ...groups import Span
 from ...problems import ProgramError
-from ...value import Value
 from ..builtins.converting import requires_grad
 from ..builtins.housekeeping import REPORTS
 from ..builtins.site import Site
@@ -81,12 +81,12 @@ def run_define(context: Context, define: tree.Define) -> None:
 
 
 def run_assign(context: Context, statement: tree.Assign) -> None:
-    known, written = len(context.inputs.entries), statement.value
+    known, written = context.inputs.count, statement.value
     doubt_generator(context, written)
     if statement in context.script.declaring:
         uses = len(context.arithmetic.early_uses)
         values = _declared(context, statement.targets, written, statement)
-        if len(context.arithmetic.early_uses) > uses and len(context.inputs.entries) > known:
+        if len(context.arithmetic.early_uses) > uses and context.inputs.count > known:
             leave_unnamed(context, uses)
     else:
         value = context.evaluate(written)
@@ -103,7 +103,7 @@ def run_assign(context: Context, statement: tree.Assign) -> None:
         _store(context, target, value, written.span)
         if isinstance(target, tree.Items) and target.items and not isinstance(written, tree.Items):
             _offer_first(context, target.items[0], written.span)
-    fresh = islice(reversed(context.inputs.entries.values()), len(context.inputs.entries) - known)
+    fresh = islice(reversed(context.inputs.entries.values()), context.inputs.count - known)
     context.unread.update(
         entry.name for entry in fresh if entry.written and _within(entry.written, statement.span)
     )
@@ -238,8 +238,12 @@ def _set_attribute(context: Context, target: tree.Attribute, owner: Datum, value
             )
         context.recorder.name(value, name)
         owner.attributes[name] = value
-        first: Datum = value.cells.flat[0] if type(value) is Tensor and value.cells.size else value
-        is_result = type(first) is Value and context.recorder.has(first) and not context.inputs.owner(first)
+        first = (
+            value.cells.ravel()[:1]
+            if type(value) is Tensor
+            else cell_of(value if type(value) is NodeRef else 0)
+        )
+        is_result = context.recorder.has(first) and not context.inputs.owner(int(first.item().imag))
         is_result &= f"{owner.name}.{name}" not in context.inputs
         if is_result and owner.name and not re.match("_?d|.*grad", name):
             context.stored = Result(value, f"{owner.name}.{name}", span)

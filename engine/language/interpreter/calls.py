@@ -149,7 +149,7 @@ def invoke(
         mark = context.recorder.mark()
         label, result = _run(context, function, arguments, keywords, span)
         # A layer that is one operation is that operation's box.
-        inner = context.recorder.drafts[mark.drafts :]
+        inner = context.recorder.groups[mark.groups :]
         is_builtin = type(function) is Instance and type(function.member("forward")) is Definition
         if not (is_builtin and len([each for each in inner if each.kind != "constant"]) == 1):
             context.recorder.awaits_name(context.recorder.group(mark, "call", label, span), result)

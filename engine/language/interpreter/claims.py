@@ -1,7 +1,7 @@
 """A backward pass that was written by hand. It runs off the record, and what it finds become claims."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from copy import copy
 from difflib import get_close_matches
 from functools import partial
@@ -9,14 +9,14 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from ...arrays.recording import ids_of
+from ...arrays.cells import ids_of, nodes_in, numbers_of
 from ...arrays.shapes import Cells
-from ...groups import Span
+from ...groups import Ids, Span
+from ...operations import INPUT
 from ...problems import ProgramError
 from ...program import Claim, Program
-from ...value import Value
 from ..runtime.assumptions import Assumptions
-from ..runtime.data import Datum, Opaque, Scope, is_numeric, is_unknown, numbers_of
+from ..runtime.data import Datum, Opaque, Scope, is_numeric, is_unknown
 from ..runtime.inputs import entry_name
 from ..runtime.tensor import Tensor
 from ..syntax import tree
@@ -32,15 +32,16 @@ _MOST_READINGS = 64
 
 class _Variable(NamedTuple):
     name: str
-    cells: Cells
+    ids: Ids
+    """On the tape."""
 
 
 class _Noted(NamedTuple):
-    """A claim that still has nodes for ids."""
+    """A claim that still has the ids of the tape."""
 
     claim: Claim
     readings: list[_Variable]
-    of: Cells | None
+    of: Ids | None
 
 
 class HandWork:
@@ -140,9 +141,7 @@ class HandWork:
         of = self._readings(context, said.of)[0] if said.of else []
         if readings or said.subject == OUTPUT or context.scope is context.top:
             self._noted.append(
-                _Noted(
-                    claim._replace(of_name=of[0].name if of else ""), readings, of[0].cells if of else None
-                )
+                _Noted(claim._replace(of_name=of[0].name if of else ""), readings, of[0].ids if of else None)
             )
 
     def _quotient(self, name: str) -> Quotient | None:
@@ -162,9 +161,7 @@ class HandWork:
                 if key_of(name) == key and (cells := _nodes(context, value)) is not None:
                     return [_Variable(name, cells)], True
         inputs = [
-            _Variable(name, each.nodes)
-            for name, each in context.inputs.entries.items()
-            if key_of(name) == key
+            _Variable(name, each.ids) for name, each in context.inputs.entries.items() if key_of(name) == key
         ]
         held = [
             _Variable(name, cells)
@@ -174,9 +171,9 @@ class HandWork:
             if key_of(name) == key and (cells := _nodes(context, part)) is not None
         ]
         found = [*inputs, *held, *self._history.get(key, [])[:-_MOST_READINGS:-1]]
-        by_nodes: dict[tuple[int, ...], _Variable] = {}
+        by_nodes: dict[bytes, _Variable] = {}
         for each in found:
-            by_nodes.setdefault(tuple(map(id, each.cells.flat)), each)
+            by_nodes.setdefault(each.ids.tobytes(), each)
         distinct = list(by_nodes.values())
         if context.scope is not context.top and key in self.plan.parameters:
             return distinct, False
@@ -205,12 +202,16 @@ class HandWork:
     def confirm(self, context: Context, outputs: Cells) -> None:
         """Start again without claims if there are none after all, or if the result depends on one."""
         recorder = context.recorder
-        used = [*outputs.flat, *(operand for node in recorder.made for operand in node.operands)]
-        is_fed = any(type(each) is Value and not recorder.has(each) for each in used)
+        runs, recorded = recorder.runs, recorder.runs.flags()
+        recorded[1:] = True
+        for each in recorder.aside:
+            recorded[each.start : each.stop] = False
+        used = runs.read_by(recorded) | runs.flags(nodes_in(outputs))
+        is_fed = (used & ~recorded & ~runs.where([INPUT])).any()
         if is_fed or not any(each.readings for each in self._noted):
             _do_without()
 
-    def add_claims(self, program: Program, ids: Mapping[Value, int]) -> None:
+    def add_claims(self, program: Program, ids: Ids) -> None:
         claims: list[Claim] = []
         worked_out = {each.claim.name for each in self._noted if not each.claim.is_blank}
         for claim, readings, of in self._noted:
@@ -218,12 +219,12 @@ class HandWork:
                 continue  # `dx = None` only kept the place.
             if not readings and claim.name not in (OUTPUT, key_of(program.output_label)):
                 continue
-            subjects = tuple(ids_of(each.cells, ids) for each in readings) or (program.output,)
+            subjects = tuple(np.asarray(ids[each.ids]) for each in readings) or (program.output,)
             claim = claim._replace(
                 name=readings[0].name if readings else program.output_label, subjects=subjects
             )
-            if of is not None and not _same(ids_of(of, ids), program.output):
-                claims.append(claim._replace(of=ids_of(of, ids)))
+            if of is not None and not _same(np.asarray(ids[of]), program.output):
+                claims.append(claim._replace(of=np.asarray(ids[of])))
             elif of is None and (claim.is_sure or not readings) and _same(subjects[0], program.output):
                 claims += _about_the_output(program, claim, alone=len(self._noted) == 1)
             else:
@@ -291,7 +292,7 @@ def _parts(name: str, value: Datum) -> Iterator[tuple[str, Datum]]:
         yield name, value
 
 
-def _nodes(context: Context, value: Datum) -> Cells | None:
+def _nodes(context: Context, value: Datum) -> Ids | None:
     """Its cells as they are now, if all are nodes of the graph."""
     try:
         cells = context.arithmetic.cells(value, (0, 1)) if is_numeric(value) else None
@@ -299,6 +300,4 @@ def _nodes(context: Context, value: Datum) -> Cells | None:
         if error.code == "limit":
             raise
         return None
-    if cells is None or not cells.size or not all(map(context.recorder.has, cells.flat)):
-        return None
-    return cells.copy()
+    return ids_of(cells) if cells is not None and context.recorder.has(cells) else None

@@ -7,7 +7,7 @@ from itertools import takewhile
 from operator import length_hint
 from typing import Any
 
-from ...arrays.recording import Mark
+from ...arrays.tape import Mark
 from ...groups import Span
 from ...problems import ProgramError
 from ..runtime.data import PLAIN, Datum, GradientMode, Scope, is_unknown, misuse

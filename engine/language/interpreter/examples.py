@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
+from ...arrays.cells import cells_of
 from ...groups import Span
 from ...problems import Fix
 from ..builtins.nn.module import all_modules
@@ -82,7 +83,7 @@ def try_network(context: Context) -> Result | None:
     else:
         return None
     numbers = _fractions((2, _width(context, model, span)))
-    x = Tensor(numbers.astype(object), library=Library.TORCH)
+    x = Tensor(cells_of(numbers), library=Library.TORCH)
     value = invoke(context, model, [(declare(context.inputs, "x", x, span, span, True), span)], {}, span)
     if not is_numeric(value):
         return None

@@ -8,10 +8,13 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple, NoReturn
 
+import numpy as np
+
+from ...arrays.cells import NodeRef, nodes_in
+from ...groups import Ids
 from ...problems import ProgramError
-from ...value import Value, topological_order
 from ..runtime.assumptions import Assumptions
-from ..runtime.data import SCALARS, Datum, Instance
+from ..runtime.data import Datum, Instance
 from ..runtime.tensor import Tensor
 from ..syntax import tree
 from ..syntax.gradient_names import is_loss
@@ -33,7 +36,7 @@ _LONGEST_PASS = 2_000
 class _Step(NamedTuple):
     number: int
     name: str
-    nodes: list[Value]
+    nodes: Ids
     is_loss: bool
 
 
@@ -46,7 +49,7 @@ class FirstPass:
         self._is_last = is_last
         """Whether nothing but prints and a plain return follows the loop."""
         self._context, self._loop, self._stop = context, loop, stop
-        self._start = len(context.recorder.made), context.budget.left
+        self._start = context.recorder.scalars, context.recorder.stored, context.budget.left
         self._asked = len(context.machine.derivatives.asked)
         self._count = 0
         self._steps: list[_Step] = []
@@ -60,7 +63,7 @@ class FirstPass:
     def before(self, statement: tree.Assign | tree.Update) -> None:
         if self._count < _LONGEST_PASS and (target := moved_by(statement)):
             nodes = _nodes(self._held(target))
-            entry = self._context.inputs.owner(nodes[0]) if nodes else None
+            entry = self._context.inputs.owner(nodes.item(0)) if nodes.size else None
             if not entry and self._is_last and isinstance(target, tree.Identifier):
                 self._make_input(target.name, statement)
             # A total that starts at 0 is an input too, but no step before it depends on it.
@@ -88,13 +91,13 @@ class FirstPass:
         is_a_loss = _is_loss(name, len(nodes), statement.value)
         if self._count == self._stop:
             self._finish(Result(value, name, statement.value.span), is_a_loss)
-        if nodes:
-            self._context.budget.spend(len(nodes) // 10, statement.span)
+        if nodes.size:
+            self._context.budget.spend_on_cells(nodes.size, statement.span)
             self._steps.append(_Step(self._count, name, nodes, is_a_loss))
 
     def end(self, passes: int | None) -> None:
         """The first pass shows what the rest would cost."""
-        context, (nodes, left) = self._context, self._start
+        context, (nodes, cells, left) = self._context, self._start
         self.is_over, limits = True, context.budget.limits
         if self._is_last:
             self._end_text()
@@ -105,7 +108,8 @@ class FirstPass:
             passes
             and not may_leave
             and (
-                passes * (len(context.recorder.made) - nodes) > 2 * limits.nodes
+                passes * (context.recorder.scalars - nodes) > 2 * limits.nodes
+                or passes * (context.recorder.stored - cells) > 2 * limits.cells
                 or passes * (left - context.budget.left) > 2 * limits.work
             )
         ):
@@ -154,17 +158,14 @@ class FirstPass:
             )
 
     def _inputs_behind(self, steps: list[_Step]) -> list[frozenset[str]]:
-        inputs, found = self._context.inputs, dict[Value, frozenset[str]]()
-        for node in topological_order(each for step in steps for each in step.nodes):
-            names = frozenset([entry.name] if (entry := inputs.owner(node)) else ())
-            for operand in node.operands:
-                names = found[operand] if names <= found[operand] else names | found[operand]
-            found[node] = names
-        return [frozenset[str]().union(*{found[each] for each in step.nodes}) for step in steps]
+        runs, entries = self._context.recorder.runs, self._context.inputs.entries
+        self._context.budget.spend(len(entries) * self._context.recorder.scalars // 100, self._loop.span)
+        ahead = {name: runs.ahead(runs.flags(entry.ids)) for name, entry in entries.items()}
+        return [frozenset(name for name, flags in ahead.items() if flags[step.nodes].any()) for step in steps]
 
     def _is_used(self, name: str) -> bool:
-        self._context.budget.spend(len(self._context.recorder.made) // 10, self._loop.span)
-        return any(name in each for each in self._inputs_behind(self._steps))
+        made = np.concatenate([np.zeros(0, int), *(step.nodes for step in self._steps)])
+        return any(entry.name == name for entry in self._context.inputs.behind(made, past_stops=True))
 
     def _forward_result(self) -> _Step | None:
         """A loss, or else the last of the steps that go straight on from where all parameters have met."""
@@ -282,6 +283,9 @@ def _name_of(target: tree.Expression) -> str:
     return target.name if isinstance(target, (tree.Identifier, tree.Attribute)) else ""
 
 
-def _nodes(value: Datum) -> list[Value]:
-    cells = value.cells.flat if type(value) is Tensor else [value] if type(value) in SCALARS else []
-    return [each for each in cells if type(each) is Value]
+def _nodes(value: Datum) -> Ids:
+    return (
+        nodes_in(value.cells)
+        if type(value) is Tensor
+        else np.array([value.id] if type(value) is NodeRef else [], int)
+    )

@@ -4,10 +4,8 @@ from collections.abc import Mapping
 
 from ..runtime.request import Numbers
 from ..syntax import tree
-from ..syntax.script import Script, called_name
+from ..syntax.script import Script
 from ..syntax.spelling import canonical
-
-_TAKE_CLASSES = frozenset({"cross_entropy", "nll_loss"})
 
 
 def misread_brackets(script: Script, supplied: Mapping[str, Numbers]) -> frozenset[int]:
@@ -60,39 +58,3 @@ def _assigned_in(function: tree.UserFunction) -> list[tree.Identifier]:
 
 def _is_builtin(script: Script, call: tree.Call) -> bool:
     return isinstance(call.callee, tree.Identifier) and bool(script.builtins.find(call.callee.name))
-
-
-def class_labels(script: Script) -> set[str]:
-    """The names that plainly hold a loss's classes: whole numbers that cannot be probabilities."""
-    simple = (each for each in script.body if isinstance(each, (tree.Assign, tree.Evaluate)))
-    targets = [
-        each.arguments[1]
-        for statement in (simple if script.names & _TAKE_CLASSES or script.is_code else ())
-        for each in statement.value.walk()
-        if isinstance(each, tree.Call) and len(each.arguments) > 1 and _last_word(each) in _TAKE_CLASSES
-    ]
-    names = {
-        each.name for each in targets if type(each) is tree.Identifier and script.bindings[each.name] == 1
-    }
-    return {
-        name for name in names if (first := script.first_assignments.get(name)) and _are_classes(first.value)
-    }
-
-
-def _are_classes(value: tree.Expression) -> bool:
-    match value:
-        case tree.Call() if _last_word(value) in ("integers", "randint"):
-            return True
-        case tree.Call(arguments=[only], keywords=[]) if _last_word(value) in ("array", "tensor"):
-            return _are_classes(only)
-        case tree.Items(items=items):
-            whole = [
-                each.value for each in items if isinstance(each, tree.Literal) and type(each.value) is int
-            ]
-            return len(whole) == len(items) and max(whole, default=0) > 1
-        case _:
-            return False
-
-
-def _last_word(call: tree.Call) -> str:
-    return called_name(call).rpartition(".")[2]

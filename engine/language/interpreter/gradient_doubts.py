@@ -1,8 +1,9 @@
 """Warnings for a text whose `.grad` would end up holding something other than what the sweep finds."""
 
+from ...arrays.cells import numbers_of
 from ...groups import Span
 from ..builtins.housekeeping import CHANGES_GRADIENT
-from ..runtime.data import Datum, held_number, is_gradient, is_numeric, numbers_of
+from ..runtime.data import Datum, held_number, is_gradient, is_numeric
 from ..runtime.tensor import Library, Tensor
 from ..syntax import tree
 from .context import Context

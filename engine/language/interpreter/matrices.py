@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from ...arrays.cells import cells_of, numbers_of
 from ...groups import Span
 from ...problems import ProgramError
-from ..runtime.data import Datum, numbers_of
-from ..runtime.matrices import applied, grouped
+from ..runtime.data import Datum
+from ..runtime.matrices import applied, grouped, rows_of
 from ..runtime.tensor import Kind, Library, datum_of
 from .context import Context
 
@@ -18,7 +19,7 @@ def diagonal_power(context: Context, matrix: Datum, exponent: Datum, span: Span)
         raise ProgramError("unsupported", "Only a diagonal matrix can take this power.", span, hint)
     message = "The matrix is taken to be diagonal, so its other cells get no gradient from here."
     context.recorder.warn("diagonal", message, span)
-    mark, result = context.recorder.mark(), np.zeros(cells.shape, int).astype(object)
-    for at in range(len(cells)):
-        result[at, at] = applied(context, span, "pow", cells[at, at], exponent)
+    mark, result = context.recorder.mark(), cells_of(np.zeros(cells.shape))
+    for at, row in enumerate(rows_of(context, matrix, span)):
+        result[at, at] = complex(applied(context, span, "pow", row[at], exponent))
     return grouped(context, mark, "power", datum_of(result, Kind.FLOAT, Library.MATHEMATICS), span)

@@ -53,7 +53,7 @@ def bind(context: Context, name: str, value: Datum, span: Span) -> None:
         context.unread.remove(name)
         message = f"{name} is given a new value before its first one is used, so that input has no effect."
         context.recorder.warn("overwritten", message, span)
-    context.recorder.rebind(old, value, span)
+    context.recorder.rebind(old, value)
     context.recorder.name(value, name)
     scope.variables[name] = value
 

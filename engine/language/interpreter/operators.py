@@ -3,10 +3,10 @@
 import math
 from collections.abc import Sequence
 
+from ...arrays.cells import NodeRef
 from ...groups import Span
 from ...operations import OPERATIONS
 from ...problems import ProgramError
-from ...value import Value
 from ..builtins.python import FORMATTED, formatted
 from ..builtins.site import Site
 from ..runtime.assumptions import reread
@@ -47,7 +47,11 @@ def combine(context: Context, link: tree.Link, operands: tuple[Datum, Datum], le
     spans = left.span, link.operand.span
     op = OPERATIONS.get(link.operator)
     first, second = operands
-    if op and type(first) is type(second) is Value and tree.Bracketed not in (type(left), type(link.operand)):
+    if (
+        op
+        and type(first) is type(second) is NodeRef
+        and tree.Bracketed not in (type(left), type(link.operand))
+    ):
         return context.arithmetic.apply(op, operands, link.span, spans)
     if Instance in (type(first), type(second)):
         return _by_its_class(context, link.operator, operands, link.span)
@@ -117,7 +121,7 @@ def _doubt(context: Context, link: tree.Link, operands: tuple[Datum, Datum], lef
 
 
 def _is_int(context: Context, value: Datum) -> bool:
-    return type(value) is int or (type(value) is Value and context.recorder.kinds.get(value) is Kind.INT)
+    return type(value) is int or (type(value) is NodeRef and context.recorder.kinds.get(value.id) is Kind.INT)
 
 
 def _text(context: Context, link: tree.Link, operands: tuple[Datum, Datum], spans: Sequence[Span]) -> Datum:
@@ -143,8 +147,8 @@ def _both_or_either(
     result = context.arithmetic.apply(
         OPERATIONS["max" if link.operator == "|" else "mul"], operands, link.span, spans
     )
-    if type(result) is Value:
-        context.recorder.kinds[result] = Kind.BOOL
+    if type(result) is NodeRef:
+        context.recorder.kinds[result.id] = Kind.BOOL
     return result
 
 
@@ -174,7 +178,7 @@ def _compare(
     if isinstance(left, Native) and isinstance(right, Native) and operator in ("is", "is not", "eq", "ne"):
         return (left.name == right.name) == (operator in ("is", "eq"))
     if operator in ("is", "is not"):
-        if all(type(each) in (int, float, Value, str) for each in (left, right)):
+        if all(type(each) in (int, float, NodeRef, str) for each in (left, right)):
             raise ProgramError(
                 "unsupported", "“is” does not compare numbers or texts.", span, "Write == instead."
             )

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable
 
+from ...arrays.cells import NodeRef, nodes_in
 from ...arrays.shapes import Cells
 from ...problems import Fix, ProgramError
-from ...value import Value
 from ..builtins.losses import LOSSES
 from ..runtime.assumptions import reread
 from ..runtime.tensor import Tensor
@@ -85,7 +85,7 @@ def _doubt_hand_work(context: Context, result: Result) -> None:
     for name, value in numeric_variables(context):
         if _BY_HAND.fullmatch(name) and name not in context.inputs:
             break
-        if name not in context.inputs and type(value) in (Tensor, Value):
+        if name not in context.inputs and type(value) in (Tensor, NodeRef):
             forward.append(name)
     if forward:
         name = max(reversed(forward), key=lambda each: (is_loss(each), not _MISS.fullmatch(each)))
@@ -106,16 +106,7 @@ def _ending_with(context: Context, name: str) -> Fix | None:
 
 
 def _reaches_an_input(context: Context, cells: Cells) -> bool:
-    waiting = [each for each in cells.flat if type(each) is Value]
-    seen = set(waiting)
-    while waiting:
-        context.budget.spend(1, (0, 1))
-        if context.inputs.owner(node := waiting.pop()):
-            return True
-        fresh = [] if node.op.stops else [each for each in node.operands if each not in seen]
-        seen.update(fresh)
-        waiting += fresh
-    return False
+    return bool(context.inputs.behind(nodes_in(cells)))
 
 
 def doubt_print(context: Context, result: Result, reparse: Callable[[frozenset[int]], Script]) -> None:

@@ -6,16 +6,15 @@ from functools import cached_property
 
 from ...groups import Span
 from ...problems import ProgramError
+from ..runtime.budget import SHRINK
 from ..runtime.data import SCALARS, number_of
 from ..syntax import tree
 from .context import Context
 from .endless import Flaw
 
-_HINT = "Check that every loop ends, or use fewer passes or smaller arrays."
-
 
 class Progress:
-    """Past `Limits.loop_work`, a loop goes on only if its `gap` is closing fast enough for the budget.
+    """Past `Limits.loop_work`, a loop goes on only if its `gap` is closing fast enough for every limit.
 
     One with a certain `flaw` is refused after a quarter of that.
     """
@@ -28,7 +27,7 @@ class Progress:
         flaw: Callable[[], Flaw | None] = lambda: None,
     ) -> None:
         self._context, self._span, self._gap, self._find_flaw = context, span, gap, flaw
-        self._first_gap, self._first_left = gap(), context.budget.left
+        self._first_gap, self._first_costs = gap(), self._costs()
         start, work = self._effort(), context.budget.limits.loop_work
         self._suspect, self._allowed = start + work // 4, start + work
 
@@ -36,22 +35,35 @@ class Progress:
     def _flaw(self) -> Flaw | None:
         return self._find_flaw()
 
+    def _costs(self) -> tuple[int, int, int]:
+        """The steps, single nodes and cells so far."""
+        budget, recorder = self._context.budget, self._context.recorder
+        return budget.limits.work - budget.left, recorder.scalars, recorder.stored
+
     def _effort(self) -> int:
-        """In steps. A node takes as long as two more, and a step as long as 25 edges."""
+        """In steps. A single node takes as long as two more, and an array operation as twenty."""
         recorder = self._context.recorder
-        return 2 * len(recorder.made) + recorder.edges // 25 - self._context.budget.left
+        return 2 * recorder.scalars + 20 * recorder.batches - self._context.budget.left
 
     def check(self, passes: int) -> None:
         if (effort := self._effort()) <= self._suspect:
             return
-        if (self._flaw and self._flaw.is_certain) or (effort > self._allowed and not self._is_closing()):
-            work, made = self._context.budget.limits.work, f"{passes:,} pass{'es' * (passes > 1)}"
-            message = f"After {made}, this loop shows no sign of ending within {work:,} steps."
-            raise ProgramError("limit", message, self._span, self._flaw.hint if self._flaw else _HINT)
+        if (self._flaw and self._flaw.is_certain) or effort > self._allowed:
+            if not (limit := self._limit_in_the_way()):
+                return
+            made = f"{passes:,} pass{'es' * (passes > 1)}"
+            message = f"After {made}, this loop shows no sign of ending within the limit of {limit}."
+            raise ProgramError("limit", message, self._span, self._flaw.hint if self._flaw else SHRINK)
 
-    def _is_closing(self) -> bool:
-        left, gap = self._context.budget.left, self._gap()
-        return 0 <= gap * (self._first_left - left) / (self._first_gap - gap or math.nan) <= left
+    def _limit_in_the_way(self) -> str | None:
+        """The one that the loop would pass, if it went on as it has."""
+        limits, gap = self._context.budget.limits, self._gap()
+        to_come = gap / (self._first_gap - gap or math.nan)
+        most = {"steps": limits.work, "nodes made one at a time": limits.nodes, "cells": limits.cells}
+        for (what, limit), first, now in zip(most.items(), self._first_costs, self._costs(), strict=True):
+            if not 0 <= to_come * (now - first) <= limit - now:
+                return f"{limit:,} {what}"
+        return None
 
 
 def gap_in(context: Context, condition: tree.Expression) -> float:

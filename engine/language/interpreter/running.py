@@ -8,14 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from ...arrays.recording import ids_of
+from ...arrays.cells import ids_of
 from ...arrays.shapes import Cells
-from ...graph import Graph
+from ...arrays.tape import renumbered
 from ...groups import Group, Ids
 from ...limits import Limits
 from ...problems import Notice, ProgramError, about
 from ...program import Branch, Input, Program
-from ...value import Value
 from ..builtins.catalogue import CATALOGUE
 from ..runtime.assumptions import Assumptions, Restart
 from ..runtime.budget import UNLIMITED, Budget, collector_paused, deep_stack
@@ -26,6 +25,7 @@ from ..runtime.kinds import as_tensor
 from ..runtime.leaves import settle
 from ..runtime.recorder import Recorder
 from ..runtime.request import Numbers, requested
+from ..runtime.tensor import Tensor
 from ..syntax import tree
 from ..syntax.backward_pass import find_backward_pass
 from ..syntax.parser import parse
@@ -36,7 +36,7 @@ from .claims import HandWork
 from .context import Context, Finished, Result, home_of
 from .examples import example_arrays
 from .first_pass import starting_values
-from .foresight import class_labels, misread_brackets
+from .foresight import misread_brackets
 from .names import free
 from .offers import offered_arrays
 from .output import MISFITS, choose_output, numeric_variables
@@ -116,8 +116,7 @@ class Attempts:
         self, script: Script, examples: dict[str, Numbers], output: str | None, single: bool
     ) -> Program:
         supplied = self.spare | self.given | examples
-        labels = (name for name in class_labels(script) if name not in supplied)
-        self.assumed = Assumptions(dict.fromkeys(labels, POSITION), misread_brackets(script, supplied))
+        self.assumed = Assumptions(reread=misread_brackets(script, supplied))
         while True:
             try:
                 return self._attempt(examples, output, single)
@@ -165,7 +164,8 @@ class Attempts:
                 leave_to_sweep(context, result, cells, assumed.reread)
             if by_hand:
                 by_hand.confirm(context, cells)
-            settle(inputs, cells.flat)
+            settle(inputs, cells)
+            _confirm_settings(inputs, cells)
             if output is None:
                 doubt_output(context, result, cells)
                 doubt_print(context, result, self._script)
@@ -187,7 +187,10 @@ class Attempts:
                 message = "What stands before this bracket is sometimes a number and sometimes not."
                 raise ProgramError("arguments", message, (bracket, bracket + 1), "To multiply, write *.")
             self.budget.spend(len(self.source), (bracket, bracket + 1))
-        self.assumed |= learnt
+        if (assumed := self.assumed | learnt) == self.assumed:
+            message = "This program cannot be followed: it is not clear which values are its inputs."
+            raise ProgramError("unsupported", message, (0, 1), "Give each input a name of its own.")
+        self.assumed = assumed
         self.budget.check((0, 1))
 
 
@@ -234,15 +237,15 @@ def _execute(context: Context) -> None:
 
 
 def _sizes_to_shrink(inputs: Inputs) -> str | None:
-    largest = sorted(inputs.entries.values(), key=lambda entry: -entry.nodes.size)[:3]
-    large = [entry for entry in largest if entry.nodes.size >= _LARGE]
-    lengths = {length for entry in large for length in entry.nodes.shape if length > 4}
+    largest = sorted(inputs.entries.values(), key=lambda entry: -len(entry.nodes))[:3]
+    large = [entry for entry in largest if len(entry.nodes) >= _LARGE]
+    lengths = {length for entry in large for length in entry.shape if length > 4}
     named = [
         f"{name} = {value}"
         for name, value in inputs.settings.items()
         if type(value) is int and value in lengths
     ]
-    listed = ", ".join(f"{entry.name} {entry.nodes.shape}" for entry in large)
+    listed = ", ".join(f"{entry.name} {entry.shape}" for entry in large)
     by_name = f", starting with {' and '.join(named[:3])}" if named else ""
     return (
         f"The largest arrays are {listed}. Shrink those sizes{by_name}, or use fewer examples."
@@ -251,7 +254,17 @@ def _sizes_to_shrink(inputs: Inputs) -> str | None:
     )
 
 
-def _program(context: Context, result: Result, cells: Cells) -> tuple[Program, dict[Value, int]]:
+def _confirm_settings(inputs: Inputs, output: Cells) -> None:
+    """An array that became a setting halfway may have been computed with while it still had nodes."""
+    runs = inputs.recorder.runs
+    if inputs.demoted:
+        gone = runs.flags([id_ for nodes in inputs.demoted.values() for id_ in nodes])
+        if runs.reading(gone).any() or gone[ids_of(output)].any():
+            Assumptions(dict.fromkeys(inputs.demoted, POSITION)).start_again()
+
+
+def _program(context: Context, result: Result, cells: Cells) -> tuple[Program, Ids]:
+    """The program, and the id in its graph of each node of the tape."""
     recorder, inputs = context.recorder, context.inputs
     if not cells.size:
         raise ProgramError(
@@ -259,34 +272,40 @@ def _program(context: Context, result: Result, cells: Cells) -> tuple[Program, d
         )
     outputs = recorder.nodes(cells.reshape(()) if cells.size == 1 else cells, result.span)
     if result.name and not outputs.ndim:
-        recorder.name(outputs.item(), result.name)
+        recorder.name(Tensor(outputs), result.name)
     entries = sorted(inputs.entries.values(), key=lambda entry: entry.span)
-    order = [node for entry in entries for node in entry.nodes.flat] + recorder.made
-    ids = {node: id_ for id_, node in enumerate(order)}
-    graph = Graph.numbered(ids, outputs.flat, recorder.spans)
+    variables = dict(_variables_with_nodes(context))
+    graph, ids = recorder.numbered(entry.nodes for entry in entries)
+    output = renumbered(ids_of(outputs), ids)
     found = {
-        entry.name: Input(ids_of(entry.nodes, ids), entry.span, entry.written, entry.requires_grad)
+        entry.name: Input(renumbered(entry.ids, ids), entry.span, entry.written, entry.requires_grad)
         for entry in entries
     }
-    graph.groups = [*_input_groups(found), *(draft.numbered(ids) for draft in recorder.drafts)]
-    graph.frozen = frozenset(ids[node] for entry in entries if entry.is_constant for node in entry.nodes.flat)
+    graph.outputs, graph.groups = output.ravel().tolist(), [*_input_groups(found), *graph.groups]
+    graph.frozen = frozenset(
+        id_ for each in entries if each.is_constant for id_ in found[each.name].ids.ravel().tolist()
+    )
     program = Program(
         graph,
         found,
-        ids_of(outputs, ids),
+        output,
         result.name,
         settings=inputs.settings,
         printed=context.script.printed,
         written_settings=inputs.written_settings,
-        variables=dict(_variables_with_nodes(context, ids)),
+        variables={name: each for name, each in variables.items() if _are_in_graph(renumbered(each, ids))},
         seed=None if result.seed is None else result.seed.reshape(outputs.shape),
         descending=context.descending,
-        guards=sorted(map(ids.__getitem__, recorder.guards)),
-        rebindings=[(ids[old], ids[new]) for old, new in recorder.rebindings],
+        guards=sorted(id_ for id_ in map(ids.item, recorder.guards) if id_ >= 0),
+        rebindings=[(renumbered(old, ids), renumbered(new, ids)) for old, new in recorder.rebindings],
         branches=[Branch(*each) for each in sorted(context.branches.items())],
         warnings=sorted([*context.script.warnings, *recorder.warnings.values()], key=_place),
     )
     return program, ids
+
+
+def _are_in_graph(ids: Ids) -> bool:
+    return (ids.min() if ids.ndim else ids.item()) >= 0
 
 
 def _place(notice: Notice) -> tuple[int, int]:
@@ -300,13 +319,13 @@ def _input_groups(inputs: dict[str, Input]) -> Iterator[Group]:
             yield Group("input", "input", start, start + each.ids.size, each.span, name, each.ids)
 
 
-def _variables_with_nodes(context: Context, ids: dict[Value, int]) -> Iterator[tuple[str, Ids]]:
+def _variables_with_nodes(context: Context) -> Iterator[tuple[str, Ids]]:
     # This is bookkeeping, so it has a budget of its own: running out loses a name, and not the run.
     budget = Budget(context.budget.limits)
     for name, value in numeric_variables(context):
         try:
-            cells = as_tensor(value, (0, 0), budget, {}).cells
+            found = ids_of(as_tensor(value, (0, 0), context.recorder, budget).cells)
         except ProgramError:
             continue
-        if cells.size and all(map(ids.__contains__, cells.flat)):
-            yield name, np.asarray(ids_of(cells, ids))
+        if found.size and found.item(0):
+            yield name, found

@@ -136,7 +136,7 @@ def _members(context: Context, series: tree.Series, within: tree.Expression) -> 
     """A set is an array of its members, or else the number of them."""
     members = context.evaluate(within)
     if isinstance(within, tree.Identifier) and within.name == series.index:
-        return list(context.arithmetic.cells(members, within.span).flat)
+        return context.arithmetic.tensor(members, within.span).items()
     if shape_of(context, members, within.span, first=True):
         return context.containers.listed(members, within.span)
     if not any(series.entries()):

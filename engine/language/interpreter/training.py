@@ -7,10 +7,11 @@ from typing import NoReturn
 
 import numpy as np
 
+from ...arrays.cells import numbers_of
 from ...groups import Span
 from ...problems import ProgramError
 from ...program import Descending
-from ..runtime.data import Datum, Instance, Opaque, numbers_of
+from ..runtime.data import Datum, Instance, Opaque
 from ..runtime.tensor import Kind, Tensor, datum_of
 from ..runtime.writing import forget
 from ..syntax import tree
@@ -80,24 +81,17 @@ def _mentions(value: tree.Expression, target: tree.Expression) -> bool:
 
 def _rate(context: Context, statement: tree.Assign | tree.Update) -> float | None:
     """How far the update moves against a gradient of 1, if it is in proportion to the gradient."""
-    recorder, moves = context.recorder, list[float]()
-    mark, guards = recorder.mark(), dict(recorder.guards)
+    moves: list[float] = []
     try:
-        for context.trial_gradient in (0.0, 1.0, 3.0):
-            moves.append(
-                float(
-                    numbers_of(
-                        context.arithmetic.cells(context.evaluate(statement.value), statement.span)
-                    ).flat[0]
+        with context.recorder.off_the_record():
+            for context.trial_gradient in (0.0, 1.0, 3.0):
+                moves.append(
+                    context.arithmetic.cells(context.evaluate(statement.value), statement.span).item(0).real
                 )
-            )
     except ProgramError:
         return None
     finally:
         context.trial_gradient = None
-        del recorder.made[mark.nodes :], recorder.drafts[mark.drafts :]
-        for each in recorder.guards.keys() - guards.keys():
-            del recorder.guards[each]
     sign = 1 if isinstance(statement, tree.Update) and statement.operator == "sub" else -1
     rate = float(f"{sign * (moves[1] - moves[0]):.10g}")
     is_plain = np.isclose(moves[2] - moves[0], 3 * (moves[1] - moves[0])) and not (

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...arrays import ShapeError
 from ...arrays.building import Builder
+from ...arrays.cells import NodeRef, cell_of, holds_nodes, numbers_of
 from ...arrays.row import ArrayOperation
 from ...arrays.shapes import Cells
 from ...arrays.table import ARRAY_OPERATIONS, cellwise
@@ -16,13 +17,10 @@ from ...groups import Span
 from ...operations import OPERATIONS
 from ...problems import ErrorCode, ProgramError
 from ...row import Operation
-from ...value import Value, constant
-from .data import PLAIN, SCALARS, Datum, numbers_of
-from .kinds import as_tensor, kind_of, result_kind
+from .data import PLAIN, SCALARS, Datum
+from .kinds import as_tensor, result_kind
 from .recorder import Recorder
-from .tensor import PYTHON_TYPES, Kind, Library, Tensor, datum_of, holds_nodes
-
-LARGEST_WHOLE = 2**53
+from .tensor import LARGEST_WHOLE, PYTHON_TYPES, Kind, Library, Tensor, datum_of
 
 _DETACH = OPERATIONS["detach"]
 _COMPLAINTS: dict[type[Exception], ErrorCode] = {
@@ -73,7 +71,7 @@ class Arithmetic:
         self.budget = recorder.budget
         self.is_code = is_code
         self.no_grad_since: int | None = None
-        """Within `no_grad`: the serial from which on nodes were made in it."""
+        """Within `no_grad`: the id from which on nodes were made in it."""
         self.wants_place = False
         """Whether what is being evaluated is about to be written to, so that `.data` must be no copy."""
         self.through_data = False
@@ -83,7 +81,7 @@ class Arithmetic:
         self._builder = Builder(recorder)
 
     def tensor(self, value: Datum, span: Span) -> Tensor:
-        return as_tensor(value, span, self.budget, self.recorder.kinds)
+        return as_tensor(value, span, self.recorder)
 
     def cells(self, value: Datum, span: Span) -> Cells:
         return self.tensor(value, span).cells
@@ -108,8 +106,8 @@ class Arithmetic:
         if library is Library.TORCH:
             self._note_early_uses(tensors, span)
         kind = result_kind(op.name, (each.kind for each in tensors), library)
-        result = self._on_numbers(op, [each.cells.item() for each in tensors], span, spans)
-        return datum_of(np.array(result), kind, library)
+        result = self._on_numbers(op, [each.item() for each in tensors], span, spans)
+        return datum_of(cell_of(result) if type(result) is NodeRef else np.array(result), kind, library)
 
     def matmul(self, operands: Sequence[Datum], span: Span, spans: Sequence[Span]) -> Datum:
         return self.row(ARRAY_OPERATIONS["matmul"], operands, {}, span, spans)
@@ -140,9 +138,9 @@ class Arithmetic:
             [each.cells if each else None for each in tensors],
             row.options | dict(options),
         )
-        recorder.span, drafts = span, len(recorder.drafts)
+        recorder.span, groups = span, len(recorder.groups)
         with Located(span):
-            if any(holds_nodes(each.cells) for each in given) or Value in map(type, options.values()):
+            if any(holds_nodes(each.cells) for each in given) or NodeRef in map(type, options.values()):
                 made = self._builder.apply(row, cells, options, spans)
             else:
                 made = self._fold_arrays(row, cells, options, span)
@@ -152,8 +150,8 @@ class Arithmetic:
         if row.name == "matmul" and kind is Kind.BOOL:  # NumPy's product of masks is a mask.
             return self.apply(OPERATIONS["ne"], (datum_of(made, Kind.INT, library), 0), span, (span, span))
         result = datum_of(made, kind, library, is_permuted)
-        if len(recorder.drafts) > drafts and recorder.drafts[-1].kind != "constant":
-            recorder.awaits_name(recorder.drafts[-1], result)
+        if len(recorder.groups) > groups and recorder.groups[-1].kind != "constant":
+            recorder.awaits_name(recorder.groups[-1], result)
         return result
 
     def _note_early_uses(self, operands: Sequence[Tensor], span: Span) -> None:
@@ -193,14 +191,14 @@ class Arithmetic:
         since = self.no_grad_since
         if since is None or self.wants_place or type(value) is not Tensor:
             return value
-        if not any(type(each) is Value and each.serial < since for each in value.cells.flat):
+        if not ((value.cells.imag > 0) & (value.cells.imag < since)).any():
             return value
         return self.tensor(self.detached(value, span), span)
 
     @contextmanager
     def gradients(self, are_on: bool) -> Generator[None]:
         outer = self.no_grad_since
-        self.no_grad_since = None if are_on else constant(0).serial if outer is None else outer
+        self.no_grad_since = None if are_on else self.recorder.runs.stop if outer is None else outer
         try:
             yield
         finally:
@@ -215,20 +213,20 @@ class Arithmetic:
         nodes = operands
         if len(types) > 1:
             pairs = zip(operands, spans, strict=True)
-            nodes = [each if type(each) is Value else recorder.constant(each, place) for each, place in pairs]
+            nodes = [
+                each if type(each) is NodeRef else recorder.constant(each, place) for each, place in pairs
+            ]
         if (since := self.no_grad_since) is not None and op is not _DETACH:
-            nodes = [recorder.node(_DETACH, [each], span) if each.serial < since else each for each in nodes]
+            nodes = [recorder.node(_DETACH, [each], span) if each.id < since else each for each in nodes]
         made = recorder.node(op, nodes, span)
         if self.is_code:
-            kind = result_kind(
-                op.name, (kind_of(each, recorder.kinds) for each in operands), Library.MATHEMATICS
-            )
-            if kind is not Kind.FLOAT and made.data.is_integer():
-                recorder.kinds[made] = kind
+            kind = result_kind(op.name, map(recorder.kind_of, operands), Library.MATHEMATICS)
+            if kind is not Kind.FLOAT and made.number.is_integer():
+                recorder.kinds[made.id] = kind
         return made
 
     def _fold(self, op: Operation, operands: Sequence[float], span: Span) -> Datum:
-        kind = result_kind(op.name, (kind_of(each, {}) for each in operands), Library.MATHEMATICS)
+        kind = result_kind(op.name, map(self.recorder.kind_of, operands), Library.MATHEMATICS)
         rounded = self.recorder.rounded if self.recorder.single and float in map(type, operands) else float
         result = op.evaluate(*map(rounded, map(float, operands)))
         if kind is not Kind.FLOAT and result.is_integer() and abs(result) <= LARGEST_WHOLE:
@@ -242,15 +240,17 @@ class Arithmetic:
         self, row: ArrayOperation, operands: Sequence[Cells | None], options: Mapping[str, Any], span: Span
     ) -> Cells:
         precision = np.float32 if self.recorder.single else float
-        given = [None if each is None else each.astype(float).astype(precision) for each in operands]
+        given = [None if each is None else each.real.astype(precision) for each in operands]
         result = self._builder.apply(row, given, options).astype(precision).astype(float)
         self._warn_of_birth(row.name, result, [each for each in given if each is not None], span)
         return result
 
     def _warn_of_birth(self, name: str, result: Cells, operands: Sequence[Cells], span: Span) -> None:
+        if np.isfinite(result).all():
+            return
         is_nan = bool(np.isnan(result).any())
         is_odd = np.isnan if is_nan else np.isinf
-        if is_odd(result).any() and not any(is_odd(each).any() for each in operands):
+        if not any(is_odd(each).any() for each in operands):
             op = OPERATIONS.get(name)
             why = op.no_value if op else ""
             why = why or (

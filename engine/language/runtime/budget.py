@@ -15,7 +15,10 @@ from ...problems import ProgramError
 
 UNLIMITED = Limits(**{field.name: sys.maxsize for field in fields(Limits)})
 
+SHRINK = "Check that every loop ends, or use fewer passes or smaller arrays."
+
 _BETWEEN_CLOCK_READINGS = 2_000
+_CELLS_IN_A_STEP = 100
 _MOST_AXES = 16
 _STACK_FRAMES = 12_000
 
@@ -37,31 +40,43 @@ class Budget:
             self.check(span)
 
     def check(self, span: Span) -> None:
-        hint = "Check that every loop ends, or use fewer passes or smaller arrays."
         if self._left < 0:
             message = f"The program takes more than {self.limits.work:,} steps, which is the limit on work."
-            raise ProgramError("limit", message, span, hint)
+            raise ProgramError("limit", message, span, SHRINK)
         if time.monotonic() > self._deadline:
             message = f"The program takes more than {self.limits.seconds:g} seconds, which is the limit."
-            raise ProgramError("limit", message, span, hint)
+            raise ProgramError("limit", message, span, SHRINK)
         self._next_check = max(0, self._left - _BETWEEN_CLOCK_READINGS)
 
     def allow(self, shape: Sequence[int], span: Span) -> None:
-        """Refuse an array, a list or a text that would be too large."""
-        if len(shape) > _MOST_AXES:
-            raise ProgramError("limit", f"This has more than {_MOST_AXES} axes, which is the limit.", span)
-        # An axis of length 0 empties the array, but a sum along it would not be empty.
-        if (size := math.prod(max(1, each) for each in shape)) > self.limits.elements:
-            count = f"{size:,}" if size < 10**18 else "too many"
-            message = f"This would have {count} elements, and the limit is {self.limits.elements:,}."
-            raise ProgramError(
-                "limit", message, span, f"Shrink the sizes {' × '.join(map(str, shape))}."[:200]
-            )
+        """Refuse a list or a text that would be too long."""
+        _refuse_beyond(self.limits.elements, "elements", shape, span)
 
     def allocate(self, shape: Sequence[int], span: Span) -> None:
         """Allow it, and pay a step for each element."""
         self.allow(shape, span)
         self.spend(math.prod(shape), span)
+
+    def allow_array(self, shape: Sequence[int], span: Span) -> None:
+        _refuse_beyond(self.limits.cells, "cells", shape, span)
+
+    def allocate_array(self, shape: Sequence[int], span: Span) -> None:
+        self.allow_array(shape, span)
+        self.spend_on_cells(math.prod(shape), span)
+
+    def spend_on_cells(self, count: int, span: Span) -> None:
+        """NumPy handles many cells in the time of one step."""
+        self.spend(1 + count // _CELLS_IN_A_STEP, span)
+
+
+def _refuse_beyond(most: int, what: str, shape: Sequence[int], span: Span) -> None:
+    if len(shape) > _MOST_AXES:
+        raise ProgramError("limit", f"This has more than {_MOST_AXES} axes, which is the limit.", span)
+    # An axis of length 0 empties the array, but a sum along it would not be empty.
+    if (size := math.prod(max(1, each) for each in shape)) > most:
+        count = f"{size:,}" if size < 10**18 else "too many"
+        hint = f"Shrink the sizes {' × '.join(map(str, shape))}."[:200]
+        raise ProgramError("limit", f"This would have {count} {what}, and the limit is {most:,}.", span, hint)
 
 
 class _Stack:

@@ -168,7 +168,7 @@ class Containers:
             picked = np.broadcast_shapes(*(each.shape for each in pickers))
         except ValueError:
             raise IndexError("these index arrays have shapes that do not match") from None
-        self.budget.allocate([*picked, math.prod(cells[tuple(probe)].shape)], span)
+        self.budget.allocate_array([*picked, math.prod(cells[tuple(probe)].shape)], span)
 
     def _part(self, part: Datum, span: Span) -> Any:
         if part is None or part is ...:

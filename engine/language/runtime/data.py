@@ -1,26 +1,22 @@
 """What a name can hold while a program runs.
 
-A number is a plain `int`, `float` or `bool` until it depends on an input, and then it is a `Value`.
+A number is a plain `int`, `float` or `bool` until it depends on an input, and then it is a `NodeRef`.
 An array is a `Tensor` of such numbers. Lists, tuples, dicts, ranges, texts and `None` are Python's own.
 """
 
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-from ...arrays.shapes import Cells
+from ...arrays.cells import NodeRef
 from ...groups import Span
 from ...problems import ProgramError
-from ...value import Value
 from ..syntax import tree
 from .tensor import Kind, Tensor, bare
 
 Datum = Any
 
 PLAIN = frozenset({int, float, bool})
-SCALARS = PLAIN | {Value}
+SCALARS = PLAIN | {NodeRef}
 LISTS = frozenset({list, tuple, range})
 SEQUENCES = LISTS | {Tensor}
 
@@ -246,7 +242,7 @@ def misuse(value: Datum, wanted: str, span: Span) -> ProgramError:
 
 def is_numeric(value: Datum) -> bool:
     """Whether it looks like a number or an array, going by its first element."""
-    if type(value) is Value:
+    if type(value) is NodeRef:
         return True
     for _ in range(64):  # A list may contain itself.
         if type(value) not in (list, tuple):
@@ -258,11 +254,7 @@ def is_numeric(value: Datum) -> bool:
 
 
 def number_of(scalar: Datum) -> float:
-    return scalar.data if type(scalar) is Value else scalar
-
-
-def numbers_of(cells: Cells) -> NDArray[np.float64]:
-    return np.fromiter(map(number_of, cells.flat), float, cells.size).reshape(cells.shape)
+    return scalar.number if type(scalar) is NodeRef else scalar
 
 
 def outline(part: Datum) -> tuple[int, ...] | None:

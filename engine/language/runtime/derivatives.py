@@ -1,10 +1,9 @@
 """The gradients that a text asks its library for. One that it ends in is left to the sweep."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 from ...groups import Span
-from ...value import Value, topological_order
+from ...runs import Runs
 from .data import Datum
 from .request import Numbers
 
@@ -16,19 +15,17 @@ class Asked:
     span: Span
     is_swept: bool
     """Whether an earlier run has found that the text ends in it."""
-    answer: set[Any] = field(default_factory=lambda: set[Any]())
+    answer: set[int] = field(default_factory=set[int])
     is_detached: bool = False
-    output: list[Any] = field(default_factory=lambda: [])
-    copies: list[Value] = field(default_factory=lambda: [])
+    output: list[int] = field(default_factory=list[int])
+    copies: list[int] = field(default_factory=list[int])
     """What the function was given in place of the point."""
 
-    def fits_a_sweep(self) -> bool:
+    def fits_a_sweep(self, runs: Runs) -> bool:
         """A sweep adds up every use of the point, and `grad(f)` only those through its argument."""
-        copies, point = set(self.copies), {each.operands[0] for each in self.copies}
-        behind = topological_order(each for each in self.output if type(each) is Value)
-        return len(point) == len(copies) and all(
-            point.isdisjoint(each.operands) for each in behind if each not in copies
-        )
+        copies, point = set(self.copies), {runs.recipe(each).operands[0] for each in self.copies}
+        others = runs.behind(runs.flags(self.output)) & ~runs.flags(self.copies)
+        return len(point) == len(copies) and not (others & runs.reading(runs.flags(list(point)))).any()
 
 
 @dataclass

@@ -6,17 +6,17 @@ Each such node becomes a guard, or else the inputs behind it become settings and
 import numpy as np
 from numpy.typing import NDArray
 
+from ...arrays.cells import NodeRef, nodes_in, numbers_of
 from ...arrays.shapes import Cells
-from ...groups import Span
-from ...operations import CONSTANT, OPERATIONS
+from ...groups import Ids, Span
+from ...operations import CONSTANT, INPUT, OPERATIONS
 from ...problems import ProgramError
-from ...value import Value
 from .arithmetic import Arithmetic
 from .assumptions import Assumptions
-from .data import SCALARS, Datum, Opaque, misuse, number_of, numbers_of
-from .inputs import InputRecord, Inputs, are_whole
+from .data import SCALARS, Datum, Opaque, misuse, number_of
+from .inputs import InputRecord, Inputs
 from .kinds import TESTS
-from .tensor import Tensor, bare
+from .tensor import Tensor, are_whole, bare
 
 SIZE, POSITION = 3, 0
 """What a setting without a value is set to."""
@@ -38,39 +38,42 @@ class Guards:
                 hint = "Use where(condition, a, b) to choose cell by cell, or any(…) or all(…)."
                 message = f"An array of shape {value.shape} is neither true nor false."
                 raise ProgramError("shape", message, span, hint)
-            value = self.arithmetic.cells(value, span).item()
-        if type(value) is Value:
-            if value.op.name not in TESTS:
+            value = self.arithmetic.tensor(value, span).item()
+        if type(value) is NodeRef:
+            if self.arithmetic.recorder.runs.op(value.id).name not in TESTS:
                 value = self.arithmetic.apply(OPERATIONS["ne"], (value, 0), span, (span, span))
-            self._nodes[value] = None
+            self._nodes[value.id] = None
         return bool(value)
 
     def integer(self, value: Datum, span: Span, default: int = POSITION) -> int:
         if type(value) is int:
             return value
-        if type(value) is Tensor and value.cells.size == 1:
-            value = self.arithmetic.cells(value, span).item()
-        if type(value) not in SCALARS:
+        if type(value) not in SCALARS and not (type(value) is Tensor and value.cells.size == 1):
             raise misuse(value, "a whole number", span)
-        return int(self.integers(np.array(value, dtype=object), span, default))
+        return self.integers(self.arithmetic.cells(value, span), span, default).item()
 
     def integers(self, cells: Cells, span: Span, default: int = POSITION) -> NDArray[np.intp]:
-        nodes = [each for each in cells.flat if type(each) is Value]
+        nodes = nodes_in(cells)
         behind = self._inputs_behind(nodes, span)
-        if behind and all(entry.is_guess or are_whole(numbers_of(entry.nodes)) for entry in behind):
-            # A name's later value that turns out to be a size was no leaf, and leaves the first as it is.
-            later = {
-                entry.name: 0 for entry in behind if entry.ordinal and entry.name not in self.inputs.chosen
-            }
-            sizes = {entry.name: default for entry in behind if entry.name not in later}
-            Assumptions(sizes, leaves=later).start_again()
+        if behind and all(entry.is_guess or are_whole(self.inputs.numbers(entry)) for entry in behind):
+            self._make_settings(behind, default)
+            nodes = nodes[:0]
         numbers = numbers_of(cells)
         if not are_whole(numbers):
-            odd = next(each for each in cells.flat if not are_whole(np.array(number_of(each), float)))
-            message = f"Expected a whole number of ordinary size, but this is {number_of(odd):g}."
+            odd = next(each for each in numbers.flat if not are_whole(np.array(each)))
+            message = f"Expected a whole number of ordinary size, but this is {odd:g}."
             raise ProgramError("arguments", message, span, "Use round(…), or // to divide.")
-        self._nodes.update(dict.fromkeys(nodes))
+        self._nodes.update(dict.fromkeys(nodes.tolist()))
         return numbers.astype(np.intp)
+
+    def _make_settings(self, entries: list[InputRecord], default: int) -> None:
+        inputs = self.inputs
+        if all(map(inputs.demote, entries)):
+            return
+        # A name's later value that turns out to be a size was no leaf, and leaves the first as it is.
+        later = {entry.name: 0 for entry in entries if entry.ordinal and entry.name not in inputs.chosen}
+        sizes = {entry.name: default for entry in entries if entry.name not in later}
+        Assumptions(dict.fromkeys(inputs.demoted, POSITION) | sizes, leaves=later).start_again()
 
     def mask(self, cells: Cells, span: Span) -> NDArray[np.bool_]:
         return self.integers(cells, span, 1) != 0
@@ -79,25 +82,25 @@ class Guards:
         """An option such as a rate. No gradient reaches it, so the inputs behind it are marked constant."""
         if type(value := bare(value)) not in SCALARS:
             raise misuse(value, "a number", span)
-        if type(value) is Value:
-            for entry in self._inputs_behind([value], span, anyhow=True):
+        if type(value) is NodeRef:
+            for entry in self._inputs_behind(np.array([value.id]), span, anyhow=True):
                 entry.is_constant |= not entry.requires_grad
-            self._nodes[value] = None
+            self._nodes[value.id] = None
         return number_of(value)
 
-    def _inputs_behind(self, nodes: list[Value], span: Span, anyhow: bool = False) -> list[InputRecord]:
+    def _inputs_behind(self, nodes: Ids, span: Span, anyhow: bool = False) -> list[InputRecord]:
         """The inputs that these come from, or none if anything but plain arithmetic lies between."""
-        entries: dict[InputRecord, None] = {}
-        seen = set(nodes)
-        waiting = list(nodes)
+        runs, entries = self.arithmetic.recorder.runs, dict[InputRecord | None, None]()
+        seen = set[int]()
+        waiting = set(nodes.tolist())
         while waiting:
-            each = waiting.pop()
             self.arithmetic.budget.spend(1, span)
-            is_plain = each.op is CONSTANT or each.op.name in _PLAIN_ARITHMETIC
-            if entry := self.inputs.owner(each):
-                entries[entry] = None
-            elif not anyhow and (not is_plain or each in self._nodes):
+            op = runs.op(id_ := waiting.pop())
+            is_plain = op in (INPUT, CONSTANT) or op.name in _PLAIN_ARITHMETIC
+            if op is INPUT:
+                entries[self.inputs.owner(id_)] = None
+            elif not anyhow and (not is_plain or id_ in self._nodes):
                 return []
-            waiting += [operand for operand in each.operands if operand not in seen]
-            seen.update(each.operands)
-        return list(entries)
+            seen.add(id_)
+            waiting |= set(runs.recipe(id_).operands) - seen
+        return [each for each in entries if each]

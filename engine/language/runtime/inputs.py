@@ -1,24 +1,22 @@
 """A program's inputs and settings: from its text, from the request, or by default."""
 
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from itertools import product
 from typing import Any
 
 import numpy as np
 
-from ...arrays.recording import holds_nodes, node_array
-from ...arrays.shapes import Cells
-from ...groups import Span
+from ...arrays.cells import NodeRef, cells_of, holds_nodes, numbers_of
+from ...arrays.shapes import Cells, Shape
+from ...groups import Flags, Ids, Span
 from ...problems import Fix, ProgramError
-from ...value import Value
 from ..syntax.spelling import canonical
-from .arithmetic import LARGEST_WHOLE
-from .data import Datum, numbers_of
+from .data import Datum
 from .recorder import Recorder
 from .request import Numbers
-from .tensor import PYTHON_TYPES, Kind, Library, Tensor
+from .tensor import Kind, Library, Tensor, are_whole
 
 # Positive, so that logarithms and roots work, and never 1, which would hide a factor.
 _DEFAULTS = (0.5, 1.5, 2.0, 0.8, 1.2, 3.0, 0.3, 2.5, 0.6, 1.8)
@@ -31,7 +29,9 @@ class InputRecord:
     """One input."""
 
     name: str
-    nodes: Cells
+    nodes: range
+    """On the tape."""
+    shape: Shape
     span: Span
     written: Span | None
     ordinal: int = 0
@@ -43,11 +43,10 @@ class InputRecord:
     changed_at: Span | None = None
     """Where its numbers were overwritten, before any `backward`."""
 
-
-def are_whole(numbers: Numbers) -> bool:
-    if numbers.size == 1:  # Most are, and NumPy takes ten times as long.
-        return abs(number := float(numbers.item())) <= LARGEST_WHOLE and number.is_integer()
-    return bool(np.all((np.abs(numbers) <= LARGEST_WHOLE) & (numbers == np.floor(numbers))))
+    @property
+    def ids(self) -> Ids:
+        start, stop = self.nodes.start, self.nodes.stop
+        return np.arange(start, stop).reshape(self.shape) if self.shape else np.array(start)
 
 
 @dataclass
@@ -81,19 +80,58 @@ class Inputs:
         self.is_swept = False
         """Whether `backward` has been called."""
         self._leaves: Counter[str] = Counter()
-        self._owners: dict[Value, InputRecord] = {}
+        self._records: list[InputRecord] = []
+        """Every leaf that has nodes, in the order of the tape."""
+        self.demoted: dict[str, range] = {}
+        """The inputs that have turned out to be settings, with the nodes that they had."""
         self._declared: dict[str, tuple[Span | None, Datum]] = {}
 
     def __contains__(self, name: str) -> bool:
         return name in self._leaves
 
     @property
+    def count(self) -> int:
+        """How many names have become inputs so far."""
+        return len(self.entries) + len(self.demoted)
+
+    @property
     def unsettled(self) -> list[str]:
         return [name for name, records in self.candidates.items() if len(records) > 1]
 
-    def owner(self, node: Value) -> InputRecord | None:
+    def owner(self, id_: int) -> InputRecord | None:
         """The input that a node is a cell of."""
-        return self._owners.get(node)
+        at = bisect_right(self._records, id_, key=lambda each: each.nodes.start)
+        return self._records[at - 1] if at and id_ in self._records[at - 1].nodes else None
+
+    def among(self, nodes: Flags) -> list[InputRecord]:
+        """The inputs that have a cell among these nodes."""
+        return [each for each in self._records if nodes[each.nodes.start : each.nodes.stop].any()]
+
+    def behind(self, ids: Ids, *, past_stops: bool = False) -> list[InputRecord]:
+        """The inputs that a gradient would reach from these nodes, or with `past_stops` all that they use."""
+        runs = self.recorder.runs
+        self.recorder.budget.spend(self.recorder.scalars // 10, self.recorder.span or (0, 1))
+        return self.among(runs.behind(runs.flags(ids), past_stops=past_stops)) if ids.size else []
+
+    def numbers(self, entry: InputRecord) -> Numbers:
+        return self.recorder.values[entry.nodes.start : entry.nodes.stop].reshape(entry.shape)
+
+    def demote(self, entry: InputRecord) -> bool:
+        """Make an array of whole numbers a setting where it stands, if that can be done without a new run."""
+        value = self._declared[entry.name][1]
+        if entry.is_guess or self._leaves[entry.name] > 1 or type(value) not in (Tensor, list):
+            return False
+        if not _make_plain(value, entry.nodes):
+            return False
+        self.settings[entry.name], self.demoted[entry.name] = (
+            self.numbers(entry).astype(int).tolist(),
+            entry.nodes,
+        )
+        if entry.written:
+            self.written_settings[entry.name] = entry.written
+        del self.entries[entry.name], self.candidates[entry.name]
+        self._records.remove(entry)
+        return True
 
     def check_all_claimed(self) -> None:
         known = self.entries.keys() | self.settings.keys()
@@ -118,8 +156,9 @@ class Inputs:
             numbers = np.array(float(guess))
         model = Tensor(numbers, library=self._supply.library if numbers.ndim else Library.MATHEMATICS)
         self._leaves[name] += 1
+        self.first_spans.setdefault(name, span)
         if self.chosen.get(name):  # A later leaf of this name is the input, as after x = tensor(x).
-            return _shaped_like(model, numbers.astype(object), Kind.FLOAT)
+            return _shaped_like(model, cells_of(numbers), Kind.FLOAT)
         value = self._make(name, model, Kind.FLOAT, numbers, span, None)
         if entry := self.entries.get(name):
             entry.is_guess = is_guess
@@ -139,7 +178,7 @@ class Inputs:
         self.has_copies |= bool(ordinal) or holds_nodes(whole.cells)
         if self.chosen.get(name, ordinal) != ordinal or name in self.settings:
             # In PyTorch a leaf is cut from what it was made of, whether or not we follow its gradient.
-            return _shaped_like(value, numbers.astype(object), whole.kind) if asks else value
+            return _shaped_like(value, cells_of(numbers), whole.kind) if asks else value
         # Until it is known which leaf counts, the request's value goes to the first, if that has its shape.
         given = self._requested(name, whole.shape) if name in self.chosen or not ordinal else None
         made = self._make(name, value, whole.kind, numbers if given is None else given, span, written)
@@ -170,29 +209,31 @@ class Inputs:
             if written:
                 self.written_settings[name] = written
             kind = kind if type(model) is Tensor and model.library else min(kind, Kind.INT)
-            cells = numbers.astype(PYTHON_TYPES[kind]).astype(object)
+            cells = cells_of(numbers)
         else:
-            cells = self._nodes(name, numbers, span)
-            entry = self.entries[name] = InputRecord(name, cells.copy(), span, written)
+            first, cells = self.recorder.runs.stop, self.recorder.inputs(name, numbers, span)
+            nodes = range(first, self.recorder.runs.stop)
+            entry = self.entries[name] = InputRecord(name, nodes, numbers.shape, span, written)
             self.candidates[name].append(entry)
-            self._owners.update(dict.fromkeys(cells.flat, entry))
+            self._records += [entry] if nodes else []
             if kind is not Kind.FLOAT and type(model) is not Tensor:
-                self.recorder.kinds.update(dict.fromkeys(cells.flat, kind))
+                self.recorder.kinds.update(dict.fromkeys(nodes, kind))
         value = _shaped_like(model, cells, kind)
         self._declared[name] = written, value
         return value
 
-    def _nodes(self, name: str, numbers: Numbers, span: Span) -> Cells:
-        recorder = self.recorder
-        recorder.reserve(numbers.size, 0, span)
-        if not numbers.ndim:
-            recorder.spans[node := Value(numbers.item(), name)] = span
-            return np.array(node, object)
-        places = product(*(map(str, range(size)) for size in numbers.shape))
-        labels = (f"{name}[{', '.join(place)}]" for place in places)
-        nodes = list(map(Value, numbers.ravel().tolist(), labels))
-        recorder.spans.update(dict.fromkeys(nodes, span))
-        return node_array(nodes, numbers.shape)
+
+def _make_plain(value: Datum, nodes: range) -> bool:
+    """Put integers in the place of an array's nodes, unless it has been changed since it got them."""
+    if type(value) is Tensor:
+        if not value.cells.flags.writeable or not np.array_equal(value.cells.imag.ravel(), nodes):
+            return False
+        value.cells.imag, value.kind = 0, value.kind if value.library else min(value.kind, Kind.INT)
+    elif [each.id if type(each) is NodeRef else 0 for each in value] == list(nodes):
+        value[:] = [int(each.number) for each in value]
+    else:
+        return False
+    return True
 
 
 def entry_name(owner: str, key: object) -> str:
@@ -205,12 +246,13 @@ def _shaped_like(model: Datum, cells: Cells, kind: Kind) -> Datum:
         cells.flags.writeable = model.cells.flags.writeable or bool(cells.ndim)
         model.is_permuted, model.cells, model.kind = not model.is_in_order, cells, kind
         return model
+    whole = Tensor(cells, kind)
     if not cells.ndim:
-        return cells.item()
+        return whole.item()
     if type(model) not in (list, tuple):
-        return Tensor(cells, kind)
-    if cells.ndim == 1 and Tensor not in map(type, model):
-        return type(model)(cells.tolist())
+        return whole
+    if whole.ndim == 1 and Tensor not in map(type, model):
+        return tuple(whole.items()) if type(model) is tuple else whole.items()
     # A request may give more rows than the text has, and one array may stand in several rows.
     fits = len(model) == len(cells) == len(set(map(id, model)))
     rows = model if fits else [_blank(model[0] if model else [])] * len(cells)
@@ -219,6 +261,6 @@ def _shaped_like(model: Datum, cells: Cells, kind: Kind) -> Datum:
 
 
 def _blank(row: Datum) -> Datum:
-    if type(row) is Tensor:
+    if isinstance(row, Tensor):
         return Tensor(row.cells, row.kind, row.library, is_leaf=row.is_leaf)
     return row[:0] if type(row) in (list, tuple) else list[Datum]()

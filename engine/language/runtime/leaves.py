@@ -1,16 +1,18 @@
 """Which values become inputs, and which input a name stands for when it was made a leaf more than once."""
 
-from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+
+from ...arrays.cells import NodeRef, holds_nodes, ids_of, nodes_in
+from ...arrays.shapes import Cells
 from ...groups import Span
 from ...problems import ProgramError
-from ...value import Value, topological_order
 from .assumptions import Assumptions
-from .data import HOLDING, Datum, Instance, held_number, is_numeric, numbers_of
+from .data import HOLDING, Datum, Instance, held_number, is_numeric
 from .inputs import InputRecord, Inputs, entry_name
 from .kinds import as_tensor
-from .tensor import Kind, Tensor, holds_nodes
+from .tensor import Kind, Tensor
 
 
 def declare(inputs: Inputs, name: str, value: Datum, span: Span, written: Span, is_data: bool) -> Datum:
@@ -52,7 +54,7 @@ def _first(value: Datum) -> Any:
 def _declare_numbers(
     inputs: Inputs, name: str, value: Datum, span: Span, written: Span, is_data: bool
 ) -> Datum:
-    if type(value) in (range, Value):
+    if type(value) in (range, NodeRef):
         return value
     first, whole = _first(value), _array(inputs, value, written)
     is_list = type(value) in (list, tuple)
@@ -75,9 +77,8 @@ def _declare_numbers(
 
 
 def _array(inputs: Inputs, value: Datum, span: Span) -> Tensor | None:
-    recorder = inputs.recorder
     try:
-        return as_tensor(value, span, recorder.budget, recorder.kinds) if is_numeric(value) else None
+        return as_tensor(value, span, inputs.recorder) if is_numeric(value) else None
     except ProgramError as error:
         if error.code == "limit":
             raise
@@ -86,11 +87,7 @@ def _array(inputs: Inputs, value: Datum, span: Span) -> Tensor | None:
 
 def is_tracked(tensor: Tensor, inputs: Inputs) -> bool:
     """PyTorch's `requires_grad`: whether a gradient would pass from it to a leaf that asked for one."""
-    if tensor.root.is_leaf:
-        return True
-    behind = topological_order((each for each in tensor.cells.flat if type(each) is Value), past_stops=False)
-    inputs.recorder.budget.spend(len(behind), inputs.recorder.span or (0, 1))
-    return any((entry := inputs.owner(each)) and entry.requires_grad for each in behind)
+    return tensor.root.is_leaf or any(entry.requires_grad for entry in inputs.behind(nodes_in(tensor.cells)))
 
 
 def ask_for_gradient(tensor: Tensor, inputs: Inputs, name: str | None, span: Span) -> None:
@@ -99,7 +96,7 @@ def ask_for_gradient(tensor: Tensor, inputs: Inputs, name: str | None, span: Spa
         return
     entry = inputs.entries.get(tensor.name or "")
     tensor.base, tensor.is_leaf = None, True
-    if entry and entry.nodes.shape == tensor.shape and (entry.nodes == tensor.cells).all():
+    if entry and np.array_equal(entry.ids, ids_of(tensor.cells)):
         entry.requires_grad = True
     elif name and tensor.cells.size:
         inputs.declare(name, tensor, tensor, span, span, asks=True)
@@ -112,23 +109,22 @@ def renew(leaf: Tensor, inputs: Inputs, span: Span) -> None:
     for entry in inputs.candidates[leaf.name]:
         entry.changed_at = entry.changed_at or (None if inputs.is_swept else span)
     cells = leaf.cells
-    cells[...] = numbers_of(cells).astype(object)
+    cells.imag = 0
     inputs.declare(leaf.name, leaf, leaf, inputs.first_spans[leaf.name], span, asks=True)
     if leaf.cells.shape == cells.shape:  # Its views must see the new nodes.
         cells[...], leaf.cells = leaf.cells, cells
 
 
-def settle(inputs: Inputs, outputs: Iterable[Datum]) -> None:
+def settle(inputs: Inputs, outputs: Cells) -> None:
     """Where a name has had several leaves, start again with only the one that reaches the output."""
     if not inputs.unsettled:
         return
-    nodes = [each for each in outputs if type(each) is Value]
-    reached = {inputs.owner(each) for each in topological_order(nodes, past_stops=False)}
+    reached = set(inputs.behind(nodes_in(outputs)))
     chosen = {name: _choose(inputs.candidates[name], reached) for name in inputs.unsettled}
     Assumptions(leaves=chosen).start_again()
 
 
-def _choose(candidates: list[InputRecord], reached: set[InputRecord | None]) -> int:
+def _choose(candidates: list[InputRecord], reached: set[InputRecord]) -> int:
     reaching = [each for each in candidates if each in reached]
     for each in reaching:
         if each.changed_at:

@@ -5,10 +5,11 @@ from typing import Protocol
 
 import numpy as np
 
+from ...arrays.cells import CELL, cell_of, numbers_of
 from ...groups import Span
 from ...operations import OPERATIONS
 from .arithmetic import Arithmetic
-from .data import Datum, number_of, numbers_of
+from .data import PLAIN, Datum, number_of
 from .guards import Guards
 from .tensor import Kind, Library, datum_of
 
@@ -25,6 +26,10 @@ def is_square(shape: tuple[int, ...]) -> bool:
     return len(shape) == 2 and shape[0] == shape[1] > 0
 
 
+def rows_of(run: Run, matrix: Datum, span: Span) -> Rows:
+    return [row.items() for row in run.arithmetic.tensor(matrix, span)]
+
+
 def inverse(run: Run, matrix: Datum, span: Span, library: Library = Library.MATHEMATICS) -> Datum:
     cells = run.arithmetic.cells(matrix, span)
     size, mark = len(cells), run.arithmetic.recorder.mark()
@@ -33,17 +38,20 @@ def inverse(run: Run, matrix: Datum, span: Span, library: Library = Library.MATH
     if np.isfinite(numbers).all() and not np.linalg.cond(numbers) < _WORST_CONDITION:
         message = "This matrix is singular, or nearly so, and has no inverse that can be trusted."
         run.arithmetic.recorder.warn("singular", message, span)
-    rows: Rows = [[*row, *(int(at == place) for place in range(size))] for at, row in enumerate(cells)]
+    rows: Rows = [
+        [*row, *(int(at == place) for place in range(size))]
+        for at, row in enumerate(rows_of(run, matrix, span))
+    ]
     for column in range(size):
         _bring_up_pivot(run, rows, column, span)
         _eliminate(run, rows, column, [at for at in range(size) if at != column], span)
-    result = np.array([row[size:] for row in rows], object)
+    result = np.array([list(map(complex, row[size:])) for row in rows], CELL)
     return grouped(run, mark, "inverse", datum_of(result, Kind.FLOAT, library), span)
 
 
 def determinant(run: Run, matrix: Datum, span: Span, library: Library = Library.MATHEMATICS) -> Datum:
     apply, mark = partial(applied, run, span), run.arithmetic.recorder.mark()
-    rows: Rows = run.arithmetic.cells(matrix, span).tolist()
+    rows = rows_of(run, matrix, span)
     size, result = len(rows), 1
     run.arithmetic.budget.spend(size**3, span)
     for column in range(size - 2):
@@ -56,7 +64,7 @@ def determinant(run: Run, matrix: Datum, span: Span, library: Library = Library.
     if size > 1:
         (a, b), (c, d) = (row[-2:] for row in rows[-2:])
         last = apply("sub", apply("mul", a, d), apply("mul", b, c))
-    whole = np.array(apply("mul", result, last), object)
+    whole = cell_of(apply("mul", result, last))
     return grouped(run, mark, "det", datum_of(whole, Kind.FLOAT, library), span)
 
 
@@ -88,7 +96,7 @@ def applied(run: Run, span: Span, name: str, *operands: Datum) -> Datum:
 
 
 def _is_not(cell: Datum, constant: int) -> bool:
-    return type(cell) is not int or cell != constant
+    return type(cell) not in PLAIN or cell != constant
 
 
 def grouped(run: Run, mark: Datum, label: str, result: Datum, span: Span) -> Datum:

@@ -1,44 +1,46 @@
-"""The record of one run: its nodes with their spans, its groups, its guards and its warnings."""
+"""The record of one run: its tape within the limits, its names, its guards and its warnings."""
 
-from array import array
 from collections.abc import Generator, Sequence
 from contextlib import contextmanager
 
-from ...arrays.recording import Draft, Recording, made_of
-from ...arrays.shapes import Shape
-from ...groups import Span
-from ...operations import INPUT
+import numpy as np
+
+from ...arrays.cells import NodeRef, holds_nodes, ids_of
+from ...arrays.shapes import Cells, Shape
+from ...arrays.tape import Tape
+from ...groups import Floats, Group, Ids, Span
+from ...kernels import rounded
+from ...operations import COMPARISONS, CONSTANT, INPUT
 from ...problems import Fix, Notice, ProgramError
 from ...row import Operation
-from ...value import Value, constant
-from .budget import Budget
-from .data import Datum, number_of
-from .tensor import Kind, Tensor, bare
+from .budget import SHRINK, Budget
+from .data import Datum
+from .tensor import PYTHON_TYPES, Kind, Tensor, bare
 
 _NOWHERE = (0, 1)
+_OF_PLAIN = {plain: kind for kind, plain in PYTHON_TYPES.items()}
+_TESTS = frozenset(COMPARISONS)
 
 
-class Recorder(Recording):
-    """`made` has every node but the inputs."""
-
+class Recorder(Tape):
     def __init__(self, budget: Budget, *, single: bool) -> None:
-        super().__init__()
-        self.budget = budget
-        self.single = single
-        self.spans: dict[Value, Span] = {}
-        """Of every node."""
-        self.kinds: dict[Value, Kind] = {}
+        super().__init__(single=single)
+        self.budget, self.span = budget, _NOWHERE
+        self.kinds: dict[int, Kind] = {}
         """The nodes that stand for Python's own integers and truth values."""
-        self.guards: dict[Value, None] = {}
-        self.rebindings: list[tuple[Value, Value]] = []
+        self.guards: dict[int, None] = {}
+        self.rebindings: list[tuple[Ids, Ids]] = []
         self.warnings: dict[tuple[str, Span], Notice] = {}
-        self.edges = 0
-        self._record = self.spans
+        self.scalars = self.stored = self.arithmetic = 0
+        """What the limits on nodes, on cells and on arithmetic count."""
+        self.batches = 0
+        self._hidden: list[range] = []
+        self._hidden_since: int | None = None
         # By the identity of a result, which is kept so that the identity stays its own.
-        self._unnamed: dict[int, tuple[Datum, list[Draft]]] = {}
+        self._unnamed: dict[int, tuple[Datum, list[Group]]] = {}
 
     def rounded(self, number: float) -> float:
-        return array("f", [number])[0] if self.single else number
+        return float(rounded(number)) if self.single else number
 
     def warn(self, code: str, message: str, span: Span, about: str = "", fix: Fix | None = None) -> None:
         """Once for each place and each name that it is about, however often a loop comes by."""
@@ -47,84 +49,106 @@ class Recorder(Recording):
     @contextmanager
     def off_the_record(self) -> Generator[None]:
         """What is made in the block has its numbers, but is no part of the graph."""
-        kept = self.made, self.drafts, self.spans, self.rebindings, self.edges, self._unnamed
-        guards, self.edges = len(self.guards), 0
-        self.made, self.drafts, self.spans, self.rebindings, self._unnamed = [], [], {}, [], {}
+        first, mark, guards = self.runs.stop, self.mark(), len(self.guards)
+        kept = self.rebindings, self._unnamed, self._hidden_since
+        self.rebindings, self._unnamed, self._hidden_since = [], {}, self._hidden_since or first
         try:
             yield
         finally:
-            self._record.update((node, span) for node, span in self.spans.items() if node.op is INPUT)
-            self.made, self.drafts, self.spans, self.rebindings, self.edges, self._unnamed = kept
+            self.set_aside(first, mark)
+            self._hidden.append(range(first, self.runs.stop))
+            self.rebindings, self._unnamed, self._hidden_since = kept
             while len(self.guards) > guards:
                 self.guards.popitem()
 
-    def has(self, cell: Datum) -> bool:
-        """Whether it is a node of the graph."""
-        return type(cell) is Value and cell in self._record
+    def has(self, cells: Cells) -> bool:
+        """Whether there are cells, and all are nodes of the graph."""
+        ids = ids_of(cells).ravel()
+        if not ids.size or not ids.all():
+            return False
+        hidden = [*self._hidden, range(self._hidden_since or self.runs.stop, self.runs.stop)]
+        low, high = ids.min(), ids.max()
+        for each in (each for each in hidden if low < each.stop and each.start <= high):
+            inside = ids[(ids >= each.start) & (ids < each.stop)]
+            if not all(self.runs.op(id_) is INPUT for id_ in inside.tolist()):
+                return False
+        return True
 
     def allow(self, shape: Shape) -> None:
-        self.budget.allocate(shape, self.span or _NOWHERE)
+        self.budget.allocate_array(shape, self.span or _NOWHERE)
 
-    def reserve(self, nodes: int, edges: int, span: Span | None = None) -> None:
-        """Refuse now what would make the graph too large."""
-        limits = self.budget.limits
-        if len(self.spans) + nodes > limits.nodes:
-            size = f"{limits.nodes:,} nodes"
-        elif self.edges + edges > limits.edges:
-            size = f"{limits.edges:,} edges"
+    def reserve(self, cells: int, edges: int = 0) -> None:
+        """Refuse now what would cost too much."""
+        limits, self.batches = self.budget.limits, self.batches + 1
+        self.stored, self.arithmetic = self.stored + cells, self.arithmetic + edges
+        if self.stored > limits.cells:
+            message = f"The graph would store more than {limits.cells:,} cells, which is the limit."
+        elif self.arithmetic > limits.edges:
+            message = (
+                f"The graph would take more than {limits.edges:,} sums and products, which is the limit."
+            )
         else:
             return
-        hint = "Check that every loop ends, or use fewer passes or smaller arrays."
-        message = f"The graph would have more than {size}, which is the limit."
-        raise ProgramError("limit", message, span or self.span, hint)
+        raise ProgramError("limit", message, self.span, SHRINK)
 
-    def keep(self, nodes: Sequence[Value], span: Span | None = None) -> None:
-        for each in nodes if self.single else ():
-            operands = [operand.data for operand in each.operands]
-            each.data = self.rounded(each.op.evaluate(*operands) if operands else each.data)
-        self.edges += sum([len(each.operands) for each in nodes])
-        self.made += nodes
-        self.spans.update(dict.fromkeys(nodes, span or self.span or _NOWHERE))
+    def scalar(self, op: Operation, operands: tuple[int, ...], value: float, span: Span | None) -> NodeRef:
+        self.scalars += 1
+        if self.scalars > (most := self.budget.limits.nodes):
+            message = f"The program makes more than {most:,} nodes one at a time, which is the limit."
+            raise ProgramError("limit", message, span or self.span, SHRINK)
+        return super().scalar(op, operands, value, span)
 
-    def constant(self, number: float, span: Span) -> Value:
-        return self._keep_one(constant(number), span)
+    def constant(self, number: float, span: Span) -> NodeRef:
+        return self.scalar(CONSTANT, (), float(number), span)
 
-    def node(self, op: Operation, operands: Sequence[Value], span: Span) -> Value:
-        return self._keep_one(made_of(op, tuple(operands), map(number_of, operands)), span)
+    def node(self, op: Operation, operands: Sequence[NodeRef], span: Span) -> NodeRef:
+        value = op.evaluate(*[each.number for each in operands])
+        return self.scalar(op, tuple([each.id for each in operands]), value, span)
 
-    def _keep_one(self, made: Value, span: Span) -> Value:
-        self.reserve(1, len(made.operands), span)
-        if self.single:
-            made.data = self.rounded(made.data)
-        self.edges += len(made.operands)
-        self.made.append(made)
-        self.spans[made] = span
-        return made
+    def inputs(self, name: str, numbers: Floats, span: Span) -> Cells:
+        first, mark = self.runs.stop, self.mark()
+        cells = self.leaves(INPUT, numbers, span, name)
+        self.set_aside(first, mark)
+        if not numbers.ndim:
+            self.names[first] = name
+        return cells
 
-    def awaits_name(self, draft: Draft | None, result: Datum) -> None:
-        if draft and isinstance(result, (Value, Tensor, list)):
-            self._unnamed.setdefault(id(result), (result, []))[1].append(draft)
+    def kind_of(self, number: Datum) -> Kind:
+        if type(number) is not NodeRef:
+            return _OF_PLAIN[type(number)]
+        return Kind.BOOL if self.runs.op(number.id) in _TESTS else self.kinds.get(number.id, Kind.FLOAT)
+
+    def awaits_name(self, group: Group | None, result: Datum) -> None:
+        if group and isinstance(result, (NodeRef, Tensor, list)):
+            self._unnamed.setdefault(_identity(result), (result, []))[1].append(group)
 
     def passes_name(self, result: Datum, rearranged: Datum) -> None:
         """The name that the rearranged result gets is its group's too."""
-        for draft in self._unnamed.pop(id(result), (None, ()))[1]:
-            self.awaits_name(draft, rearranged)
+        for group in self._unnamed.pop(_identity(result), (None, ()))[1]:
+            self.awaits_name(group, rearranged)
 
     def name(self, value: Datum, name: str) -> None:
         """A node, and the groups that made a result, take the first name that it is given."""
-        if type(node := bare(value)) is Value and not node.label and node in self.spans:
-            node.label = name
-        if found := self._unnamed.pop(id(value), None):
-            for draft in found[1]:
-                draft.name = name
+        node = bare(value)
+        if (
+            type(node) is NodeRef
+            and node.id >= (self._hidden_since or 0)
+            and self.runs.op(node.id) is not INPUT
+        ):
+            self.names.setdefault(node.id, name)
+        if found := self._unnamed.pop(_identity(value), None):
+            for group in found[1]:
+                group.name = name
 
-    def rebind(self, old: Datum, new: Datum, span: Span) -> None:
+    def rebind(self, old: Datum, new: Datum) -> None:
         old, new = bare(old), bare(new)
-        if old is new:
-            return
-        if type(old) is Value and type(new) is Value:
-            self.rebindings.append((old, new))
-        elif type(old) is Tensor and type(new) is Tensor and old.shape == new.shape:
-            self.budget.spend(old.cells.size, span)
-            for pair in zip(old.cells.flat, new.cells.flat, strict=True):
-                self.rebind(*pair, span)
+        if type(old) is type(new) is NodeRef and old.id != new.id:
+            self.rebindings.append((np.array([old.id]), np.array([new.id])))
+        elif type(old) is type(new) is Tensor and old.shape == new.shape and holds_nodes(old.cells):
+            before, after = ids_of(old.cells), ids_of(new.cells)
+            if (changed := (before != after) & (before > 0) & (after > 0)).any():
+                self.rebindings.append((before[changed], after[changed]))
+
+
+def _identity(value: Datum) -> int:
+    return -value.id if type(value) is NodeRef else id(value)

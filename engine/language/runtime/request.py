@@ -1,6 +1,7 @@
 """The values that a request gives to inputs, checked."""
 
 from collections.abc import Mapping
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -35,16 +36,18 @@ def requested(inputs: Mapping[str, Any], budget: Budget) -> dict[str, Numbers]:
 def _numbers(value: Any, budget: Budget) -> Numbers:
     """Lists go the careful way, level by level, since they may be ragged, endless or full of repeats."""
     if isinstance(value, np.ndarray):
-        budget.allocate(value.shape, (0, 0))
+        budget.allocate_array(value.shape, (0, 0))
         return value.astype(float, casting="same_kind")
     level: list[Any] = [value]
     shape: list[int] = []
     while level and _is_row(level[0]):
         shape.append(len(level[0]))
-        budget.allocate(shape, (0, 0))
+        budget.allocate_array(shape, (0, 0))
         if not all(_is_row(row) and len(row) == shape[-1] for row in level):
             raise ProgramError("request", "Its rows are not all of one length.")
-        level = [cell for row in level for cell in row]
+        level = list(chain.from_iterable(level))
+    if set(map(type, level)) <= {float, int}:
+        return np.array(level, float).reshape(shape)
     if any(map(_is_row, level)):
         raise ProgramError("request", "It mixes numbers and rows.")
     if any(isinstance(cell, (str, bytes)) for cell in level):

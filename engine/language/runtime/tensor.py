@@ -7,8 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from ...arrays.cells import CELL, scalar_of
 from ...arrays.shapes import Cells, Shape
-from ...value import Value
+from ...groups import Floats
+
+LARGEST_WHOLE = 2**53
 
 
 class Kind(IntEnum):
@@ -32,7 +35,7 @@ PYTHON_TYPES = {Kind.BOOL: bool, Kind.INT: int, Kind.FLOAT: float}
 
 @dataclass(eq=False, slots=True)
 class Tensor:
-    """`cells` is a NumPy array of objects, nodes or plain numbers, so views behave as NumPy's do."""
+    """`cells` is a NumPy array, of nodes and plain numbers alike, so views behave as NumPy's do."""
 
     cells: Cells
     kind: Kind = Kind.FLOAT
@@ -69,10 +72,19 @@ class Tensor:
         """Whether it surely lies row by row in its library's memory."""
         return self.cells.flags.c_contiguous and not self.root.is_permuted
 
+    def item(self) -> Any:
+        """Its one cell, as a `NodeRef` or a number of Python's own."""
+        return scalar_of(self.cells.item(), PYTHON_TYPES[self.kind])
+
+    def items(self) -> list[Any]:
+        """The same for every cell, row by row."""
+        plain = PYTHON_TYPES[self.kind]
+        return [scalar_of(each, plain) for each in self.cells.ravel().tolist()]
+
     def rearranged(self, cells: Any) -> Any:
         """Some of its cells, in any arrangement: a view if NumPy gave one."""
         if not isinstance(cells, np.ndarray):
-            return datum_of(np.array(cells, object), self.kind, self.library)
+            return datum_of(np.array(cells, CELL), self.kind, self.library)
         if not np.may_share_memory(cells, self.cells):
             is_permuted = not (self.is_in_order and cells.flags.c_contiguous)
             return datum_of(cells, self.kind, self.library, is_permuted)
@@ -101,15 +113,13 @@ class Tensor:
 
 def datum_of(cells: Cells, kind: Kind, library: Library, is_permuted: bool = False) -> Any:
     """A new array. In mathematics, one with no axes is just its number."""
-    if cells.dtype != object:
-        exact = kind is Kind.FLOAT or bool(
-            np.all(np.abs(cells) <= 2**53) and np.all(cells == np.trunc(cells))
-        )
-        kind = kind if exact else Kind.FLOAT
-        cells = cells.astype(PYTHON_TYPES[kind]).astype(object)
+    if cells.dtype != CELL:
+        is_exact = kind is Kind.FLOAT or are_whole(cells.astype(float))
+        kind = kind if is_exact else Kind.FLOAT
+        cells = cells.astype(PYTHON_TYPES[kind], copy=False).astype(CELL)
     if not cells.ndim:
         if not library:
-            return cells.item()
+            return scalar_of(cells.item(), PYTHON_TYPES[kind])
         cells.flags.writeable = library is Library.TORCH  # NumPy's scalars never change.
     return Tensor(cells, kind, library, is_permuted=is_permuted and cells.ndim > 1)
 
@@ -117,9 +127,14 @@ def datum_of(cells: Cells, kind: Kind, library: Library, is_permuted: bool = Fal
 def bare(value: Any) -> Any:
     """A tensor with no axes as its number, and anything else as it is."""
     if type(value) is Tensor and not value.cells.ndim and not value.root.unknown:
-        return value.cells.item()
+        return value.item()
     return value
 
 
-def holds_nodes(cells: Cells) -> bool:
-    return Value in map(type, cells.flat)
+def are_whole(numbers: Floats) -> bool:
+    """Most arrays are single numbers or have a fraction in their first, which spares NumPy the work."""
+    if numbers.size and not (abs(first := float(numbers.item(0))) <= LARGEST_WHOLE and first.is_integer()):
+        return False
+    return numbers.size == 1 or bool(
+        np.all((np.abs(numbers) <= LARGEST_WHOLE) & (numbers == np.floor(numbers)))
+    )

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from ...arrays.cells import holds_nodes, numbers_of
 from ...groups import Span
 from ...problems import ProgramError
 from .arithmetic import Located
 from .containers import Containers, is_one_cell, not_indexable
-from .data import SEQUENCES, Datum, Opaque, Unknowable, describe, is_number, numbers_of
-from .inputs import are_whole
+from .data import SEQUENCES, Datum, Opaque, Unknowable, describe, is_number
 from .leaves import is_tracked, renew
-from .tensor import Kind, Library, Tensor, holds_nodes
+from .tensor import Kind, Library, Tensor, are_whole
 
 
 def put(
@@ -22,12 +22,12 @@ def put(
     recorder, budget = containers.arithmetic.recorder, containers.budget
     if isinstance(owner, dict):
         key = containers.key(index, span)
-        recorder.rebind(owner.get(key), value, span)
+        recorder.rebind(owner.get(key), value)
         budget.allow([len(owner) + (key not in owner)], span)
         owner[key] = value
     elif type(owner) is list and is_number(index):
         position = containers.position(index, len(owner), span)
-        recorder.rebind(owner[position], value, span)
+        recorder.rebind(owner[position], value)
         owner[position] = value
     elif type(owner) is list and type(index) is slice:
         with Located(span):
@@ -81,7 +81,7 @@ def _put_cells(
     with Located(span):
         cells, where = containers.place(owner, index, span)
         old = cells[where].copy()
-    arithmetic.budget.spend(old.size, span)
+    arithmetic.budget.spend_on_cells(old.size, span)
     new = _fitted(containers, owner, value, span)
     if quietly and not root.is_leaf:
         # PyTorch does not notice a write through .data, and would go back through the changed numbers.
@@ -106,7 +106,7 @@ def _put_cells(
         arithmetic.early_uses.pop(root, None)  # It was only read to give it its starting numbers.
         renew(root, inputs, span)
     else:
-        arithmetic.recorder.rebind(Tensor(old), Tensor(spread), span)
+        arithmetic.recorder.rebind(Tensor(old), Tensor(spread))
     message = "This array shares its memory with one that was changed here, which cannot be followed."
     for twin in _twins(root):
         twin.unknown = Opaque(message, "Make one of them a copy, with .clone() or .copy().", span)

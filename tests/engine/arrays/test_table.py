@@ -12,9 +12,9 @@ from backsweep.engine.arrays import cells
 from backsweep.engine.arrays.array import apply
 from backsweep.engine.arrays.building import plain
 from backsweep.engine.arrays.functions import graph_of
-from backsweep.engine.arrays.recording import ids_of
 from backsweep.engine.arrays.table import ARRAY_OPERATIONS, cellwise, row_of
 from backsweep.engine.arrays.terms import Term, applied, pulled, pushed
+from backsweep.engine.arrays.values import ids_in
 from backsweep.engine.notation import Tex
 from backsweep.engine.symbols import Symbol
 
@@ -31,8 +31,8 @@ class Call:
         inputs = [None if each is None else array(each) for each in operands]
         result = cells(apply(row, inputs, options))
         self.graph, ids = graph_of(result, *(cells(each) for each in inputs if each is not None))
-        self.inputs = {at: ids_of(cells(each), ids) for at, each in enumerate(inputs) if each is not None}
-        self.result = ids_of(result, ids)
+        self.inputs = {at: ids_in(cells(each), ids) for at, each in enumerate(inputs) if each is not None}
+        self.result = ids_in(result, ids)
         self.value = self.read(dict(enumerate(node.value for node in self.graph.nodes)), self.result)
         self.terms = [None if each is None else term(NAMES[at], each) for at, each in enumerate(operands)]
 

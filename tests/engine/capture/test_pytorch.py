@@ -207,7 +207,7 @@ def test_a_number_that_leaves_pytorch_is_warned_of():
         (lambda: capture(randn(2)), "does not keep its forward pass"),
         (lambda: capture(nn.Linear(2, 2)), "arguments after it"),
         (lambda: capture(lambda x: x.argmax(), randn(2)), "tensor of floats"),
-        (lambda: capture(nn.Linear(600, 600), randn(600)), "narrower model"),
+        (lambda: capture(nn.Linear(60, 60), randn(50_000, 60)), "narrower model"),
     ],
 )
 def test_what_cannot_be_captured_says_why(call, words):

@@ -140,7 +140,7 @@ def test_a_flat_chain_of_any_length_is_not_nesting(sign, solve):
     [
         "x" + " " * 100_000,
         "x" * 101,
-        "zeros(250_001)",
+        "zeros(6_000_001)",
         "zeros((0, 10^9))",
         "eye(10^6)",
         "np.random.randn(10^5, 10^5)",
@@ -148,11 +148,11 @@ def test_a_flat_chain_of_any_length_is_not_nesting(sign, solve):
         "linspace(0, 1, 10^12)",
         "list(range(10^12))",
         "sum(range(10^12))",
-        "sum(ones((1000, 1)) * ones(1000))",
-        "A = ones((200, 200))\nA @ A",
-        "sum(ones((1000, 1)) @ ones((1, 1000)))",
-        "sum(ones((1, 1000))[zeros(1000)])",
-        "sum(stack([ones(1000) for i in range(1000)]))",
+        "sum(ones((3000, 1)) * ones(3000))",
+        "A = ones((2000, 2000))\nA @ A",
+        "sum(ones((3000, 1)) @ ones((1, 3000)))",
+        "sum(ones((1, 3000))[zeros(3000)])",
+        "sum(stack([ones(30000) for i in range(300)]))",
         "a = [x, x]\nfor i in range(60):\n    a = [a, a]\nsum(a)",
         "a = [x, x]\na.append(a)\na[0] = a\na[1] = a\nsum(a)",
         "a = [x, x]\nwhile True:\n    a.extend(a)",
@@ -173,7 +173,6 @@ def test_too_much_is_refused_before_it_is_made(source, refusal):
         (Limits(work=5_000), "5,000 steps"),
         (Limits(seconds=0.01), "0.01 seconds"),
         (Limits(nodes=100), "100 nodes"),
-        (Limits(edges=100), "100 edges"),
     ],
 )
 def test_a_limit_is_a_setting_and_its_error_names_it(limits, words, refusal):
@@ -181,7 +180,7 @@ def test_a_limit_is_a_setting_and_its_error_names_it(limits, words, refusal):
 
 
 def test_an_oversized_input_is_refused(refusal):
-    assert refusal("sum(x)", {"x": np.zeros(11)}, limits=Limits(elements=10)).code == "limit"
+    assert refusal("sum(x)", {"x": np.zeros(11)}, limits=Limits(cells=10)).code == "limit"
 
 
 def test_without_limits_nothing_is_refused(solve):

@@ -205,6 +205,6 @@ def test_what_training_cannot_carry_over_is_named(parts, words, solve):
 
 
 def test_a_model_that_is_too_large_is_told_which_sizes_to_shrink(refusal):
-    assert "512 × 784" in refusal(TORCH + "layer = nn.Linear(784, 512)").hint
-    hint = refusal(TORCH + "batch = 64\nX = torch.ones(batch, 300)\nnet = nn.Linear(300, 200)\nnet(X)").hint
-    assert all(words in hint for words in ("net.weight (200, 300)", "X (64, 300)", "batch = 64"))
+    assert "5120 × 7840" in refusal(TORCH + "layer = nn.Linear(7840, 5120)").hint
+    hint = refusal(TORCH + "batch = 9000\nX = torch.ones(batch, 300)\nnet = nn.Linear(300, 200)\nnet(X)").hint
+    assert all(words in hint for words in ("net.weight (200, 300)", "X (9000, 300)", "batch = 9000"))

@@ -1,19 +1,19 @@
 """Each way to save work gives what the plain way gives."""
 
-import gc
 import runpy
+import weakref
 from pathlib import Path
 
 import numpy as np
 import pytest
 from backsweep.engine.analysis import tracing
-from backsweep.engine.analysis.bulk import BulkTrace
+from backsweep.engine.analysis.bulk_trace import BulkTrace
 from backsweep.engine.analysis.revaluing import revalued
 from backsweep.engine.language import collector_paused, run
 from backsweep.engine.limits import Limits
 from backsweep.engine.problems import ProgramError
 from backsweep.server.answers.table import QUESTIONS
-from backsweep.server.drawing import kept
+from backsweep.server.drawing import wiring
 from backsweep.server.sweeping import recent
 from backsweep.server.sweeping.requests import SweepRequest
 from backsweep.server.sweeping.swept import Swept
@@ -35,7 +35,7 @@ def programs(cases):
     found = []
     for source, inputs in asked:
         try:
-            found.append((source, inputs, run(source, inputs, limits=Limits(nodes=3000))))
+            found.append((source, inputs, run(source, inputs, limits=Limits(nodes=3000, cells=6000))))
         except ProgramError:
             continue
     assert len(found) > 300
@@ -44,6 +44,17 @@ def programs(cases):
 
 def same(a, b):
     return np.allclose(np.array(a, float), np.array(b, float), 1e-9, 1e-12, equal_nan=True)
+
+
+def assert_same_steps(steps, wanted_steps, source):
+    for ours, theirs in zip(steps, wanted_steps, strict=True):
+        assert ours.keys() == theirs.keys(), source
+        order, wanted = (np.argsort(each.get("cells", [])) for each in (ours, theirs))
+        for key, value in theirs.items():
+            if isinstance(value, list):
+                assert same(np.array(ours[key], float)[order], np.array(value, float)[wanted]), source
+            else:
+                assert ours[key] == value or same(ours[key], value), source
 
 
 def test_the_sweep_in_bulk_leaves_the_same_adjoints(programs):
@@ -62,14 +73,22 @@ def test_the_sweep_in_bulk_is_told_in_the_same_steps(programs, fields):
         swept = Swept(SweepRequest(source="", seed=1.0, **fields), Limits(), program)
         plain = swept.view()["steps"]
         swept.trace = BulkTrace(program.graph, [(id_, 1.0) for id_ in program.graph.outputs])
-        for ours, theirs in zip(swept.view()["steps"], plain, strict=True):
-            assert ours.keys() == theirs.keys(), source
-            order, wanted = (np.argsort(each.get("cells", [])) for each in (ours, theirs))
-            for key, value in theirs.items():
-                if isinstance(value, list):
-                    assert same(np.array(ours[key], float)[order], np.array(value, float)[wanted]), source
-                else:
-                    assert ours[key] == value or same(ours[key], value), source
+        assert_same_steps(swept.view()["steps"], plain, source)
+
+
+@pytest.mark.parametrize("fields", [{}, {"open": ["*"]}, {"drawing": "names", "follow": [20]}], ids=str)
+def test_whole_arrays_are_wired_and_told_as_their_nodes_are_one_by_one(programs, fields, monkeypatch):
+    def view(program, few_nodes, few_edges):
+        monkeypatch.setattr(wiring, "_FEW_NODES", few_nodes)
+        monkeypatch.setattr(wiring, "_FEW_EDGES", few_edges)
+        swept = Swept(SweepRequest(source="", seed=1.0, **fields), Limits(boxes=40), program)
+        swept.trace = BulkTrace(program.graph, [(id_, 1.0) for id_ in program.graph.outputs])
+        return swept.view()
+
+    for source, _, program in [each for each in programs if each[2].graph.groups][::11]:
+        whole, single = view(program, 0, 0), view(program, 10**9, 0)
+        assert (whole["boxes"], whole["edges"]) == (single["boxes"], single["edges"]), source
+        assert_same_steps(whole["steps"], single["steps"], source)
 
 
 def test_a_program_at_other_inputs_has_the_very_nodes_that_a_new_run_makes(programs):
@@ -82,7 +101,7 @@ def test_a_program_at_other_inputs_has_the_very_nodes_that_a_new_run_makes(progr
         }
         if program.follows_inputs and fractional and (moved := revalued(program, fractional)):
             fresh = run(source, inputs, spare=fractional) if not inputs else run(source, inputs | fractional)
-            assert repr(moved.graph.nodes) == repr(fresh.graph.nodes), source
+            assert repr(list(moved.graph.nodes)) == repr(list(fresh.graph.nodes)), source
             tried += 1
     assert tried > 100
 
@@ -132,15 +151,12 @@ def test_a_drawing_that_is_kept_while_sliders_move_is_the_one_that_a_new_run_get
 
 def test_what_is_kept_of_a_drawing_goes_with_its_program():
     recent._runs.clear()
-    gc.collect()
-    before = len(kept._kept)
     with collector_paused():
         for x in (0.5, 0.6):
             request = {"source": "tanh(x*x)", "spare_inputs": {"x": x}, "include": ["view"]}
             QUESTIONS["graph"].ask(request, Limits())
-        assert len(kept._kept) == before + 1
-        recent._runs.clear()
-        assert len(kept._kept) == before
+        wiring = weakref.ref(recent._runs.popitem()[1].program.graph.cache["wiring"][1][1])
+        assert wiring() is None
 
 
 def test_a_course_size_network_has_numpys_gradient_and_a_brief_answer(post):

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ....arrays.cells import cells_of
 from ....arrays.table.windows import each_axis
 from ...runtime.data import ClassObject, Datum, Instance, Native, Opaque
 from ...runtime.tensor import Library, Tensor
@@ -46,7 +47,7 @@ def _lazy_linear(site: Site, layer: Instance, out_features: Datum, bias: Datum =
     """Its parameters exist already, so that an optimizer can be given them."""
     why = Opaque("A lazy layer has no weights before its first call.", "Call the network first.", site.span)
     for name, is_wanted in {"weight": True, "bias": site.truth(bias)}.items():
-        waiting = Tensor(np.empty(0, object), library=Library.TORCH, is_parameter=True, unknown=why)
+        waiting = Tensor(cells_of([]), library=Library.TORCH, is_parameter=True, unknown=why)
         layer.attributes[name] = waiting if is_wanted else None
     layer.attributes["out_features"] = site.shape([out_features])[0]
 

@@ -47,7 +47,7 @@ def _batches(site: Site, loader: Instance) -> list[Datum]:
     """PyTorch draws a seed for its workers, and then one for the order if it shuffles."""
     dataset, shuffles = loader.values("dataset", "shuffle")
     count, starts = length(site, dataset), _starts(site, loader)
-    site.allocate([count])
+    site.allocate_list(count)
     seeds = source_of(site).state.integers(2 if shuffles else 1, 0, 2**32)
     order = TorchGenerator(int(seeds[1])).permutation(count) if shuffles else range(count)
     get = site.machine.containers.get
@@ -59,7 +59,7 @@ def _batches(site: Site, loader: Instance) -> list[Datum]:
 
 def _collated(site: Site, examples: list[Datum]) -> Datum:
     first, get = examples[0], site.machine.containers.get
-    site.allocate([len(examples)])
+    site.allocate_list(len(examples))
     if type(first) in (list, tuple):
         return [_collated(site, [get(each, at, site.span) for each in examples]) for at in range(len(first))]
     if type(first) is dict:

@@ -3,8 +3,7 @@
 from dataclasses import replace
 from itertools import pairwise
 
-import numpy as np
-
+from ....arrays.cells import cells_of
 from ...runtime.data import ClassObject, Datum, Instance, is_number
 from ...runtime.tensor import Library, Tensor
 from ..definition import Action, methods
@@ -21,7 +20,7 @@ def _class(name: str, start: Action, call: Action, parameters: Action) -> ClassO
 def _neuron(site: Site, neuron: Instance, nin: Datum, nonlin: Datum = True) -> None:
     pythons = replace(site, module="random", library=Library.MATHEMATICS)
     weights = [uniform(pythons, -1.0, 1.0) for _ in range(site.shape([nin])[0])]
-    leaves = (Tensor(np.array(each, object), is_leaf=True) for each in (weights, 0.0))
+    leaves = (Tensor(cells_of(each), is_leaf=True) for each in (weights, 0.0))
     neuron.attributes |= dict(zip("wb", leaves, strict=True)) | {"nonlin": site.truth(nonlin)}
 
 

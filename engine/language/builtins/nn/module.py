@@ -26,7 +26,7 @@ def _named_modules(module: Instance, prefix: str = "", depth: int = 0) -> Iterat
 def all_modules(site: Site, module: Instance) -> list[tuple[str, Instance]]:
     found: dict[Instance, str] = {}
     for prefix, each in _named_modules(module):
-        site.allocate([1])
+        site.allocate_list(1)
         found.setdefault(each, prefix)
     return [(prefix, each) for each, prefix in found.items()]
 
@@ -137,7 +137,7 @@ def _extend(site: Site, module: Instance, items: Datum = ()) -> Instance:
     module.attributes |= items
     for name in items:
         declare_late(site, module, name)
-    site.allocate([len(module.attributes)])
+    site.allocate_list(len(module.attributes))
     return module
 
 
