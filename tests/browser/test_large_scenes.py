@@ -2,6 +2,7 @@
 
 import json
 import re
+from urllib.parse import urlencode
 
 import numpy as np
 import pytest
@@ -64,6 +65,7 @@ def test_a_captured_layer_opens_and_keeps_its_weights_through_reload_back_and_a_
     expect(screen.editor).to_contain_text("weight")
     shows_the_model(screen)
     screen.page.go_back()
+    expect(screen.page.locator(".lesson")).to_be_visible()
     screen.page.reload()
     screen.page.go_back()
     expect(screen.editor).to_contain_text("weight")
@@ -76,6 +78,28 @@ def test_a_captured_layer_opens_and_keeps_its_weights_through_reload_back_and_a_
     chooser.value.set_files(file)
     shows_the_model(other)
     assert json.loads(shared_file(other).read_text()) == json.loads(file.read_text())
+
+
+def test_a_homeworks_network_fits_the_default_limits_through_two_steps_of_adam(new_screen):
+    torch.manual_seed(0)
+    model = torch.nn.Sequential(torch.nn.Linear(784, 512), torch.nn.ReLU(), torch.nn.Linear(512, 10)).double()
+    x, y = torch.rand(64, 784).double(), torch.randint(10, (64,))
+
+    def loss(x):
+        return torch.nn.functional.cross_entropy(model(x), y)
+
+    url = show(loss, x).open(browser=False).url
+    screen = new_screen(url.partition("#")[0])
+    options = json.dumps({"optimizer": "adam", "learning_rate": 0.001})
+    screen.page.goto(f"{url}&{urlencode({'panel': 'train', 'options': options})}")
+    optimizer = torch.optim.Adam(model.parameters(), 0.001)
+    for _ in range(2):
+        expect(result(screen)).to_have_text(f"{loss(x).item():.6f}")
+        screen.button("One step").click()
+        optimizer.zero_grad()
+        loss(x).backward()
+        optimizer.step()
+    expect(result(screen)).to_have_text(f"{loss(x).item():.6f}")
 
 
 def test_an_address_without_its_numbers_runs_nothing_until_it_is_told_to(screen, new_screen):
