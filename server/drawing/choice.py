@@ -1,93 +1,75 @@
-"""Which drawing a graph gets: the most detailed that fits the room whole.
+"""Which drawing a graph gets: the first of a short list that fits the room whole.
 
 Only the graph's shape decides. So neither a change of numbers nor opening a box changes the drawing.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
 from ...engine.groups import Group
 from ...engine.operations import CONSTANT, INPUT
-from .lines import Depth
-from .schema import Form
 from .sheet import Manner, Sheet, Subject, ViewOptions
 
-
-class _Option(NamedTuple):
-    manners: tuple[Manner, ...]
-    """They show the same boxes, each tighter than the last."""
-    worth: float = 1
-    """Of each operation that it shows. A drawing broken into rows is harder to follow."""
-
-
-def _by_name(depth: Depth, *, wraps: bool = False) -> _Option:
-    roomy = Manner("names", depth, spacing=16, wraps=wraps)
-    tight = roomy._replace(spacing=5)
-    manners = roomy, tight, tight._replace(small_input="strip")
-    # All the parameters of a folded call or loop meet in one box, and would make a tall column.
-    staggered = [tight._replace(staggered=True)] * (depth != "lines")
-    return _Option((*manners, *staggered), 0.6 if wraps else 1)
-
-
-def _last_resorts() -> tuple[Manner, ...]:
-    """By name, with every way there is to trade length for breadth."""
-    forms: list[tuple[Form, Form]] = [
-        ("card", "card"),
-        ("tag", "card"),
-        ("tag", "tag"),
-        ("strip", "tag"),
-        ("strip", "strip"),
-    ]
-    return tuple(
-        Manner("names", "lines", 4, small, other, has_weights, staggered=staggered, wraps=wraps)
-        for staggered, wraps in ((False, False), (True, False), (False, True))
-        for has_weights in (True, False)
-        for small, other in forms
-    )
-
-
 _BOXES = Manner("boxes")
-_LINES, _LAST_RESORTS = _by_name("lines"), _Option(_last_resorts(), 0.55)
-_OPTIONS = (
-    _Option((_BOXES,)),
-    _Option((Manner("circuit", inputs_first=True), Manner("circuit"), Manner("circuit", spacing=2))),
-    _LINES,
-    _by_name("lines", wraps=True),
-    _Option((Manner("circuit", wraps=True), Manner("circuit", spacing=2, wraps=True)), 0.19),
-    _LAST_RESORTS,
-    _by_name("passes"),
-    _by_name("passes", wraps=True),
-    _by_name("loops"),
-    _Option((Manner("boxes", has_digits=False),), 0.1),
-    _Option((Manner("names", "lines", 4, has_digits=False),), 0.1),
-)
-"""Of two that are worth the same, the earlier wins."""
+_CIRCUIT = Manner("circuit")
+_LINES = Manner("names", spacing=16)
+_TIGHT = Manner("names", spacing=5)
+_CARDS = Manner("names", spacing=4, small_input="card")
+"""Inputs as cards make a drawing shorter, and as tags or strips narrower."""
+_TAGS = Manner("names", spacing=4, other_input="tag")
+# All the parameters of a folded call or loop meet in one box, and would make a tall column.
+_PASSES = Manner("names", "passes", 5, staggered=True)
+_LOOPS = Manner("names", "loops", 5, staggered=True)
 
-_UNMEASURED = {"boxes": _BOXES, "circuit": Manner("circuit"), "names": Manner("names", "loops")}
+_BY_OPERATION = _BOXES, Manner("circuit", inputs_first=True), _CIRCUIT
+_IN_ROWS = (Manner("circuit", wraps=True),)
+_BY_NAME = (
+    _LINES,
+    _TIGHT,
+    _TIGHT._replace(small_input="strip"),
+    _LINES._replace(wraps=True),
+    _CARDS,
+    _CARDS._replace(has_weights=False),
+    _CARDS._replace(staggered=True),
+    _TIGHT._replace(spacing=4, has_weights=False),
+    _TAGS,
+    _TAGS._replace(wraps=True),
+    _TAGS._replace(wraps=True, has_weights=False),
+    _TAGS._replace(wraps=True, small_input="strip", other_input="strip"),
+    _PASSES,
+    _PASSES._replace(wraps=True),
+)
+_LAST_RESORTS = _LOOPS, Manner("boxes", has_digits=False), Manner("names", "lines", 4, has_digits=False)
+
+_UNMEASURED = {"boxes": _BOXES, "circuit": _CIRCUIT, "names": Manner("names", "loops")}
 
 _COMFORTABLE = 1.15
 """A drawing that fits with less to spare than this is tightened, for the sake of larger numbers."""
 _MOST_BOXES = 150
-"""More fit on no screen, so laying them out to see would be wasted."""
+"""More fit on no screen."""
 _MOST_NODES = 10_000
+_LONG_LINE = 5
+"""With more operations than this for each name, a drawing by name hides most of the program."""
 _NETWORK = 4
-"""With this many weights on edges a drawing is a network, and each weight adds to what it shows."""
+"""With this many weights on edges, a drawing is a network."""
 _PREFERENCE_FOR_BOXES = 1.25
-_WORTH_SCROLLING, _HOPELESS = 0.55, 0.3
+_WORTH_SCROLLING, _HOPELESS = 0.55, 0.4
 
 
 def chosen_sheet(subject: Subject, options: ViewOptions) -> Sheet:
-    if options.drawing == "boxes" or len(subject.program.graph.nodes) > _MOST_NODES:
+    graph = subject.program.graph
+    if options.drawing == "boxes" or len(graph.nodes) > _MOST_NODES:
         return Sheet(subject, options, _UNMEASURED[options.drawing or "boxes"])
+    is_touched = options.opened or options.folded or options.followed
     untouched = options._replace(opened=(), folded=(), followed=())
+    trial = _Trial(subject, untouched)
+    # Most formulas end here, and finding that out again is quicker than remembering it.
+    if not (is_touched or graph.groups or options.drawing) and trial.fits(_BOXES):
+        return trial.sheet(_BOXES)
     known = _memo((_shape(subject), untouched))
     if not known:
-        trial = _Trial(subject, untouched)
-        known.append(trial.best())
-        if not (options.opened or options.folded or options.followed):
-            return trial.sheet(known[0])
-    return Sheet(subject, options, known[0])
+        known.append(trial.first_that_fits())
+    return Sheet(subject, options, known[0]) if is_touched else trial.sheet(known[0])
 
 
 @lru_cache(maxsize=64)
@@ -129,84 +111,82 @@ def _shape(subject: Subject) -> Hashable:
 
 
 class _Trial:
-    """Lays drawings out until one fits."""
+    """Tries drawings in order. One that cannot fit is passed over before it is laid out."""
 
     def __init__(self, subject: Subject, options: ViewOptions) -> None:
         self._subject, self._options, self._down = subject, options, options.flow == "down"
         self._sheets: dict[Manner, Sheet] = {}
+        self._measured: dict[Manner, tuple[float, float]] = {}
 
     def sheet(self, manner: Manner) -> Sheet:
         if manner not in self._sheets:
-            self._sheets[manner] = Sheet(self._subject, self._options, manner)
+            alike = (each for each in self._sheets.values() if each.manner.boxing == manner.boxing)
+            self._sheets[manner] = Sheet(self._subject, self._options, manner, next(alike, None))
         return self._sheets[manner]
 
-    def best(self) -> Manner:
-        hides_calls = any(part.fold and part.fold.cells is None for part in self.sheet(_BOXES).wiring.parts)
-        if self._options.drawing is None and not hides_calls and self._scale(_BOXES) >= 1:
-            return _BOXES
-        allowed = [
-            option
-            for option in _OPTIONS
-            if self._options.drawing in (None, option.manners[0].drawing)
-            and not (option.manners[0].wraps and self._down)
-        ]
-        for option in sorted(allowed, key=self._worth, reverse=True):
-            along, across = self._scales(manner := self._tightened(option))
-            if manner.drawing == "circuit" and min(along, across) < _COMFORTABLE and self._is_network():
-                continue
-            # A phone is for scrolling: some of that is better than a poorer drawing.
-            if across >= 1 and along >= (_WORTH_SCROLLING if self._down and option is _LINES else 1):
+    def first_that_fits(self) -> Manner:
+        for manner in filter(self._is_allowed, self._in_order()):
+            if self.fits(manner):
                 return manner
-        return max((self._tightened(option) for option in allowed if option.worth == 1), key=self._nearness)
+        return max(filter(self._is_allowed, (_BOXES, _CIRCUIT, _LINES, _PASSES, _LOOPS)), key=self._nearness)
+
+    def _in_order(self) -> Iterator[Manner]:
+        """What shows more of the program comes first."""
+        boxes = self.sheet(_BOXES)
+        hides_calls = any(part.fold and part.fold.cells is None for part in boxes.wiring.parts)
+        if hides_calls and _operations(self.sheet(_LINES)) > _operations(boxes):
+            yield from _BY_NAME + _BY_OPERATION + _IN_ROWS
+        else:
+            yield from _BY_OPERATION
+            has_long_lines = _operations(boxes) > _LONG_LINE * _operations(self.sheet(_LINES))
+            yield from _IN_ROWS + _BY_NAME if has_long_lines else _BY_NAME + _IN_ROWS
+        yield from _LAST_RESORTS
+
+    def _is_allowed(self, manner: Manner) -> bool:
+        return self._options.drawing in (None, manner.drawing) and not (manner.wraps and self._down)
+
+    def fits(self, manner: Manner) -> bool:
+        # A phone is for scrolling: some of that is better than a poorer drawing.
+        least = _WORTH_SCROLLING if self._down and manner in (_LINES, _TIGHT) else 1
+        if not self._may_fit(manner, least):
+            return False
+        along, across = self._scales(manner)
+        # A network's circuit is a thicket unless it has room to spare, so it is better drawn by name.
+        if manner.drawing == "circuit" and min(along, across) < _COMFORTABLE and self._is_network():
+            return False
+        has_tighter = manner is _LINES or manner.inputs_first
+        return along >= least and across >= max(1, has_tighter * min(along, _COMFORTABLE))
+
+    def _may_fit(self, manner: Manner, least: float) -> bool:
+        sheet = self.sheet(manner)
+        # With all inputs at the start, the passes of a loop would climb like a staircase.
+        if len(sheet.wiring.parts) > _MOST_BOXES or (manner.inputs_first and sheet.folding.frames):
+            return False
+        for tried, (along, across) in self._measured.items():
+            if tried[:2] == manner[:2] and not tried.inputs_first and along * across < _HOPELESS**2:
+                return False
+        return manner.wraps or self._most_along(manner) >= least
+
+    def _most_along(self, manner: Manner) -> float:
+        return self._options.room[self._down] / self.sheet(manner).least_length
 
     def _is_network(self) -> bool:
-        """A network's circuit is a thicket unless it has room to spare, so it is better drawn by name."""
-        by_name = _LINES.manners[0]
-        return self._options.drawing is None and len(self.sheet(by_name).weights) >= _NETWORK
+        return self._options.drawing is None and len(self.sheet(_LINES).weights) >= _NETWORK
 
     def _scales(self, manner: Manner) -> tuple[float, float]:
         """How far it could be enlarged along the flow, and across it."""
-        sheet, (width, height) = self.sheet(manner), self._options.room
-        # With all inputs at the start, the passes of a loop would climb like a staircase.
-        if len(sheet.wiring.parts) > _MOST_BOXES or (manner.inputs_first and sheet.folding.frames):
-            return 0, 0
-        x, y = width / sheet.layout.width, height / sheet.layout.height
-        return (y, x) if self._down else (x, y)
-
-    def _scale(self, manner: Manner) -> float:
-        return min(self._scales(manner))
+        layout, (width, height) = self.sheet(manner).layout, self._options.room
+        x, y = width / layout.width, height / layout.height
+        self._measured[manner] = (y, x) if self._down else (x, y)
+        return self._measured[manner]
 
     def _nearness(self, manner: Manner) -> float:
-        return round(self._scale(manner) * (_PREFERENCE_FOR_BOXES if manner is _BOXES else 1), 1)
-
-    def _tightened(self, option: _Option) -> Manner:
-        tried: list[Manner] = []
-        for manner in (each for each in option.manners if not (each.wraps and self._down)):
-            along, across = self._scales(manner)
-            if option is _LAST_RESORTS:
-                is_enough = min(along, across) >= 1
-            else:
-                # The tighter manners save only breadth, which is no help to one that is too long.
-                is_enough = across >= max(1, min(along, _COMFORTABLE))
-            if is_enough:
-                return manner
-            tried.append(manner)
-            if 0 < along < _HOPELESS and not manner.inputs_first:
-                break
-        return max(
-            tried,
-            key=lambda each: (self._scale(each) >= 1, round(self._scale(each), 1), not each.inputs_first),
-        )
-
-    def _worth(self, option: _Option) -> float:
-        if (manner := option.manners[0]).drawing != "names":
-            return option.worth * _detail(self.sheet(_BOXES))
-        # Folding further can make boxes of passes that a line had absorbed, but it shows no more.
-        sheets = (self.sheet(_by_name(depth).manners[0]) for depth in ("lines", manner.depth))
-        return option.worth * min(map(_detail, sheets))
+        """When none fits, the one that needs the least scrolling."""
+        if len(self.sheet(manner).wiring.parts) > _MOST_BOXES:
+            return 0
+        return round(min(self._scales(manner)) * (_PREFERENCE_FOR_BOXES if manner is _BOXES else 1), 1)
 
 
-def _detail(sheet: Sheet) -> float:
+def _operations(sheet: Sheet) -> int:
     nodes = sheet.graph.nodes
-    operations = sum(nodes[part.nodes[-1]].op not in (INPUT, CONSTANT) for part in sheet.wiring.parts)
-    return operations + len(sheet.weights) / 4 * (len(sheet.weights) >= _NETWORK)
+    return sum(nodes[part.nodes[-1]].op not in (INPUT, CONSTANT) for part in sheet.wiring.parts)

@@ -27,13 +27,14 @@ from .layout import Layout, Plan, Route, lay_out
 from .lines import Depth, fold_lines, see_through, weights_in
 from .naming import Names
 from .schema import Box, Drawing, Flow, Form, is_literal
-from .sizes import box_size, number_width, stub_width
+from .sizes import MEASURES, box_size, number_width, stub_width
 from .wiring import Wiring
 
 LAPTOP = 1455, 600
 """The room on a screen of 1280×720."""
 
 _FEW_CELLS = 4
+_SHORTEST_GATE = 46
 _SHORT_SIGNS = {"sigmoid": "σ", "pow": "^", "square": "^2"}
 
 
@@ -70,6 +71,11 @@ class Manner(NamedTuple):
     has_digits: bool = True
     """Whether small matrices show their numbers, or heat maps as large ones do."""
 
+    @property
+    def boxing(self) -> object:
+        """It is equal for two manners that put the same nodes in the same boxes."""
+        return self.drawing == "names" and self.depth
+
 
 class Subject(NamedTuple):
     """What is drawn."""
@@ -83,11 +89,18 @@ class Subject(NamedTuple):
 
 
 class Sheet:
-    def __init__(self, subject: Subject, options: ViewOptions, manner: Manner) -> None:
-        self._subject, self._options, self.manner = subject, options, manner
+    def __init__(
+        self, subject: Subject, options: ViewOptions, manner: Manner, alike: "Sheet | None" = None
+    ) -> None:
+        """`alike` has the same boxes, so they need not be found and worded again."""
+        self._subject, self._options, self.manner, self._alike = subject, options, manner, alike
         self.graph = subject.program.graph
-        settings = manner, options, subject.limits, subject.names
-        self.folding, self.wiring = kept(self.graph, "wiring", settings, self._within_limits)
+        settings = manner.boxing, options, subject.limits, subject.names
+        self.folding, self.wiring = (
+            (alike.folding, alike.wiring)
+            if alike
+            else kept(self.graph, "wiring", settings, self._within_limits)
+        )
         self._frame_index = {each: index for index, each in enumerate(self.folding.frames)}
 
     def _within_limits(self) -> tuple[Folding, Wiring]:
@@ -109,12 +122,20 @@ class Sheet:
 
     @cached_property
     def labels(self) -> Labels:
+        if self._alike:
+            return self._alike.labels
         subject = self._subject
         return Labels(subject.program, subject.trace, self.wiring, subject.names, subject.warnings)
 
     @cached_property
+    def _worded(self) -> list[Box]:
+        return (
+            self._alike._worded if self._alike else list(map(self.labels.box, range(len(self.wiring.parts))))
+        )
+
+    @cached_property
     def boxes(self) -> list[Box]:
-        boxes = [self.labels.box(index) for index in range(len(self.wiring.parts))]
+        boxes = [box.copy() for box in self._worded]
         for box in boxes:
             if not self.manner.has_digits and (
                 math.prod(box["shape"]) > _FEW_CELLS or box["shape"][:1] == [_FEW_CELLS]
@@ -122,6 +143,18 @@ class Sheet:
                 box.pop("listed", None)
         add_claims(boxes, self.wiring, self._subject.grades)
         return boxes
+
+    @property
+    def least_length(self) -> float:
+        """In one row, it is at least this long: its longest chain of operations, in the smallest boxes."""
+        depths = [0] * len(self.wiring.parts)
+        for bundle in self.wiring.bundles:
+            depths[bundle.target] = max(depths[bundle.target], depths[bundle.source] + 1)
+        if self._options.flow == "down":
+            smallest = MEASURES.box.height if self.manner.drawing == "boxes" else _SHORTEST_GATE
+        else:
+            smallest = number_width(self._options.digits) + (48 if self.manner.drawing == "boxes" else 32)
+        return smallest * (max(depths) + 0.5)
 
     @cached_property
     def layout(self) -> Layout:
