@@ -220,6 +220,8 @@ class ViewStep(TypedDict):
     before: NotRequired[list[Number]]
     passed: NotRequired[list[Number]]
     after: NotRequired[list[Number]]
+    size: NotRequired[Number]
+    """Where `passed` is a sample of a large array's gradient: the root mean square of all of that."""
     upstream: NotRequired[Number]
     """With `local`, where the step goes from one number to one number."""
     local: NotRequired[Number]

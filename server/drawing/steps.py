@@ -13,6 +13,7 @@ from ..wire import Number
 from .bulk_moves import Move, add_bulk_moves, single_steps
 from .cells import Origin
 from .folding import Part
+from .scale import typical_size
 from .schema import ViewStep
 from .wiring import Bundle, Wiring
 
@@ -131,17 +132,20 @@ def _tell(
             else:
                 sums[id_] = passed if trace.overwrites else sums[id_] + passed
             after.append(number(sums[id_]))
-        place = wiring.faces[move.into].place
+        face = wiring.faces[move.into]
         entry: ViewStep = {
             "kind": "inside" if move.kind == "inside" else step.kind,
             "box": move.box,
             "into": move.into,
-            "cells": list(map(place.__getitem__, move.passed)),
+            "cells": list(map(face.place.__getitem__, move.passed)),
             "before": before,
             "passed": [number(each) for each in move.passed.values()],
             "after": after,
         }
         told[move] = entry
+        # A sample can miss all the cells that get something, as it does in an embedding.
+        if face.sample and (not after or sum(each.into == move.into for each in moves) == 1):
+            entry["size"] = number(typical_size(trace.sums(face.cells)))
         if move.bundle:
             entry["edge"] = move.bundle.index
             if wiring.is_plain(move.bundle) and move.count == len(after) == 1:

@@ -8,11 +8,13 @@ from graphviz import Digraph  # pyright: ignore[reportMissingTypeStubs]
 from ..drawing.figures import figure, literal_figure
 from ..drawing.schema import Box, View, is_literal
 from ..sweeping.swept import Swept
+from .magnitudes import Magnitudes, scale_text
 from .marks import PALETTE
 from .totals import Cells, count_wrong, final_adjoints, summary, verdict
 from .wording import Notation, adjoint_word, bug_caption, printable
 
 _FONT = {"fontname": "Helvetica", "fontsize": "13", "fontcolor": PALETTE["ink"]}
+_POINTS_PER_PIXEL = 0.65
 _MOST_CROSSED = 1_000
 """Columns that all edges together may cross. `dot` makes a hidden node for each, and then crawls."""
 _LONG = 6
@@ -25,13 +27,15 @@ def dot(swept: Swept, view: View, notation: Notation) -> str:
     legend = _coloured("▶ value", "value") + _coloured(
         f"   {marker} {adjoint_word(swept, notation)}", "adjoint"
     )
+    magnitudes = Magnitudes(view)
+    legend += "<BR/>" + _coloured(f"Thickness: {scale_text(magnitudes.adjoint)}", "muted")
     if bug := bug_caption(swept):
         legend += "<BR/>" + _coloured(f"{bug} The third row is the correct adjoint.", "error")
     graph = Digraph(
         "backsweep",
         graph_attr={"rankdir": "LR" if view["flow"] == "right" else "TB", "label": f"<{legend}>", **_FONT},
         node_attr={"shape": "box", "style": "rounded", "color": PALETTE["outline"], **_FONT},
-        edge_attr={"color": PALETTE["outline"], "arrowsize": "0.7", **_FONT, "fontcolor": PALETTE["local"]},
+        edge_attr={"arrowsize": "0.7", **_FONT, "fontcolor": PALETTE["local"]},
     )
     if len(view["edges"]) > _MANY_EDGES:
         graph.graph_attr.update(_HASTE)
@@ -66,7 +70,12 @@ def dot(swept: Swept, view: View, notation: Notation) -> str:
             continue
         labelled = swept.request.edge_labels and view["boxes"][edge["source"]]["kind"] != "constant"
         slope = figure(edge["local"], digits) if labelled and "local" in edge else None
-        graph.edge(tails[index], f"n{edge['target']}", slope)
+        wire = magnitudes.wire(magnitudes.carried.get(index))
+        look = {"color": PALETTE[wire.colour], "penwidth": f"{_POINTS_PER_PIXEL * wire.width:.2f}"}
+        if index in magnitudes.carried:
+            # Graphviz would scale an arrowhead with the pen.
+            look |= {"arrowhead": "none", "style": "dashed" if wire.dashed else "solid"}
+        graph.edge(tails[index], f"n{edge['target']}", slope, **look)
     return graph.source
 
 

@@ -3,17 +3,17 @@
 import math
 from collections.abc import Iterator
 
+from ..drawing.scale import Scale
 from ..drawing.schema import Box, Rectangle, rectangle
 from ..drawing.sizes import MEASURES, grid_of
 from ..wire import Number
 from .marks import Panel
 from .totals import Cells
 
-_LEVELS = MEASURES.heat.levels
+_HEAT = MEASURES.heat
 
 
-def heat_map(box: Box, numbers: Cells, colour: str, room: Rectangle) -> Iterator[Panel]:
-    """Positive cells take the colour, and negative ones grey. The largest is the darkest."""
+def heat_map(box: Box, numbers: Cells, colour: str, room: Rectangle, scale: Scale) -> Iterator[Panel]:
     rows, columns = grid_of(box)
     square = min(room["width"] / columns, room["height"] / rows, room["height"] / 3)
     longest = max(square, min(3 * square, room["height"] / 4))
@@ -21,27 +21,25 @@ def heat_map(box: Box, numbers: Cells, colour: str, room: Rectangle) -> Iterator
     across, down = max(across, room["width"] / 5 / columns), max(down, room["height"] / 6 / rows)
     left = room["x"] + (room["width"] - across * columns) / 2
     top = room["y"] + (room["height"] - down * rows) / 2
-    largest = largest_size(numbers)
     for at, number in enumerate(numbers):
         cell = rectangle(left + at % columns * across, top + at // columns * down, across, down)
-        if isinstance(number, str):
-            yield Panel(cell, fill="error")
-        elif number:
-            shade = math.ceil(abs(number) / largest * _LEVELS) / _LEVELS
-            yield Panel(cell, fill=colour if number > 0 else "negative", opacity=shade)
+        if number is not None:
+            fill, opacity = _shade(number, scale, colour)
+            yield Panel(cell, fill=fill, opacity=opacity)
     empty = all(each is None for each in numbers)
     border = rectangle(left, top, across * columns, down * rows)
     yield Panel(border, stroke="outline" if empty else colour, dashed=empty)
 
 
-def largest_size(numbers: Cells) -> float:
-    return max((abs(each) for each in numbers if isinstance(each, float)), default=0.0)
+def _shade(number: Number, scale: Scale, colour: str) -> tuple[str, float]:
+    """Positive cells take the colour, negative ones green and zeros grey. Larger ones get more of it."""
+    if isinstance(number, str) or not number:
+        return "error" if number else "line", 1
+    level = math.floor(scale.share(abs(number)) * _HEAT.levels + 0.5) / _HEAT.levels
+    return "negative" if number < 0 else colour, _HEAT.faintest + (1 - _HEAT.faintest) * level
 
 
-def tint(cell: Rectangle, number: Number, largest: float, colour: str) -> Panel:
+def tint(cell: Rectangle, number: Number, scale: Scale, colour: str) -> Panel:
     """What lies behind a cell's digits: faint enough for them to keep their contrast."""
-    if isinstance(number, str):
-        return Panel(cell, 2, "error", opacity=0.17)
-    return Panel(
-        cell, 2, "negative" if number < 0 else colour, opacity=0.02 + 0.15 * abs(number) / (largest or 1)
-    )
+    fill, heat = _shade(number, scale, colour)
+    return Panel(cell, 2, fill if number else "outline", opacity=0.02 + 0.15 * heat)

@@ -16,7 +16,8 @@ PALETTE = {
     "value": "#0b5cad",
     "adjoint": "#ad4400",
     "local": "#7137b0",
-    "negative": "#3d434d",
+    "carried": "#cd7a42",
+    "negative": "#00806a",
     "error": "#b3134f",
     "error-wash": "#fdecf2",
 }
@@ -39,6 +40,7 @@ class Stroke(NamedTuple):
     """Each is an end point, or two control points and an end point."""
     colour: str
     width: float = 1.6
+    dashed: bool = False
 
 
 class Polygon(NamedTuple):

@@ -8,7 +8,8 @@ from ..drawing.layout import Point
 from ..drawing.schema import Box, Edge, Frame, View, is_literal, rectangle
 from ..drawing.sizes import MEASURES, grid_of, number_width, text_width
 from ..sweeping.swept import Swept
-from .heat import heat_map, largest_size, tint
+from .heat import heat_map, tint
+from .magnitudes import Magnitudes, scale_text, size_of
 from .marks import Label, Mark, Panel, Picture, Polygon, Stroke
 from .small_forms import small_form
 from .totals import Cells, claimed, count_wrong, final_adjoints, verdict
@@ -47,26 +48,37 @@ def _arrowhead(before: Point, tip: Point, across: bool) -> Polygon:
     return _polygon(*tip, corners, "outline")
 
 
+def _beyond_trunk(edge: Edge, source: Box) -> list[Point]:
+    """Between a gate's numbers runs its trunk, which carries the sum of its edges."""
+    (x, y), *rest = edge["points"]
+    trunk = source["inside"].get("wire") if "inside" in source and "stub" not in edge else None
+    if trunk and y == rest[0][1] and x < (end := source["x"] + trunk[1][0]):
+        x = min(end, rest[0][0])
+    return [(x, y), *rest]
+
+
 class _Painter:
     def __init__(self, swept: Swept, view: View, notation: Notation, blank: bool, heated: bool) -> None:
         self._view, self._blank, self._request = view, blank, swept.request
         self._word, self._bug = adjoint_word(swept, notation), bug_caption(swept)
         self._markers = {"value": _RIGHT, "adjoint": _LEFT if view["mode"] == "reverse" else _DIAMOND}
         self._sloped = swept.request.edge_labels and not blank
-        self._heated = heated
+        self._heated, self._magnitudes = heated, Magnitudes(view)
+        self._scales = {"value": self._magnitudes.value, "adjoint": self._magnitudes.adjoint}
 
     def paint(self) -> Picture:
         view = self._view
         marks: list[Mark] = [
             Panel(frame, _RADIUS.frame, "outline", "outline", True, 0.06) for frame in view["frames"]
         ]
-        for edge in view["edges"]:
-            marks += self._edge(edge)
+        for index, edge in enumerate(view["edges"]):
+            marks += self._edge(edge, None if self._blank else self._magnitudes.carried.get(index))
         if self._sloped:
             marks += (mark for edge in view["edges"] for mark in self._slope(edge))
         marks += map(_frame_title, view["frames"])
         if not self._blank:
             marks += self._shares()
+            marks += self._seeds()
         for box, adjoints in zip(view["boxes"], final_adjoints(view), strict=True):
             marks += self._box(box, adjoints)
         legend = list(self._legend(view["height"] + _LINE))
@@ -81,8 +93,6 @@ class _Painter:
             keys["muted"] = "third row: the correct adjoint"
         if self._sloped:
             keys["local"] = "local derivative"
-        if self._heated and not self._blank and any(box["shape"] for box in self._view["boxes"]):
-            keys["negative"] = "grey cells are negative"
         x = 8.0
         for colour, text in keys.items():
             if colour in self._markers:
@@ -90,19 +100,32 @@ class _Painter:
                 x += 15
             yield Label(x, y, text, colour=colour, size=15, anchor="start")
             x += text_width(text, 15) + 20
+        for line in self._scale_lines():
+            y += _LINE
+            yield Label(8, y, line, colour="muted", size=15, anchor="start")
         if self._bug:
             yield Label(8, y + _LINE, self._bug, colour="error", size=15, anchor="start", bold=True)
 
-    def _edge(self, edge: Edge) -> Iterator[Mark]:
+    def _scale_lines(self) -> Iterator[str]:
+        if self._blank:
+            return
+        has_heat = self._heated and any(box["shape"] for box in self._view["boxes"])
+        yield f"Thickness{' and shade' * has_heat}: {self._word}, {scale_text(self._scales['adjoint'])}"
+        if has_heat:
+            yield f"Shade: value, {scale_text(self._scales['value'])}"
+            yield "Green cells are negative, and grey ones are 0"
+
+    def _edge(self, edge: Edge, carried: float | None) -> Iterator[Mark]:
         across, source = self._view["flow"] == "right", self._view["boxes"][edge["source"]]
         if source.get("form") == "joined":
             return
+        points = edge["points"] if carried is None else _beyond_trunk(edge, source)
         curves: list[list[Point]] = []
-        for (x0, y0), (x1, y1) in pairwise(edge["points"]):
+        for (x0, y0), (x1, y1) in pairwise(points):
             x, y = (x0 + x1) / 2, (y0 + y1) / 2
             curves.append([(x, y0), (x, y1), (x1, y1)] if across else [(x0, y), (x1, y), (x1, y1)])
-        yield Stroke(edge["points"][0], curves, "outline")
-        if self._view["boxes"][edge["target"]].get("form") != "gate":
+        yield Stroke(points[0], curves, *self._magnitudes.wire(carried))
+        if carried is None and self._view["boxes"][edge["target"]].get("form") != "gate":
             yield _arrowhead(edge["points"][-2], edge["points"][-1], across)
         if stub := edge.get("stub"):
             yield Panel(stub, stub["height"] / 2, "paper", "outline", dashed=True)
@@ -114,6 +137,22 @@ class _Painter:
                 size=_TEXT.label,
                 room=stub["width"] - 8,
             )
+
+    def _seeds(self) -> Iterator[Mark]:
+        """A short wire brings the seed to each output, so that the last gate has a wire on both sides."""
+        view, length = self._view, MEASURES.wire.seed
+        for step in view["steps"] if view["mode"] == "reverse" else ():
+            box = view["boxes"][step["box"]]
+            if (
+                step["kind"] != "seed"
+                or step["box"] not in view["outputs"]
+                or box.get("form") in ("gate", "wire")
+            ):
+                continue
+            x, y, width, height = box["x"], box["y"], box["width"], box["height"]
+            start = (x + width, y + height / 2) if view["flow"] == "right" else (x + width / 2, y + height)
+            end = (start[0] + length, start[1]) if view["flow"] == "right" else (start[0], start[1] + length)
+            yield Stroke(start, [[end]], *self._magnitudes.wire(size_of(step.get("passed", ()))))
 
     def _slope(self, edge: Edge) -> Iterator[Mark]:
         """On a patch of paper, since a line through the number could pass for a minus sign, or hide one."""
@@ -138,7 +177,9 @@ class _Painter:
     def _box(self, box: Box, adjoints: Cells) -> Iterator[Mark]:
         x, y, width, height = box["x"], box["y"], box["width"], box["height"]
         if box.get("form", "box") != "box":
-            yield from small_form(box, adjoints, self._request.digits, blank=self._blank)
+            is_plain = self._blank or all(each is None for each in adjoints)
+            trunk = self._magnitudes.wire(None if is_plain else size_of(adjoints))
+            yield from small_form(box, adjoints, trunk, self._request.digits, blank=self._blank)
             return
         if is_literal(box):
             yield Panel(box, height / 2, "wash", "line")
@@ -197,7 +238,9 @@ class _Painter:
             ("adjoint", adjoints, (width + heat.between) / 2, width - 16),
         )
         for kind, numbers, left, marker in sides:
-            yield from heat_map(box, numbers, kind, rectangle(x + left, top, across, heat.height))
+            yield from heat_map(
+                box, numbers, kind, rectangle(x + left, top, across, heat.height), self._scales[kind]
+            )
             if any(each is not None for each in numbers):
                 yield _polygon(x + marker, baseline - 6, self._markers[kind], kind)
         yield Label(
@@ -208,7 +251,7 @@ class _Painter:
         grid, (rows, columns), lower = MEASURES.digits, grid_of(box), kind == "adjoint"
         left = box["x"] + grid.gutter
         top = box["y"] + _BOX.title + grid.above + lower * (rows * grid.row + grid.between)
-        across, largest = (box["width"] - grid.gutter - grid.inset) / columns, largest_size(numbers)
+        across = (box["width"] - grid.gutter - grid.inset) / columns
         if any(each is not None for each in numbers):
             yield _polygon(left - 10, top + rows * grid.row / 2, self._markers[kind], kind)
         for at, number in enumerate(numbers):
@@ -219,7 +262,7 @@ class _Painter:
             if blank:
                 yield Panel(cell, 2, stroke="line")
                 continue
-            yield tint(cell, number, largest, kind)
+            yield tint(cell, number, self._scales[kind], kind)
             text = figure(number, self._request.digits)
             yield Label(
                 x + across - 3,

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from ..drawing.figures import figure
 from ..drawing.schema import Box, Slot
 from ..drawing.sizes import MEASURES
+from .magnitudes import Wire
 from .marks import Label, Mark, Panel, Stroke
 from .totals import Cells, claimed, count_wrong
 
 
-def small_form(box: Box, adjoints: Cells, digits: int, *, blank: bool) -> Iterator[Mark]:
+def small_form(box: Box, adjoints: Cells, trunk: Wire, digits: int, *, blank: bool) -> Iterator[Mark]:
     if "inside" not in box:
         return
     inside, x, y = box["inside"], box["x"], box["y"]
@@ -27,7 +28,7 @@ def small_form(box: Box, adjoints: Cells, digits: int, *, blank: bool) -> Iterat
 
     if wire := inside.get("wire"):
         start, end = ((x + across, y + down) for across, down in wire)
-        yield Stroke(start, [[end]], "outline")
+        yield Stroke(start, [[end]], *trunk)
     if body := inside.get("body"):
         fill = "error-wash" if "warning" in box and not blank else "paper"
         yield Panel(

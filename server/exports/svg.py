@@ -51,9 +51,14 @@ def _element(mark: Mark) -> Element:
                 stroke_dasharray="4 3" if dashed else None,
             )
             return Element("rect", where | look)
-        case Stroke(start, pieces, colour, width):
+        case Stroke(start, pieces, colour, width, dashed):
             path = "".join(("C" if len(each) > 1 else "L") + _points(*each) for each in pieces)
-            look = _attributes(fill="none", stroke=PALETTE[colour], stroke_width=width)
+            look = _attributes(
+                fill="none",
+                stroke=PALETTE[colour],
+                stroke_width=width,
+                stroke_dasharray="4 4" if dashed else None,
+            )
             return Element("path", look, d=f"M{_points(start)}{path}")
         case Polygon(corners, colour):
             return Element("polygon", points=_points(*corners), fill=PALETTE[colour])

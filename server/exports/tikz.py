@@ -52,10 +52,11 @@ class _Pen:
         match mark:
             case Panel():
                 return self._panel(mark)
-            case Stroke(start, pieces, colour, width):
+            case Stroke(start, pieces, colour, width, dashed):
                 steps = [" -- {}" if len(each) == 1 else " .. controls {} and {} .. {}" for each in pieces]
                 path = "".join(steps).format(*(self._at(point) for each in pieces for point in each))
-                return rf"\draw[{_colour(colour)}, line width={self._length(width)}] {self._at(start)}{path};"
+                look = f"{_colour(colour)}, line width={self._length(width)}" + ", dashed" * dashed
+                return rf"\draw[{look}] {self._at(start)}{path};"
             case Polygon(corners, colour):
                 return rf"\fill[{_colour(colour)}] {' -- '.join(map(self._at, corners))} -- cycle;"
             case Label():

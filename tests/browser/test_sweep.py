@@ -75,15 +75,13 @@ def test_space_plays_to_the_end_and_pauses(screen):
     expect(screen.button("Play")).to_be_visible()
 
 
-def test_a_number_travels_along_the_edge_unless_motion_is_reduced(new_screen):
+def test_a_bead_travels_along_the_edge_unless_motion_is_reduced(new_screen):
     def animations(motion):
         screen = new_screen(reduced_motion=motion).open(step=14)
         screen.press("ArrowRight")
-        return screen.page.locator(".traveller").evaluate(
-            "pill => [pill.textContent, getComputedStyle(pill).animationName]"
-        )
+        return screen.page.locator(".traveller").evaluate("bead => getComputedStyle(bead).animationName")
 
-    assert (animations("no-preference"), animations("reduce")) == (["−0.3578", "travel"], ["−0.3578", "none"])
+    assert (animations("no-preference"), animations("reduce")) == ("travel, resize", "none")
 
 
 def test_changing_a_number_keeps_the_layout_the_zoom_and_the_step(screen):

@@ -97,7 +97,7 @@ def _strip(box: Box, number: float, flow: Flow) -> tuple[Outline, Inside]:
 
 
 def _on_wire(name: Slot, start: float, axis: float, numbers: float, number: float) -> Inside:
-    inside = _stacked(name, _slot(numbers + number / 2 + 2, axis - 6, "middle", number), _ROW + 3)
+    inside = _stacked(name, _slot(numbers + number / 2 + 2, axis - 8, "middle", number), _ROW + 7)
     inside["wire"] = (start, axis), (numbers + number + 4, axis)
     return inside
 

@@ -159,7 +159,7 @@ class _Router:
             reach = _GATE_PORTS if sketch.outlines[target].pointed else 0.8 * spot.above
             port = -reach * (ours.index(rail) + 1) / len(ours)
             ending = [(along, spot.across + port), self._entry(spot, port)]
-        share = (along + 5, across - 6) if sketch.flow == "right" else (along + 17, across + 5)
+        share = (along + 9, across - 8) if sketch.flow == "right" else (along + 17, across + 5)
         slope = (along + 5 + sketch.number / 2, across + 11)
         if sketch.flow == "down":
             slope = (along + 30, across + 5 + sketch.number / 2)

@@ -2,9 +2,10 @@
 import type { ComponentChildren, JSX } from "preact";
 import type { Box, Matrix, Step } from "../api/types";
 import { HeatMap } from "../graph/HeatMap";
-import { type Cells, gridOf, heatPlace, isSmall, type Kind, largestSize } from "../model/arrays";
+import { type Cells, gridOf, heatPlace, isSmall, type Kind } from "../model/arrays";
 import { cellKey } from "../model/cells";
 import { sizeText } from "../model/numbers";
+import type { Scale } from "../model/scale";
 import type { Sweep } from "../model/sweep";
 import { cellMarks, pointedCell } from "../state/cells";
 import { at, style } from "../state/shown";
@@ -54,7 +55,16 @@ export function ArrayStep({ sweep, step }: Props): JSX.Element {
   const box = sweep.view.boxes[index];
   const size = sizeText(box.shape);
   if (step.into === undefined)
-    return <Whole box={box} index={index} numbers={box.values} kind="value" caption={size} />;
+    return (
+      <Whole
+        box={box}
+        index={index}
+        numbers={box.values}
+        kind="value"
+        scale={sweep.magnitudes.value}
+        caption={size}
+      />
+    );
   const [before, passed, after] = [
     sweep.adjoints(index, at.value - 1),
     passedBy(step),
@@ -64,7 +74,7 @@ export function ArrayStep({ sweep, step }: Props): JSX.Element {
     box,
     index,
     kind: "adjoint",
-    scale: largestSize([...before, ...passed, ...after]),
+    scale: sweep.magnitudes.adjoint,
   } as const;
   const lost = style.value.bug === "overwrite";
   if (isOneArray(sweep, step))
@@ -94,6 +104,7 @@ function Product({ sweep, step, product }: Props & { product: Matrix[] }): JSX.E
           index={box}
           kind={kind}
           cells={cells}
+          scale={sweep.magnitudes[kind]}
           numbers={numbers}
           edge={passes ? step.edge : undefined}
         />
@@ -114,7 +125,7 @@ interface Shown {
   index: number;
   numbers: Cells;
   kind: Kind;
-  scale?: number;
+  scale: Scale;
   edge?: number;
   /** Whether these are numbers of an earlier step, which nothing is said about. */
   still?: boolean;

@@ -1,7 +1,7 @@
 /** What an array's box shows under its title: digits where it has room for them, and otherwise heat maps. */
 import type { JSX, TargetedPointerEvent } from "preact";
 import type { Box } from "../api/types";
-import { type Cells, gridOf, gridPlace, heatOf, type Kind, largestSize } from "../model/arrays";
+import { type Cells, gridOf, gridPlace, heatOf, type Kind } from "../model/arrays";
 import { MEASURES } from "../model/measures";
 import { shapeText } from "../model/numbers";
 import { pointedCell } from "../state/cells";
@@ -45,12 +45,18 @@ function Pointable({ box, index, kind }: { box: Box; index: number; kind: Kind }
   );
 }
 
-function HeatMaps({ box, values, adjoints, partial, backward }: Rows): JSX.Element {
+function HeatMaps({ box, values, adjoints, scales, partial, backward }: Rows): JSX.Element {
   const baseline = MEASURES.box.title + HEAT.above + HEAT.height + HEAT.shape;
   return (
     <>
-      <HeatMap box={box} numbers={values} kind="value" place={gridPlace(box, "value")} />
-      <HeatMap box={box} numbers={adjoints} kind="adjoint" place={gridPlace(box, "adjoint")} />
+      <HeatMap box={box} numbers={values} kind="value" scale={scales.value} place={gridPlace(box, "value")} />
+      <HeatMap
+        box={box}
+        numbers={adjoints}
+        kind="adjoint"
+        scale={scales.adjoint}
+        place={gridPlace(box, "adjoint")}
+      />
       {isReached(values) && <Marker x={15} y={baseline - 6} kind="value" />}
       {isReached(adjoints) && (
         <Marker x={box.width - 16} y={baseline - 6} kind="adjoint" backward={backward} hollow={partial} />
@@ -63,10 +69,10 @@ function HeatMaps({ box, values, adjoints, partial, backward }: Rows): JSX.Eleme
 }
 
 /** Values above adjoints, as in a scalar's box. */
-function DigitGrids({ box, values, adjoints, partial, backward }: Rows): JSX.Element {
+function DigitGrids({ box, values, adjoints, scales, partial, backward }: Rows): JSX.Element {
   const [, columns] = gridOf(box);
   const grid = (kind: Kind, numbers: Cells) => {
-    const [place, scale] = [gridPlace(box, kind), largestSize(numbers)];
+    const [place, scale] = [gridPlace(box, kind), scales[kind]];
     const across = place.width / columns;
     return (
       <g class={`digits ${kind}`} transform={`translate(${place.x} ${place.y})`}>

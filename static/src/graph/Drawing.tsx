@@ -4,14 +4,16 @@ import type { Box, Frame, Rectangle } from "../api/types";
 import { around, grown, intersection, overlap, pathThrough } from "../model/geometry";
 import { MEASURES } from "../model/measures";
 import type { Sweep } from "../model/sweep";
+import { scene } from "../state/scene";
 import { roles, sweep } from "../state/shown";
 import { BoxShape } from "./BoxShape";
 import { CellMarks } from "./CellMarks";
 import { ALWAYS_DETAILED, detailed } from "./camera";
-import { EdgeShape, Stressed } from "./EdgeShape";
+import { EdgeNumbers } from "./EdgeNumbers";
+import { EdgeShape, Seed, Stressed, Trunk } from "./EdgeShape";
 import { InView } from "./InView";
 import { GroupToggle } from "./parts";
-import { Travellers } from "./Travellers";
+import { Landings, Travellers } from "./Travellers";
 
 const RUN = 16;
 
@@ -39,6 +41,8 @@ function Layers({ sweep }: { sweep: Sweep }): JSX.Element {
         id,
         drawn: boxes[source].form !== "joined" && <EdgeShape sweep={sweep} index={id} />,
       })),
+      trunks: boxes.map(({ id }, index) => ({ id, drawn: <Trunk sweep={sweep} index={index} /> })),
+      numbers: edges.map((_, id) => ({ id, drawn: <EdgeNumbers sweep={sweep} index={id} /> })),
       extents: edges.map((edge) => around([edge.stub ?? boxes[edge.source], boxes[edge.target]])),
     }),
     [sweep],
@@ -46,6 +50,7 @@ function Layers({ sweep }: { sweep: Sweep }): JSX.Element {
   // A dashed line costs by its whole length, and a frame can be a hundred screens long.
   const cropped = (frame: Frame) =>
     typeof region === "string" ? place(frame) : intersection(frame, grown(region, region.width));
+  const hasNumbers = (index: number) => scene.locals.value || edges[index].share_at !== undefined;
   const framed = frames.filter(isNear);
   return (
     <>
@@ -65,6 +70,17 @@ function Layers({ sweep }: { sweep: Sweep }): JSX.Element {
       </g>
       <InView shapes={made.edges} shows={(index) => isNear(made.extents[index])} />
       {sweep.view.drawing !== "boxes" && <Stressed sweep={sweep} />}
+      <InView
+        shapes={made.trunks}
+        shows={(index) => Boolean(boxes[index].inside?.wire) && isNear(boxes[index])}
+      />
+      <g>
+        {sweep.view.outputs.map(
+          (index) => isNear(boxes[index]) && <Seed key={index} sweep={sweep} index={index} />,
+        )}
+      </g>
+      {region !== "none" && <Travellers sweep={sweep} />}
+      <InView shapes={made.numbers} shows={(index) => hasNumbers(index) && isNear(made.extents[index])} />
       <g>
         {framed.map((frame) => (
           <FrameTitle key={frame.id} frame={frame} />
@@ -72,7 +88,7 @@ function Layers({ sweep }: { sweep: Sweep }): JSX.Element {
       </g>
       <InView shapes={made.boxes} shows={(index) => isNear(boxes[index])} />
       <CellMarks view={sweep.view} />
-      {region !== "none" && <Travellers sweep={sweep} />}
+      {region !== "none" && <Landings sweep={sweep} />}
     </>
   );
 }

@@ -19,7 +19,6 @@ export function SmallOutline({
   return (
     <>
       {(wire || box.form === "gate") && <rect class="reach" width={box.width} height={box.height} rx={8} />}
-      {wire && <path class="wire" d={`M${wire[0]}L${wire[1]}`} />}
       {body && <rect class="body" {...body} rx={radius} />}
     </>
   );

@@ -1,20 +1,17 @@
 import { useComputed } from "@preact/signals";
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { adjointText, adjointWord } from "../model/notation";
-import { counted } from "../model/numbers";
-import { claims } from "../state/claims";
 import { animatedStep, speed } from "../state/player";
 import { scene } from "../state/scene";
-import { at, style, sweep } from "../state/shown";
+import { at } from "../state/shown";
 import { IconButton } from "../widgets/Icon";
 import { Conditions } from "./Conditions";
 import { attachCamera, type Controls, overviewScale } from "./camera";
 import { Drawing } from "./Drawing";
 import { Kept } from "./Kept";
+import { Legend } from "./Legend";
 import { Minimap } from "./Minimap";
 import { OrderStrip } from "./OrderStrip";
-import { Marker } from "./parts";
 
 /** The graph, with what belongs around it. `children` float over it, and `overrides` stand in its bar. */
 export function Stage({
@@ -61,31 +58,5 @@ export function Stage({
         {children}
       </div>
     </section>
-  );
-}
-
-function Legend(): JSX.Element {
-  const { mode, notation } = style.value;
-  const view = sweep.value?.view;
-  const key = (kind: "value" | "adjoint", text: string) => (
-    <span class={kind}>
-      <svg viewBox="0 0 12 12" aria-hidden="true">
-        <Marker x={6} y={6} kind={kind} backward={mode === "reverse"} />
-      </svg>
-      {text}
-    </span>
-  );
-  return (
-    <p class="legend">
-      {view?.boxes.some((box) => box.folded) && <span class="size">{counted(view.node_count, "node")}</span>}
-      {key("value", "value")}
-      {key("adjoint", notation === "bar" ? adjointWord(mode) : adjointText("v", style.value))}
-      {style.value.bug && <span class="right">✓ correct</span>}
-      {claims.value.length > 0 && view?.boxes.some((box) => box.claim?.value !== undefined) && (
-        <span class="claimed">yours</span>
-      )}
-      {scene.locals.value && <span class="local">local derivative</span>}
-      {view?.boxes.some((box) => box.shape.length) && <span class="negative">negative</span>}
-    </p>
   );
 }

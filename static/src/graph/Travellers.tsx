@@ -1,7 +1,9 @@
 import type { JSX } from "preact";
-import type { Point, Step } from "../api/types";
+import type { Step } from "../api/types";
 import { pathThrough } from "../model/geometry";
+import { passedSize } from "../model/magnitudes";
 import { format, sizeText } from "../model/numbers";
+import { typicalSize } from "../model/scale";
 import type { Sweep } from "../model/sweep";
 import { animatedStep } from "../state/player";
 import { scene } from "../state/scene";
@@ -9,46 +11,60 @@ import { at, veiled } from "../state/shown";
 import { captionOffset, Pill, pillWidth } from "./parts";
 
 const MOST_TRAVELLERS = 4;
+/** How much broader than its wire a bead is, and how broad one is whose size says nothing. */
+const [RIM, PLAIN] = [4, 10];
 
-/** The numbers on the move. What an edge passes lands under the box that receives it. */
-export function Travellers({ sweep }: { sweep: Sweep }): JSX.Element {
-  const { boxes, edges, flow, drawing } = sweep.view;
+/** What is on the move, as beads on the wires. They pass under the boxes and the numbers. */
+export function Travellers({ sweep }: { sweep: Sweep }): JSX.Element | null {
+  if (animatedStep.value !== at.value) return null;
+  const { boxes, edges } = sweep.view;
   const move = sweep.move(at.value).slice(-MOST_TRAVELLERS);
-  const travel = (key: number, points: Point[], text: string, kind: string) => (
-    <g key={key} class="traveller" style={{ offsetPath: `path("${pathThrough(points, flow)}")` }}>
-      <Pill text={text} kind={kind} />
-    </g>
-  );
-  const travellers = move.flatMap((step) =>
-    sweep
-      .edgesOf(step)
-      .filter((index) => boxes[edges[index].source].form !== "joined")
-      .slice(0, MOST_TRAVELLERS)
-      .map((index) => {
-        const { points, source } = edges[index];
-        if (step.into !== undefined) {
-          return travel(
-            index,
-            step.kind === "push" ? points.toReversed() : points,
-            passedText(sweep, step),
-            "adjoint",
-          );
-        }
-        const { shape, values } = boxes[source];
-        return travel(
-          index,
-          points,
-          shape.length ? sizeText(shape) : format(values[0], scene.digits.value),
-          "value",
-        );
-      }),
-  );
-  // Only boxes have room under them.
-  const receivers = new Set(drawing === "boxes" ? move.flatMap((step) => step.into ?? []) : []);
   return (
     <g key={at.value}>
-      {animatedStep.value === at.value && travellers}
-      {[...receivers].map((box) => (
+      {move.flatMap((step) =>
+        sweep
+          .edgesOf(step)
+          .filter((index) => boxes[edges[index].source].form !== "joined")
+          .slice(0, MOST_TRAVELLERS)
+          .map((index) => <Bead key={index} sweep={sweep} step={step} edge={index} />),
+      )}
+    </g>
+  );
+}
+
+/** A gradient sets out at its upstream size, is scaled by the gate, and merges with what has arrived before. */
+function Bead({ sweep, step, edge }: { sweep: Sweep; step: Step; edge: number }): JSX.Element {
+  const { magnitudes, view } = sweep;
+  const { points } = view.edges[edge];
+  const offsetPath = `path("${pathThrough(step.kind === "push" ? points.toReversed() : points, view.flow)}")`;
+  if (step.into === undefined || veiled.value) {
+    const kind = step.into === undefined ? "value" : "adjoint";
+    return <circle class={`traveller ${kind}`} r={PLAIN / 2} style={{ offsetPath }} />;
+  }
+  const breadth = (size: number) => (size === 0 ? 0 : magnitudes.width(size) + RIM);
+  const carried = magnitudes.carried(edge, at.value) ?? 0;
+  const upstream = step.upstream === undefined ? sweep.adjoints(step.box, at.value) : [step.upstream];
+  const before = typicalSize(step.before ?? []);
+  const sizes = {
+    // A tangent meets its gate at the end of the wire.
+    "--from": breadth(step.kind === "push" ? typicalSize(upstream) : carried),
+    "--along": breadth(carried),
+    "--to": breadth(before ? typicalSize(step.after ?? []) : passedSize(step)),
+  };
+  return (
+    <>
+      {before > 0 && <circle class="waiting adjoint" r={breadth(before) / 2} style={{ offsetPath }} />}
+      <circle class="traveller adjoint" r={0.5} style={{ offsetPath, ...sizes }} />
+    </>
+  );
+}
+
+/** What an edge passes lands under the box that receives it. Only boxes have room under them. */
+export function Landings({ sweep }: { sweep: Sweep }): JSX.Element {
+  const move = sweep.view.drawing === "boxes" ? sweep.move(at.value).slice(-MOST_TRAVELLERS) : [];
+  return (
+    <g key={at.value}>
+      {[...new Set(move.flatMap((step) => step.into ?? []))].map((box) => (
         <Landed key={box} sweep={sweep} index={box} steps={move.filter((step) => step.into === box)} />
       ))}
     </g>

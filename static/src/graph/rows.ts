@@ -1,6 +1,7 @@
 /** What a box shows at one moment, whatever its form. */
 import type { Box, Num } from "../api/types";
 import type { Cells } from "../model/arrays";
+import type { Magnitudes } from "../model/magnitudes";
 import { differ } from "../model/numbers";
 import type { Sweep } from "../model/sweep";
 
@@ -9,6 +10,7 @@ export interface Rows {
   index: number;
   values: Num[];
   adjoints: Cells;
+  scales: Magnitudes;
   dropped: boolean;
   received: number;
   expected: number;
@@ -34,6 +36,7 @@ export function rowsOf(sweep: Sweep, index: number, now: number, asked: Rows["as
         ? box.values
         : [],
     adjoints,
+    scales: sweep.magnitudes,
     dropped,
     received,
     expected,

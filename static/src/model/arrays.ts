@@ -2,6 +2,7 @@
 import type { Box, Num, Rectangle } from "../api/types";
 import { MEASURES } from "./measures";
 import { sizeOf } from "./numbers";
+import { type Scale, shareOf } from "./scale";
 
 /** A number per cell. One that is not known yet is absent. */
 export type Cells = (Num | undefined)[];
@@ -57,7 +58,10 @@ export function largestSize(numbers: Cells): number {
 }
 
 /** A cell's colour as a class, and how much of it the cell gets, from 0 to 1. */
-export function heatOf(number: Num | undefined, scale: number): [string, number] {
+export function heatOf(number: Num | undefined, scale: Scale): [string, number] {
   if (typeof number === "string") return ["broken", 1];
-  return number ? [number < 0 ? "negative" : "positive", Math.abs(number) / scale] : ["positive", 0];
+  if (!number) return number === 0 ? ["zero", 1] : ["positive", 0];
+  const { levels, faintest } = MEASURES.heat;
+  const level = Math.round(shareOf(Math.abs(number), scale) * levels) / levels;
+  return [number < 0 ? "negative" : "positive", faintest + (1 - faintest) * level];
 }

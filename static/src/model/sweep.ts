@@ -3,6 +3,7 @@
  * There is no calculus here: every number comes from the server.
  */
 import type { Hold, Num, Step, View } from "../api/types";
+import { Magnitudes } from "./magnitudes";
 
 /** A step, in terms that survive folding and editing. */
 export interface Place {
@@ -44,6 +45,7 @@ export class Sweep {
   /** Per box, the step that gives it its value; 0 for a literal. */
   readonly evaluatedAt: number[];
   readonly edgesInto: number[][];
+  readonly magnitudes: Magnitudes;
   /** Where a move ends: after every step, or, going by node, after each box's last. */
   private readonly stops: number[];
   /** Per box, the steps after which it looks different. */
@@ -76,6 +78,7 @@ export class Sweep {
     });
     const seed = view.mode === "reverse" ? steps.findIndex((step) => step.kind === "seed") : -1;
     this.forwardLength = seed < 0 ? steps.length : seed;
+    this.magnitudes = new Magnitudes(this);
   }
 
   nextStop(at: number): number {

@@ -2,13 +2,14 @@ import type { JSX } from "preact";
 import type { Num } from "../api/types";
 import { heatOf, type Kind, largestSize } from "../model/arrays";
 import { exact, format } from "../model/numbers";
+import type { Scale } from "../model/scale";
 import { scene } from "../state/scene";
 
 interface Props {
   rows: Num[][];
   kind: Kind;
-  /** The size that gets the full tint. By default, the largest here. */
-  scale?: number;
+  /** By default, the largest number here gets the full tint. */
+  scale?: Scale;
   markOf?: (row: number, column: number) => string | undefined;
   /** Called with nothing when the pointer leaves. */
   onPoint?: (cell?: [number, number]) => void;
@@ -18,7 +19,7 @@ interface Props {
 export function Digits({
   rows,
   kind,
-  scale = largestSize(rows.flat()),
+  scale = { least: 0, most: largestSize(rows.flat()) },
   markOf,
   onPoint,
 }: Props): JSX.Element {
