@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +29,13 @@ GroupKind = Literal[
 ]
 
 
+class Module(NamedTuple):
+    """An object that was called, such as the `Linear` at `net.0`."""
+
+    name: str
+    kind: str
+
+
 @dataclass
 class Group:
     """The nodes `start <= id < stop`. A group is never empty."""
@@ -48,6 +55,8 @@ class Group:
     children: list["Group"] = field(default_factory=list)
     options: Mapping[str, Any] | None = None
     """If it is the array table's row called `label`: the arguments that are plain data, such as an axis."""
+    module: Module | None = None
+    """The object whose call it is."""
 
 
 def all_groups(groups: Iterable[Group]) -> Iterator[Group]:

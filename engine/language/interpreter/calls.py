@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import nullcontext
 
-from ...groups import Span
+from ...groups import Module, Span
 from ...problems import ProgramError
 from ..builtins import calling, library
 from ..builtins.converting import converted
@@ -153,6 +153,8 @@ def invoke(
         is_builtin = type(function) is Instance and type(function.member("forward")) is Definition
         if not (is_builtin and len([each for each in inner if each.kind != "constant"]) == 1):
             context.recorder.awaits_name(context.recorder.group(mark, "call", label, span), result)
+        if type(function) is Instance and context.recorder.made_since(mark):
+            context.recorder.groups[-1].module = Module(function.name, function.kind.name)
         return result
     finally:
         context.depth -= 1
