@@ -31,6 +31,7 @@ class ProgramError(Exception):
         fix: Fix | None = None,
         *,
         field: str | None = None,
+        exception: type[Exception] | None = None,
     ) -> None:
         super().__init__(code, message, span, hint, fix)
         self.code: ErrorCode = code
@@ -40,6 +41,8 @@ class ProgramError(Exception):
         self.fix = fix
         self.field = field
         """The part of the request that is at fault, where that is not the program's text."""
+        self.exception = exception
+        """What Python is known to raise here, which the program's own `except` may catch."""
 
     def __str__(self) -> str:
         return f"{self.message} {self.hint}" if self.hint else self.message

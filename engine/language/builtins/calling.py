@@ -7,8 +7,9 @@ from ..runtime.arithmetic import Located
 from ..runtime.data import Datum, Native, NumberType, RandomSource
 from ..runtime.leaves import ask_for_gradient
 from ..runtime.tensor import Kind, Library, Tensor
-from .converting import number_type
+from .converting import number_type, within_bounds
 from .definition import Action, Definition, signature_of
+from .lacking import or_capture
 from .site import Site
 
 _SYNONYMS = {
@@ -39,7 +40,7 @@ def call(definition: Definition, site: Site, keywords: dict[str, Datum]) -> Datu
         keywords = _with_reduction(site, keywords)
     takes_any = any(each.kind == each.VAR_KEYWORD for each in own.values())
     keywords = {key if takes_any else _ours(key, own): value for key, value in keywords.items()}
-    if not takes_any and "dtype" not in own and len(arguments) > 1 and _is_type(arguments[-1]):
+    if not takes_any and "dtype" not in own and len(arguments) > 1 and _is_type(site, arguments[-1]):
         keywords["dtype"] = arguments.pop()
     general = {} if takes_any else {key: keywords.pop(key) for key in list(keywords) if key not in own}
     dtype = general.pop("dtype", None)
@@ -55,6 +56,8 @@ def call(definition: Definition, site: Site, keywords: dict[str, Datum]) -> Datu
         result = action(site, *arguments, **keywords)
         if wanted and result is not None and site.tensor(result).kind is not wanted.kind:
             result = site.cast(result, wanted.kind)
+    if wanted and result is not None:
+        within_bounds(site, result, wanted)
     if out is not None or (in_place is not None and site.truth(in_place)):
         result = site.write(arguments[0] if out is None else out, result)
     if asks is not None and site.truth(asks):
@@ -120,7 +123,9 @@ def _ours(key: str, own: Collection[str]) -> str:
     return key if key in own else next((each for each in _SYNONYMS.get(key, ()) if each in own), key)
 
 
-def _is_type(value: Datum) -> bool:
+def _is_type(site: Site, value: Datum) -> bool:
+    if type(value) is str:
+        return site.name in ("array", "asarray", "zeros", "ones")
     return type(value) is NumberType or (type(value) is Native and value.name in ("int", "float", "bool"))
 
 
@@ -148,7 +153,8 @@ def _check(
         message = f"{definition.name} takes ({shown.partition(', ')[2]}), but this call has {fault}."
         # A library's own function may well have the argument that ours lacks.
         if unknown and site.library:
-            raise site.error(message, "Leave it out, or write that step yourself.", "unsupported")
+            hint = or_capture("Leave it out, or write that step yourself.", site.is_torch)
+            raise site.error(message, hint, "unsupported")
         raise site.error(message)
 
 

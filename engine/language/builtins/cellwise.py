@@ -3,9 +3,11 @@
 import math
 from inspect import Parameter, Signature
 
+import numpy as np
+
 from ...operations import OPERATIONS
 from ...row import Operation
-from ..runtime.data import PLAIN, Datum, is_number
+from ..runtime.data import PLAIN, Datum, Native, is_number
 from ..runtime.guards import SIZE
 from ..runtime.tensor import Kind
 from .definition import Action, Definition, define
@@ -150,6 +152,10 @@ def _python_round(site: Site, x: Datum, decimals: Datum = None) -> Datum:
     return site.cast(rounded, Kind.INT) if decimals is None and is_finite and site.tensor(x) is x else rounded
 
 
+def _eye(site: Site, n: Datum) -> Datum:
+    return site.make(np.eye(site.shape([n, n])[0]))
+
+
 _SPECIAL: dict[str, Definition] = {
     each.name: each
     for each in (
@@ -177,7 +183,7 @@ _SPECIAL: dict[str, Definition] = {
                 site.machine.arithmetic.detached(x, site.span) if site.library else site.apply("detach", x)
             ),
         ),
-        define("identity", "", _row(OPERATIONS["identity"]), numpy=lambda site, n: site.make(_eye(site, n))),
+        define("identity", "", _row(OPERATIONS["identity"]), numpy=_eye),
         define("lt", "", _row(OPERATIONS["lt"]), "less"),
         define("le", "", _row(OPERATIONS["le"]), "less_equal"),
         define("gt", "", _row(OPERATIONS["gt"]), "greater"),
@@ -186,11 +192,6 @@ _SPECIAL: dict[str, Definition] = {
     )
 }
 """Rows that take more than their operands, or that the libraries have other names for."""
-
-
-def _eye(site: Site, n: Datum) -> list[list[float]]:
-    size, _ = site.shape([n, n])
-    return [[float(row == column) for column in range(size)] for row in range(size)]
 
 
 def definition_of(op: Operation) -> Definition:
@@ -246,3 +247,21 @@ CELLWISE = (
     define("isclose", "1 where a is within atol + rtol |b| of b", is_close,
            math=lambda site, a, b, *, rel_tol=1e-9, abs_tol=0.0: is_close(site, a, b, rel_tol, abs_tol)),
 )  # fmt: skip
+
+
+def _in_place(name: str) -> Definition:
+    def action(site: Site, x: Datum, *given: Datum, **named: Datum) -> Datum:
+        return site.write(x, site.machine.invoke(Native(name, "torch"), [x, *given], site.span, **named))
+
+    return define(f"{name}_", "", action)
+
+
+IN_PLACE = {
+    f"{package}.{name}_": _in_place(name)
+    for package, names in (
+        ("torch.nn.functional", "relu leaky_relu elu selu hardtanh"),
+        ("torch", "relu selu sigmoid tanh exp log sqrt square abs neg sin cos clamp clamp_min clamp_max"),
+    )
+    for name in names.split()
+}
+"""By their whole paths."""

@@ -13,7 +13,7 @@ from .site import Site
 _NARROW = ("uint8", "int8", "int16", "uint16", "uint32", "uint64")
 
 TYPES = {
-    **dict.fromkeys(_NARROW, NumberType(Kind.INT, wraps=True)),
+    **{name: NumberType(Kind.INT, bounds=(np.iinfo(name).min, np.iinfo(name).max)) for name in _NARROW},
     **dict.fromkeys(("float", "float32", "single", "FloatTensor"), NumberType(Kind.FLOAT)),
     **dict.fromkeys(("float64", "double", "DoubleTensor"), NumberType(Kind.FLOAT, is_double=True)),
     **dict.fromkeys(("int", "int32", "int64", "long", "intp", "int_", "LongTensor"), NumberType(Kind.INT)),
@@ -21,33 +21,46 @@ TYPES = {
 }
 """Narrower floats round in ways of their own, so they are refused."""
 
+_CODES = {
+    code: np.dtype(code).name
+    for code in (*"?bBhHiIlLqQfd", "b1", "f4", "f8", *(f"{sign}{size}" for sign in "iu" for size in "1248"))
+}
+"""NumPy's short names."""
+
 DEVICE = Opaque("A device can only be passed on.")
 
 
 def number_type(site: Site, given: Datum) -> NumberType:
     found = given if type(given) is NumberType else None
     if isinstance(given, (Native, str)):
-        name = given if isinstance(given, str) else given.name
+        name = _CODES.get(given.lstrip("<=|"), given) if isinstance(given, str) else given.name
         found = TYPES["double" if name == "float" else name] if name in TYPES else None
     if found is None:
         raise site.lacks("This type of number", "There are float32, float64, int32, int64 and bool.")
-    if found.wraps and site.is_torch:  # Its uint8 indexes as a mask.
+    if found.bounds and site.is_torch:  # Its uint8 indexes as a mask.
         raise site.lacks("This type of number", "Write torch.long, or torch.bool for a mask.")
-    if found.wraps:
-        site.warn("integer", "These are read as int64, so a number outside their range does not wrap around.")
-    site.machine.has_doubles |= found.is_double and site.is_torch
+    if found.bounds:
+        site.machine.arithmetic.narrow_types.add(found.bounds)
+    if found.is_double and site.is_torch:
+        site.machine.doubles.add(None)
     return found
 
 
 def converted(site: Site, x: Datum, dtype: Datum, *, copy: Datum = None) -> Datum:
     """NumPy copies, where PyTorch gives the same tensor if it has that type already."""
-    kind, tensor = number_type(site, dtype).kind, site.tensor(x)
+    kind, tensor, doubles = number_type(site, dtype).kind, site.tensor(x), site.machine.doubles
+    may_be_copied = kind is Kind.INT or (kind is Kind.FLOAT and bool(doubles))
+    if tensor in doubles and not site.machine.name_of(tensor):
+        doubles.remove(tensor)  # It was made only to be converted.
     if kind is not tensor.kind or site.truth(not site.is_torch if copy is None else copy):
-        return site.cast(x, kind)
-    if kind is Kind.BOOL or not (site.machine.has_doubles or kind is Kind.INT):
-        return x
+        return within_bounds(site, site.cast(x, kind), dtype)
     # It is a copy if it had another precision, which we do not follow.
-    return tensor.twinned(site.cast(x, kind))
+    return tensor.twinned(site.cast(x, kind)) if may_be_copied else x
+
+
+def within_bounds(site: Site, x: Datum, dtype: Datum) -> Datum:
+    bounds = number_type(site, dtype).bounds
+    return site.machine.arithmetic.unwrapped(x, site.span, [bounds]) if bounds else x
 
 
 def _to(site: Site, x: Datum, *targets: Datum, dtype: Datum = None, copy: Datum = False) -> Datum:

@@ -5,9 +5,8 @@ import math
 import numpy as np
 
 from ..runtime.data import ClassObject, Datum, Instance
-from ..runtime.tensor import Kind
 from .definition import Action, define, methods, properties
-from .randomness import bernoulli, category, normal
+from .randomness import bernoulli, multinomial, normal
 from .site import Site
 
 _LOG_ROOT_OF_TWO_PI = math.log(2 * math.pi) / 2
@@ -23,7 +22,7 @@ def _spread(site: Site, x: Datum, shape: tuple[int, ...]) -> Datum:
     if (tensor := site.tensor(x)).shape == shape:
         return tensor
     site.allocate(shape)
-    return site.rearrange(x, lambda cells: np.broadcast_to(cells, shape))
+    return site.broadcast(x, shape)
 
 
 def _drawn_shape(site: Site, sample_shape: Datum, parameter: Datum) -> tuple[int, ...]:
@@ -33,6 +32,8 @@ def _drawn_shape(site: Site, sample_shape: Datum, parameter: Datum) -> tuple[int
 def _start_normal(site: Site, it: Instance, loc: Datum, scale: Datum, validate_args: Datum = None) -> None:
     shape = np.broadcast_shapes(site.tensor(loc).shape, site.tensor(scale).shape)
     loc, scale = (_spread(site, each, shape) for each in (loc, scale))
+    if validate_args is not False and (site.numbers(scale) <= 0).any():
+        raise site.raises(ValueError, "the scale of a Normal must be above 0", "Take its exp or softplus.")
     _keep(site, it, loc=loc, scale=scale, mean=loc, stddev=scale)
 
 
@@ -74,6 +75,10 @@ def _start_discrete(
     if (probs is None) == (logits is None):
         raise site.error(f"{it.kind.name} takes either probs or logits.")
     given = site.tensor(logits if probs is None else probs)
+    most = math.inf if _CATEGORICAL in it.kind.lineage else 1
+    numbers = site.numbers(given)
+    if logits is None and validate_args is not False and ((numbers < 0) | (numbers > most)).any():
+        raise site.raises(ValueError, "these are no probabilities", "If they are logits, write logits=….")
     if _CATEGORICAL in it.kind.lineage:
         if not given.ndim:
             raise site.error("Categorical takes a number for each class.", code="shape")
@@ -96,9 +101,10 @@ def _probs(site: Site, it: Instance) -> Datum:
 def _logits(site: Site, it: Instance) -> Datum:
     """PyTorch keeps a probability one rounding step away from 0 and 1."""
     if "logits" not in it.attributes:
-        least = 2.0**-52 if site.machine.doubles_by_default else 2.0**-23
         with site.machine.arithmetic.gradients(are_on=True):
-            p = site.apply("clamp", it.attributes.get("probs"), least, 1 - least)
+            p = site.apply(
+                "clamp", it.attributes.get("probs"), site.machine.epsilon, 1 - site.machine.epsilon
+            )
             odds = p if _CATEGORICAL in it.kind.lineage else site.apply("div", p, site.apply("sub", 1, p))
             it.attributes["logits"] = site.apply("log", odds)
     return it.attributes["logits"]
@@ -128,9 +134,10 @@ def _class_log_prob(site: Site, it: Instance, value: Datum) -> Datum:
 
 def _sample_class(site: Site, it: Instance, sample_shape: Datum = ()) -> Datum:
     probs = _probs(site, it)
-    spread = _spread(site, probs, _drawn_shape(site, sample_shape, probs))
-    site.warn("random", "PyTorch draws a class in another way, so its seeded draws from here on are others.")
-    return site.make(category(site, spread), Kind.INT)
+    *batch, classes = site.tensor(probs).shape
+    shape = site.shape([sample_shape])
+    drawn = multinomial(site, site.reshape(probs, -1, classes), math.prod(shape), True)
+    return site.rearrange(drawn, lambda cells: cells.T.reshape((*shape, *batch)), copies=True)
 
 
 def _expected(site: Site, it: Instance, x: Datum) -> Datum:

@@ -57,6 +57,7 @@ _LOOKS_LIKE_A_SLIP = re.compile(
 _NAMESAKES = re.compile(
     r".*scipy\.special\.(huber|kl_div|bernoulli)|.*numpy\.random\.(logistic|power)|math\.remainder|random\.Random"
     r"|jax\.nn\.normalize|jax\.lax\.(max|min|clamp|round|pad|slice|gather|scatter|scatter_add|sort|cumsum|cumprod)"
+    r"|torch\.(kl_div|binary_cross_entropy_with_logits|batch_norm|embedding)"
 )
 """What a library has under a built-in's very name, with another meaning."""
 
@@ -71,8 +72,16 @@ OF_PYTHON = {
 }
 
 
+def or_capture(hint: str | None, is_torch: bool) -> str | None:
+    """What the real PyTorch can run need not be pasted."""
+    capture = "To show a model as PyTorch itself runs it, pass it to capture in Python."
+    return f"{hint or ''} {capture}".lstrip() if is_torch else hint
+
+
 def instead_of_path(path: str) -> str:
     """For a package that has no functions here."""
+    if path.startswith("torch.") and is_namesake(path):
+        return "Use the one in torch.nn.functional, which has other arguments and defaults."
     rows = (_BY_PART[part] for part in reversed(path.split(".")) if part in _BY_PART)
     return next(rows, "Remove it if the output does not need it, or else write it with NumPy or PyTorch.")
 

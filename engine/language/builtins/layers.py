@@ -1,6 +1,7 @@
 """A network's layers as functions, with PyTorch's arguments. Each is a row of the array table."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,16 +10,16 @@ from ...arrays import ShapeError
 from ...arrays.cells import holds_nodes, ids_of
 from ...arrays.shapes import broadcast_shape
 from ...arrays.table import ARRAY_OPERATIONS
-from ..runtime.data import Datum, Opaque, is_number
-from ..runtime.tensor import Kind, Tensor
-from ..runtime.writing import forget
-from .definition import Action, Definition, define
+from ...arrays.table.windows import each_axis
+from ..runtime.data import Datum, is_number
+from ..runtime.tensor import Kind
+from .definition import Action, Definition, define, methods
 from .randomness import keeping
 from .reducing import vector_norm
 from .site import Site
 
 
-def _sizes(site: Site, given: Datum) -> Any:
+def sizes_of(site: Site, given: Datum) -> Any:
     if isinstance(given, str):
         return given
     return site.integer(given, 1) if is_number(given) else site.integers([given], 1)
@@ -35,7 +36,7 @@ def convolution(
     groups: Datum = 1,
 ) -> Datum:
     sizes = {"stride": stride, "padding": padding, "dilation": dilation}
-    options = {key: _sizes(site, each) for key, each in sizes.items()} | {"groups": site.integer(groups, 1)}
+    options = {key: sizes_of(site, each) for key, each in sizes.items()} | {"groups": site.integer(groups, 1)}
     name = "conv1d" if site.name.lower() == "conv1d" else "conv2d"
     if site.is_torch or not site.tensor(x).ndim == site.tensor(weight).ndim == int(name[4]):
         return site.row(name, x, weight, bias, **options)
@@ -53,53 +54,57 @@ def convolution(
     return plane
 
 
-def _pooled(
-    site: Site, x: Datum, kernel_size: Datum, stride: Datum, padding: Datum, ceil_mode: Datum
-) -> Datum:
-    if site.truth(ceil_mode):
-        raise site.lacks("ceil_mode", "Pad the input instead.")
-    options = {"kernel_size": kernel_size or 0, "stride": stride, "padding": padding}
-    return site.row(
-        site.name, x, **{key: _sizes(site, each) for key, each in options.items() if each is not None}
-    )
-
-
-def _max_pool(
+def transposed_convolution(
     site: Site,
     x: Datum,
-    kernel_size: Datum,
-    stride: Datum = None,
+    weight: Datum,
+    bias: Datum = None,
+    stride: Datum = 1,
     padding: Datum = 0,
+    output_padding: Datum = 0,
+    groups: Datum = 1,
     dilation: Datum = 1,
-    ceil_mode: Datum = False,
 ) -> Datum:
-    if set(site.integers([dilation], 1)) != {1}:
-        raise site.lacks("Pooling with a dilation")
-    return _pooled(site, x, kernel_size, stride, padding, ceil_mode)
-
-
-def _avg_pool(
-    site: Site,
-    x: Datum,
-    kernel_size: Datum,
-    stride: Datum = None,
-    padding: Datum = 0,
-    ceil_mode: Datum = False,
-    count_include_pad: Datum = True,
-) -> Datum:
-    if not site.truth(count_include_pad) and any(site.integers([padding])):
-        raise site.lacks("An average that leaves out the padding")
-    return _pooled(site, x, kernel_size, stride, padding, ceil_mode)
-
-
-def _adaptive(site: Site, x: Datum, output_size: Datum) -> Datum:
-    name, axes = site.name.removeprefix("adaptive_"), int(site.name[-2])
-    image, wanted = site.tensor(x).shape[-axes:], np.broadcast_to(site.shape([output_size]), axes).tolist()
-    if any(size < 1 or length % size for length, size in zip(image, wanted, strict=True)):
-        raise site.lacks(f"Pooling shape {image} to {tuple(wanted)}, which does not divide it,")
-    return site.row(
-        name, x, kernel_size=tuple(length // size for length, size in zip(image, wanted, strict=True))
+    """A convolution with the kernel turned around, over the input with zeros between its cells."""
+    axes, parts = int(site.name[-2]), site.integer(groups, 1)
+    shape, kernel = site.tensor(x).shape, site.tensor(weight).shape
+    if len(shape) - axes not in (1, 2) or len(kernel) != axes + 2 or shape[-axes - 1] != kernel[0]:
+        raise ShapeError(f"A transposed kernel of shape {kernel} does not fit an input of shape {shape}.")
+    named = {"stride": stride, "dilation": dilation, "padding": padding, "output padding": output_padding}
+    steps, gaps, cuts, extras = (
+        np.array(each_axis(sizes_of(site, each), axes, what, "padding" not in what))
+        for what, each in named.items()
     )
+    if (extras >= np.maximum(steps, gaps)).any():
+        raise site.raises(RuntimeError, "the output padding must be less than the stride or the dilation")
+    margins, lengths = gaps * np.subtract(kernel[2:], 1), steps * np.subtract(shape[-axes:], 1) + 1
+    sizes = lengths + 2 * margins + extras
+    spread = site.tensor(site.make(np.zeros(site.shape([(*shape[:-axes], *sizes.tolist())]))))
+    spread.cells[..., *map(slice, margins, margins + lengths, steps)] = site.cells(x)
+    by_group = site.reshape(weight, parts, -1, *kernel[1:])
+    turned = site.rearrange(by_group, lambda cells: np.flip(cells.swapaxes(1, 2), (-1, -2)[:axes]))
+    return convolution(
+        replace(site, name=f"conv{axes}d"),
+        site.rearrange(spread, lambda cells: cells[..., *map(slice, cuts, sizes - cuts)].copy()),
+        site.rearrange(turned, lambda cells: cells.reshape(parts * kernel[1], -1, *kernel[2:]).copy()),
+        bias,
+        dilation=dilation,
+        groups=groups,
+    )
+
+
+def per_channel(site: Site, numbers: Datum, x: Datum) -> Datum:
+    """Laid along the second axis of x."""
+    shape, size = site.tensor(x).shape, site.cells(numbers).size
+    if size != 1 and shape[1:2] != (size,):
+        raise ShapeError(f"This layer has {size} channels, which do not fit an input of shape {shape}.")
+    return site.reshape(numbers, *(size, *[1] * (len(shape) - 2))[: len(shape)])
+
+
+def _affine(site: Site, y: Datum, weight: Datum, bias: Datum) -> Datum:
+    for name, each in (("mul", weight), ("add", bias)):
+        y = y if each is None else site.apply(name, y, per_channel(site, each, y))
+    return y
 
 
 def batch_norm(
@@ -113,28 +118,40 @@ def batch_norm(
     momentum: Datum = 0.1,
     eps: Datum = 1e-5,
 ) -> Datum:
-    if site.truth(training):
-        why = Opaque(
-            "The running statistics that batch norm gathers are not kept.",
-            "Stay in training mode.",
-            site.span,
+    if not site.truth(training):
+        mean, variance = (per_channel(site, each, x) for each in (running_mean, running_var))
+        y = site.apply(
+            "div", site.apply("sub", x, mean), site.apply("sqrt", site.apply("add", variance, eps))
         )
-        for each in (running_mean, running_var):
-            if type(each) is Tensor:
-                forget(each, why)
-        return site.row("batch_norm", x, weight, bias, eps=site.number(eps))
-    spread = (-1, *[1] * (site.tensor(x).ndim - 2))
-    mean, variance = (
-        site.rearrange(each, lambda cells: cells.reshape(spread)) for each in (running_mean, running_var)
-    )
-    y = site.apply("div", site.apply("sub", x, mean), site.apply("sqrt", site.apply("add", variance, eps)))
-    for name, each in (("mul", weight), ("add", bias)):
-        y = (
-            y
-            if each is None
-            else site.apply(name, y, site.rearrange(each, lambda cells: cells.reshape(spread)))
-        )
+        return _affine(site, y, weight, bias)
+    y = site.row("batch_norm", x, weight, bias, eps=site.number(eps))
+    _require_several(site, site.cells(x).size // (y.shape[1] or 1))
+    if running_mean is not None:
+        numbers, share, others = site.numbers(x), site.number(momentum), (0, *range(2, y.ndim))
+        with np.errstate(all="ignore"):
+            for kept, found in (
+                (running_mean, numbers.mean(others)),
+                (running_var, numbers.var(others, ddof=1)),
+            ):
+                site.overwrite(kept, (1 - share) * site.numbers(kept) + share * found)
     return y
+
+
+def _require_several(site: Site, count: int) -> None:
+    if site.is_torch and count < 2:
+        why = "this norm needs more than one value for each channel, since one value has no variance"
+        raise site.raises(ValueError, why, "Give it several examples, or call .eval() on a batch norm.")
+
+
+def group_norm(
+    site: Site, x: Datum, num_groups: Datum, weight: Datum = None, bias: Datum = None, eps: Datum = 1e-5
+) -> Datum:
+    shape, groups = site.tensor(x).shape, site.integer(num_groups, 1)
+    if len(shape) < 2 or groups < 1 or shape[1] % groups:
+        raise ShapeError(f"The channels of shape {shape} do not split into {groups} groups.")
+    _require_several(site, math.prod(shape) // groups)
+    y = site.row("layer_norm", site.reshape(x, shape[0], groups, -1), None, None, eps=site.number(eps))
+    return _affine(site, site.reshape(y, *shape), weight, bias)
 
 
 def _axes(site: Site, x: Datum, normalized_shape: Datum) -> int:
@@ -153,14 +170,8 @@ def layer_norm(
 
 
 def rms_norm(site: Site, x: Datum, normalized_shape: Datum, weight: Datum = None, eps: Datum = None) -> Datum:
-    least = 2.0**-52 if site.machine.doubles_by_default else 2.0**-23
-    return site.row(
-        "rms_norm",
-        x,
-        weight,
-        axes=_axes(site, x, normalized_shape),
-        eps=least if eps is None else site.number(eps),
-    )
+    least = site.machine.epsilon if eps is None else site.number(eps)
+    return site.row("rms_norm", x, weight, axes=_axes(site, x, normalized_shape), eps=least)
 
 
 def embedding(site: Site, x: Datum, weight: Datum, padding_idx: Datum = None) -> Datum:
@@ -177,11 +188,7 @@ def dropout(site: Site, x: Datum, p: Datum = 0.5, training: Datum = True) -> Dat
     chance, tensor = site.number(p), site.tensor(x)
     if not site.truth(training) or not chance:
         return x
-    if site.is_torch and not tensor.is_in_order:
-        site.warn("random", "PyTorch draws this mask in the order of its memory, so it may drop other cells.")
-    mask = site.tensor(
-        keeping(site, tensor.shape, 1 - chance) if chance != 1 else site.make(np.zeros(tensor.shape))
-    )
+    mask = site.tensor(keeping(site, x, 1 - chance) if chance != 1 else site.make(np.zeros(tensor.shape)))
     if holds_nodes(tensor.cells) and tensor.ndim:
         recorder = site.machine.arithmetic.recorder
         mask.cells = recorder.nodes(mask.cells, site.span)
@@ -194,6 +201,19 @@ def barrier(site: Site, mask: Datum, *, true_is_open: bool) -> Datum:
     if mask is None or site.tensor(mask).kind is not Kind.BOOL:
         return mask
     return site.make(np.where(site.mask(mask) == true_is_open, 0.0, -math.inf))
+
+
+def opened(site: Site, mask: Datum) -> tuple[Datum, Datum]:
+    """PyTorch gives zeros to a query that may see no key, where a softmax would give NaN.
+
+    This returns the barrier with such rows open, and the factor that clears them if there are any.
+    """
+    if mask is None or not site.is_torch or not site.tensor(mask).ndim:
+        return mask, None
+    closed = (site.numbers(mask) == -math.inf).all(-1, keepdims=True)
+    if not closed.any():
+        return mask, None
+    return site.rearrange(mask, lambda cells: np.where(closed, 0, cells)), site.make(~closed)
 
 
 def attention(
@@ -212,7 +232,18 @@ def attention(
             "Dropout within attention", "Set it to 0, or write out softmax(Q @ K.mT / sqrt(d)) @ V."
         )
     mask, factor = barrier(site, attn_mask, true_is_open=True), None if scale is None else site.number(scale)
-    return site.row("attention", query, key, value, mask, is_causal=site.truth(is_causal), scale=factor)
+    if site.is_torch and mask is not None and site.truth(is_causal):
+        if site.tensor(query).ndim != 4:
+            raise site.raises(RuntimeError, "attention takes either attn_mask or is_causal=True")
+        mask, is_causal = site.apply("add", mask, causal_barrier(site, query, key)), False
+    mask, seeing = opened(site, mask)
+    y = site.row("attention", query, key, value, mask, is_causal=site.truth(is_causal), scale=factor)
+    return y if seeing is None else site.apply("mul", y, seeing)
+
+
+def causal_barrier(site: Site, query: Datum, key: Datum) -> Datum:
+    shape = site.shape([site.tensor(each).shape[-2] for each in (query, key)])
+    return site.make(np.triu(np.full(shape, -math.inf), 1))
 
 
 def _normalize(site: Site, x: Datum, p: Datum = 2, axis: Datum = 1, eps: Datum = 1e-12) -> Datum:
@@ -221,7 +252,7 @@ def _normalize(site: Site, x: Datum, p: Datum = 2, axis: Datum = 1, eps: Datum =
 
 def _cosine_similarity(site: Site, x1: Datum, x2: Datum, axis: Datum = 1, eps: Datum = 1e-8) -> Datum:
     shape = broadcast_shape(site.tensor(x1).shape, site.tensor(x2).shape)
-    spread = (site.rearrange(each, lambda cells: np.broadcast_to(cells, shape)) for each in (x1, x2))
+    spread = (site.broadcast(each, shape) for each in (x1, x2))
     return site.reduce(
         "sum", site.apply("mul", *(_normalize(site, each, 2, axis, eps) for each in spread)), axis
     )
@@ -234,10 +265,6 @@ def _layer(name: str, action: Action, **variants: Action) -> Definition:
 
 LAYERS = (
     *(_layer(f"conv{axes}d", convolution) for axes in (1, 2)),
-    *(_layer(f"max_pool{axes}d", _max_pool) for axes in (1, 2)),
-    *(_layer(f"avg_pool{axes}d", _avg_pool) for axes in (1, 2)),
-    *(define(f"adaptive_{kind}_pool{axes}d", "Pooling to a given size",
-             _adaptive) for kind in ("max", "avg") for axes in (1, 2)),
     _layer("batch_norm", lambda site, x, weight=None, bias=None, eps=1e-5:
            batch_norm(site, x, None, None, weight, bias, True, eps=eps), torch=batch_norm),
     _layer("layer_norm", lambda site, x, weight=None, bias=None, eps=1e-5:
@@ -250,3 +277,8 @@ LAYERS = (
     define("normalize", "Scaled to length 1 along an axis", _normalize),
     define("cosine_similarity", "The cosine of the angle between vectors", _cosine_similarity),
 )  # fmt: skip
+
+FUNCTIONAL = methods(
+    conv_transpose1d=transposed_convolution, conv_transpose2d=transposed_convolution, group_norm=group_norm
+)
+"""What has a name only in `torch.nn.functional`."""

@@ -12,14 +12,16 @@ from ...problems import Fix, ProgramError
 from ..runtime.data import ClassObject, Datum, Native, Opaque
 from ..runtime.tensor import Library
 from . import cellwise, lacking, reducing
+from .attributes import HAS_ATTRIBUTE, PACKAGES
 from .autograd import AUTOGRAD
-from .converting import CONVERTERS, TYPES
+from .converting import CONVERTERS, TYPES, number_type
+from .copying import DEEP_COPY
 from .definition import Definition, define
 from .derivatives import DERIVATIVES
 from .distributions import DISTRIBUTIONS
 from .housekeeping import DISPLAY_PACKAGES, FOR_SHOW, HOUSEKEEPING
 from .joining import INDEXED, JOINERS
-from .layers import LAYERS
+from .layers import FUNCTIONAL, LAYERS
 from .linear_algebra import LINEAR_ALGEBRA
 from .losses import LOSSES
 from .making import MAKERS, ONE_HOT
@@ -32,9 +34,10 @@ from .nn.module import CONTAINERS
 from .nn.optimizers import OPTIMIZERS, SCHEDULER
 from .nn.sequences import SEQUENCE_LAYERS
 from .nn.transformers import ENCODER_LAYER
+from .pooling import POOLINGS
 from .products import DOT, PRODUCTS
 from .python import PARTIAL, PRODUCT, PYTHON, REDUCE
-from .randomness import DRAWS, GENERATORS
+from .randomness import DRAWS, GENERATORS, MULTINOMIAL
 from .rearranging import REARRANGERS
 from .selecting import SELECTORS
 from .site import Site
@@ -68,14 +71,14 @@ SECTIONS: dict[str, tuple[Definition, ...]] = {
     "Along an axis": reducing.REDUCING,
     "Products": PRODUCTS,
     "More losses": tuple(each for each in LOSSES if each not in ROWS),
-    "Layers": LAYERS,
+    "Layers": LAYERS[:2] + POOLINGS + LAYERS[2:],
     "Derivatives": DERIVATIVES,
     "Making arrays": (*MAKERS, ONE_HOT),
     "Rearranging arrays": REARRANGERS,
     "Joining and splitting": JOINERS,
     "Choosing cells": SELECTORS,
     "Random data": GENERATORS + DRAWS,
-    "From Python": PYTHON + CONVERTERS,
+    "From Python": (*PYTHON, HAS_ATTRIBUTE, *CONVERTERS),
 }
 """The built-ins that are not rows of the operation table."""
 
@@ -100,7 +103,8 @@ _BY_PATH: dict[str, Datum] = {
     **AUTOGRAD,
     **TRANSFORMS,
     **LINEAR_ALGEBRA,
-    **MARGINS,
+    **cellwise.IN_PLACE,
+    **{f"torch.nn.functional.{name}": each for name, each in (MARGINS | FUNCTIONAL).items()},
     **DISTRIBUTIONS,
     **WALKS,
     **{f"torch.utils.data.{each.name}": each for each in LOADING},
@@ -109,6 +113,9 @@ _BY_PATH: dict[str, Datum] = {
     **{f"torch.optim.{each.name}": each for each in OPTIMIZERS},
     **{f"micrograd.nn.{name}": each for name, each in MICROGRAD.items()},
     **{f"numpy.{name}": each for name, each in INDEXED.items()},
+    "torch.multinomial": MULTINOMIAL,
+    "numpy.dtype": define("dtype", "", number_type),
+    "copy.deepcopy": DEEP_COPY,
     "itertools.product": PRODUCT,
     "functools.partial": PARTIAL,
     "functools.reduce": REDUCE,
@@ -126,7 +133,6 @@ _ALSO = {
     "numpy.ndindex": ("np", "ndindex"),
     "numpy.add.at": ("np", "add_at"),
     "scipy.linalg.norm": ("np", "norm"),
-    "copy.deepcopy": ("math", "copy"),
     "collections.OrderedDict": ("math", "dict"),
     "tqdm.trange": ("math", "range"),
 }
@@ -179,6 +185,7 @@ LIBRARIES: dict[str, Library] = {
 
 _MAKE_DATA = frozenset((*MAKERS, *DRAWS, *GENERATORS))
 _TAKE_SIZES = frozenset({"range", "zeros", "ones", "eye", "standard_normal", "random", "seed", "default_rng"})
+_PASSED_AROUND = ("int", "float", "bool", "list", "tuple", "dict", "str", "print", "mse", "cross_entropy")
 A_SLIP = 0.8
 """How close a name in code must be to a built-in to pass for a slip. Further off, it is one that we lack."""
 
@@ -205,18 +212,7 @@ def takes_bare_argument(name: str) -> bool:
 
 def is_passed_around(name: str) -> bool:
     """Whether the name alone, as an argument or a right-hand side, more likely means the function."""
-    return takes_bare_argument(name) or name in (
-        "int",
-        "float",
-        "bool",
-        "list",
-        "tuple",
-        "dict",
-        "str",
-        "print",
-        "mse",
-        "cross_entropy",
-    )
+    return takes_bare_argument(name) or name in _PASSED_AROUND
 
 
 def makes_data(name: str) -> bool:
@@ -252,6 +248,8 @@ def value_of(name: str, module: str, span: Span, own: Iterable[str] = ()) -> Dat
         return Native(name, module)
     if found or name.startswith("torch.optim.lr_scheduler."):
         return found or SCHEDULER
+    if name in PACKAGES:
+        return PACKAGES[name]
     if module != "unknown":
         return TYPES[name.rpartition(".")[2]]
     if name.partition(".")[0] in DISPLAY_PACKAGES or name.rpartition(".")[2] in FOR_SHOW:
@@ -261,9 +259,12 @@ def value_of(name: str, module: str, span: Span, own: Iterable[str] = ()) -> Dat
 
 def unknown_function(path: str, span: Span, own: Iterable[str] = ()) -> ProgramError:
     package, _, name = path.rpartition(".")
+    is_torch = package.startswith("torch")
     if package and (package not in _PACKAGES or lacking.is_namesake(path)):
         hint = _instead_of_layer(name) if package == "torch.nn" else lacking.instead_of_path(path)
-        return ProgramError("unsupported", f"{path} is not supported.", span, hint)
+        return ProgramError(
+            "unsupported", f"{path} is not supported.", span, lacking.or_capture(hint, is_torch)
+        )
     if not package and name in lacking.OF_PYTHON:
         hint = lacking.OF_PYTHON[name]
         return ProgramError("unknown_function", f"Python's {name} is not built in.", span, hint)
@@ -271,7 +272,7 @@ def unknown_function(path: str, span: Span, own: Iterable[str] = ()) -> ProgramE
     if name.endswith("_") and find(name[:-1]):
         instead = f"To change h in place, write h.{name}(). For a new array, write h = {name[:-1]}(h)."
     if package and not nearest:
-        hint = instead or "Write it with def, from those that are."
+        hint = lacking.or_capture(instead or "Write it with def, from those that are.", is_torch)
         return ProgramError("unknown_function", f"{path} is not built in.", span, hint)
     hint = f"Did you mean {nearest}?" if nearest else instead or f"Define it first, as in {name}(x) = x^2."
     if not package and len(name) < 3:

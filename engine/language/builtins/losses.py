@@ -1,5 +1,7 @@
 """The losses, with PyTorch's weights and options. Without any, each is one row of the array table."""
 
+import math
+
 import numpy as np
 
 from ...arrays.cells import cells_of
@@ -13,6 +15,7 @@ from .site import Site
 
 _IGNORED = -100
 """PyTorch's `ignore_index`, unless it is told another."""
+_LEAST_VARIANCE = float(np.float32(1e-12))
 
 
 def _how(site: Site, reduction: Datum) -> str:
@@ -59,7 +62,34 @@ def _smooth_l1(
 def _bce(
     site: Site, prediction: Datum, target: Datum, reduction: Datum = "mean", *, weight: Datum = None
 ) -> Datum:
+    if site.is_torch:
+        _require_one_shape(site, prediction, target)
+        p, t = site.numbers(prediction), site.numbers(target)
+        if ((p < 0) | (p > 1) | (t < 0) | (t > 1)).any():
+            hint = "For scores that no sigmoid has squashed, use binary_cross_entropy_with_logits."
+            raise site.raises(RuntimeError, "predictions and targets must lie between 0 and 1", hint)
+        if (p * (1 - p) < _LEAST_VARIANCE).any():
+            losses = _floored_bce(site, prediction, target)
+            return reduced(site, losses if weight is None else site.apply("mul", losses, weight), reduction)
     return _compared(site, "bce", [prediction, target], reduction, weight)
+
+
+def _floored_bce(site: Site, prediction: Datum, target: Datum) -> Datum:
+    """PyTorch stops the logarithms at −100, and apart from that it bounds the slope (p − t) / p(1 − p)."""
+    p = site.apply("detach", prediction)
+    q = site.apply("sub", 1, p)
+    hit, miss = (site.apply("log", site.apply("max", each, math.exp(-100))) for each in (p, q))
+    value = site.apply("sub", site.apply("mul", target, site.apply("sub", miss, hit)), miss)
+    variance = site.apply("max", site.apply("mul", p, q), _LEAST_VARIANCE)
+    slope = site.apply("div", site.apply("sub", p, target), variance)
+    return site.apply("add", value, site.apply("mul", slope, site.apply("sub", prediction, p)))
+
+
+def _require_one_shape(site: Site, prediction: Datum, target: Datum) -> None:
+    first, second = (site.tensor(each).shape for each in (prediction, target))
+    if site.is_torch and first != second:
+        why = f"the predictions have shape {first}, and the targets {second}"
+        raise site.raises(ValueError, why, "Reshape one, with squeeze or unsqueeze.")
 
 
 def _bce_with_logits(
@@ -71,6 +101,7 @@ def _bce_with_logits(
     weight: Datum = None,
     pos_weight: Datum = None,
 ) -> Datum:
+    _require_one_shape(site, logit, target)
     if pos_weight is None:
         return _compared(site, "bce_with_logits", [logit, target], reduction, weight)
     missed = site.apply(
@@ -97,11 +128,9 @@ def _kl_div(
 
 def _classes_last(site: Site, x: Datum) -> Datum:
     """PyTorch has the classes along the second axis."""
-    return (
-        site.rearrange(x, lambda cells: np.moveaxis(cells, 1, -1))
-        if site.is_torch and site.tensor(x).ndim > 2
-        else x
-    )
+    if site.is_torch and site.tensor(x).ndim > 2:
+        return site.rearrange(x, lambda cells: np.moveaxis(cells, 1, -1))
+    return x
 
 
 def _classified(
@@ -135,26 +164,19 @@ def _classified(
     ARRAY_OPERATIONS[name].shape(site.tensor(scores).shape, None, classes=classes, reduction=how)
     rows, classes = site.rearrange(scores, lambda cells: cells[counted]), classes[counted]
     if weight is None:
-        losses, total = (
-            site.row(name, rows, *operands, classes=classes, reduction="none", **option),
-            len(classes),
-        )
+        losses = site.row(name, rows, *operands, classes=classes, reduction="none", **option)
+        total = len(classes)
     else:
-        wanted, weights = (
-            one_hot(classes, site.tensor(rows).shape[-1]),
-            site.rearrange(weight, lambda cells: cells[classes]),
-        )
+        wanted = one_hot(classes, site.tensor(rows).shape[-1])
+        weights = site.rearrange(weight, lambda cells: cells[classes])
         if takes_target:
             losses = _weighted(site, rows, site.make(wanted), weight, option["label_smoothing"])
         else:
             losses = site.apply("mul", site.row(name, rows, classes=classes, reduction="none"), weights)
         total = site.reduce("sum", weights) if how == "mean" else 1
     if how != "none":
-        return (
-            site.reduce("sum", losses)
-            if how == "sum"
-            else site.apply("div", site.reduce("sum", losses), total)
-        )
+        summed = site.reduce("sum", losses)
+        return summed if how == "sum" else site.apply("div", summed, total)
     spread = cells_of(np.zeros(counted.shape))
     spread[counted] = site.cells(losses)
     return site.make(spread, Kind.FLOAT)
@@ -177,16 +199,8 @@ def _cross_entropy(
     weight: Datum = None,
     ignore_index: Datum = _IGNORED,
 ) -> Datum:
-    return _classified(
-        site,
-        "cross_entropy",
-        logits,
-        target,
-        reduction,
-        weight,
-        ignore_index,
-        label_smoothing=label_smoothing,
-    )
+    smoothing = {"label_smoothing": label_smoothing}
+    return _classified(site, "cross_entropy", logits, target, reduction, weight, ignore_index, **smoothing)
 
 
 def _nll_loss(

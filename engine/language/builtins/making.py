@@ -16,12 +16,19 @@ def _array(site: Site, data: Datum, *, copy: Datum = True, ndmin: Datum = 0) -> 
         return _shared(site, data)
     given = site.tensor(data)
     made = _cut(site, given) if site.is_torch else given
-    site.machine.has_doubles |= site.is_torch and given.library is Library.NUMPY
     cells = made.cells.reshape((1,) * min(17, site.integer(ndmin) - made.ndim) + made.shape).copy()
     if not site.library:
         made = site.make(cells, given.kind)
         return float(made) if type(made) is int else made
-    return Tensor(cells, given.kind, site.library, is_permuted=not given.is_in_order)
+    return _taken(site, given, Tensor(cells, given.kind, site.library, is_permuted=not given.is_in_order))
+
+
+def _taken(site: Site, given: Tensor, made: Tensor) -> Tensor:
+    """NumPy's floats stay float64 in PyTorch, unless the call names a type."""
+    is_double = given.library is Library.NUMPY and given.kind is Kind.FLOAT and site.wants_doubles is None
+    if site.is_torch and is_double:
+        site.machine.doubles.add(made)
+    return made
 
 
 def _cut(site: Site, given: Tensor) -> Tensor:
@@ -39,15 +46,12 @@ def _shared(site: Site, data: Datum) -> Datum:
     """An array stays the same memory, under this library's rules."""
     if type(data) is not Tensor:
         return _array(site, data)
-    site.machine.has_doubles |= site.is_torch and data.library is Library.NUMPY
     tensor = site.tensor(data)
     if site.library in (Library.MATHEMATICS, tensor.library):
         return tensor
-    return (
-        Tensor(tensor.cells[...], tensor.kind, site.library, tensor.root)
-        if tensor.ndim
-        else _array(site, data)
-    )
+    if not tensor.ndim:
+        return _array(site, data)
+    return _taken(site, tensor, Tensor(tensor.cells[...], tensor.kind, site.library, tensor.root))
 
 
 def _typed(kind: Kind) -> Action:

@@ -84,16 +84,12 @@ def _multi_margin(
     return reduced(site, site.reduce("mean", site.apply("mul", short, others), 1), reduction)
 
 
-MARGINS = {
-    f"torch.nn.functional.{name}": each
-    for name, each in methods(
-        pairwise_distance=_distance,
-        margin_ranking_loss=_ranking,
-        hinge_embedding_loss=_hinge_embedding,
-        cosine_embedding_loss=_cosine_embedding,
-        triplet_margin_loss=_triplet,
-        soft_margin_loss=_soft_margin,
-        multi_margin_loss=_multi_margin,
-    ).items()
-}
-"""By their whole paths."""
+MARGINS = methods(
+    pairwise_distance=_distance,
+    margin_ranking_loss=_ranking,
+    hinge_embedding_loss=_hinge_embedding,
+    cosine_embedding_loss=_cosine_embedding,
+    triplet_margin_loss=_triplet,
+    soft_margin_loss=_soft_margin,
+    multi_margin_loss=_multi_margin,
+)

@@ -19,7 +19,7 @@ from ..runtime.data import (
 )
 from ..runtime.guards import SIZE
 from ..runtime.tensor import PYTHON_TYPES, Kind, Library, Tensor, bare
-from .definition import Definition, define, methods
+from .definition import define, methods
 from .site import Site
 
 FORMATTED = Opaque("Formatted text can only be printed.", "For a dict key, write 'W' + str(i).")
@@ -137,23 +137,8 @@ def _reduce(site: Site, function: Datum, items: Datum, *initial: Datum) -> Datum
 
 def _set(site: Site, items: Datum = ()) -> dict[Any, None]:
     """The keys of a dict stand for it. Python's order for texts changes from run to run, so any will do."""
-    listed = site.listed(items)
-    if any(type(each) is Tensor and each.library is Library.TORCH for each in listed):
-        raise site.lacks("A set of tensors", "Take their numbers first, with .tolist().")
-    keys = [_key(site, each) for each in listed]
+    keys = [_key(site, each) for each in site.listed(items)]
     return dict.fromkeys(set(keys) if all(type(each) is int for each in keys) else keys)
-
-
-def _has_attribute(site: Site, x: Datum, name: Datum) -> bool:
-    if type(x) is not Instance or type(name) is not str:
-        raise site.lacks("hasattr on anything but an object of a class", "Use isinstance.")
-    if name in x.attributes or any(name in each.members for each in x.kind.lineage):
-        return True
-    # The built-in classes have only some of their attributes here.
-    is_built_in = any(type(each) is Definition for each in x.kind.members.values())
-    if name.startswith("__") or (is_built_in and name not in ("weight", "bias")):
-        raise site.lacks(f"Asking a {x.kind.name} for {name}", "Use isinstance.")
-    return False
 
 
 def _ord(site: Site, letter: Datum) -> int:
@@ -174,12 +159,11 @@ PYTHON = (
     define("list", "The items as a list", lambda site, items=(): site.listed(items)),
     define("tuple", "The items as a tuple", lambda site, items=(): tuple(site.listed(items)), "Size"),
     define("dict", "A dict of these entries", _dict, "OrderedDict"),
-    define("set", "The different texts or whole numbers among the items", _set),
+    define("set", "The different ones among the items", _set),
     define("iter", "The items, to be taken one by one", lambda site, items: _once(site, site.listed(items))),
     define("next", "The first item that is left",
            lambda site, items: site.machine.containers.take_next(items, site.span)),
     define("ord", "The number of a letter", _ord),
-    define("hasattr", "Whether an object has an attribute", _has_attribute),
     define("print", "Nothing: printing is passed over", lambda site, *values, **options: None),
     define("slice", "A slice, as in x[start:stop]", lambda site, start, *rest: slice(bare(start), *rest[:2])),
     define("str", "A whole number as text, for a dict's key", _str),
@@ -275,6 +259,7 @@ DICT_METHODS = methods(
     keys=lambda site, entries: site.listed(entries),
     values=lambda site, entries: site.listed(list(entries.values())),
     items=lambda site, entries: site.listed(list(entries.items())),
+    add=lambda site, entries, key: _update(site, entries, [(key, None)]),
     copy=_dict,
     update=_update,
 )

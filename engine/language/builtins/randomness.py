@@ -31,7 +31,7 @@ def source_of(site: Site) -> RandomSource:
         return site.source
     module = "torch" if site.is_torch else "random" if site.module == "random" else "numpy"
     if module not in site.machine.sources:
-        site.machine.sources[module] = RandomSource(module, _STATES[module](0))
+        site.machine.sources[module] = RandomSource(module, _STATES[module](0), is_seeded=False)
     return site.machine.sources[module]
 
 
@@ -46,21 +46,32 @@ def _seed_of(site: Site, seed: Datum) -> int:
 
 def _seed(site: Site, seed: Datum = None) -> RandomSource | None:
     source = source_of(site)
-    source.state = _STATES[source.module](_seed_of(site, seed))
+    source.state, source.is_seeded = _STATES[source.module](_seed_of(site, seed)), seed is not None
     return source if source.module == "torch" else None
 
 
-def _are_doubles(site: Site, like: bool = False) -> bool:
+def _are_doubles(site: Site, like: Datum = None) -> bool:
+    """PyTorch draws other numbers for float64, and a tensor here does not know its precision."""
     if site.wants_doubles is not None:
         return site.wants_doubles
-    if like and site.machine.has_doubles and not site.machine.doubles_by_default:
-        site.warn(
-            "random", "These are PyTorch's numbers for float32. If this tensor is float64, it draws others."
-        )
-    return site.machine.doubles_by_default
+    machine = site.machine
+    if like is not None and not machine.doubles_by_default and source_of(site).is_seeded:
+        tensor = site.tensor(like)
+        if tensor in machine.doubles:
+            return True
+        if None in machine.doubles or (machine.doubles and not tensor.root.is_parameter):
+            hint = "Draw with a shape and a dtype, as in torch.randn(x.shape, dtype=torch.float64)."
+            raise site.lacks("A seeded draw for a tensor that may be float32 or float64", hint)
+    return machine.doubles_by_default
 
 
-def _draw(site: Site, kind: str, shape: Shape, like: bool = False) -> Datum:
+def _require_order(site: Site, x: Datum) -> None:
+    """PyTorch fills a tensor in the order of its memory."""
+    if site.is_torch and not site.tensor(x).is_in_order and source_of(site).is_seeded:
+        raise site.lacks("A seeded draw for a transposed or sliced tensor", "Call .contiguous() on it first.")
+
+
+def _draw(site: Site, kind: str, shape: Shape, like: Datum = None) -> Datum:
     """Standard `normal` or `uniform` numbers."""
     source = source_of(site)
     if source.module == "random":
@@ -113,11 +124,8 @@ def _standard(kind: str) -> Action:
 
 def _like(kind: str) -> Action:
     def action(site: Site, x: Datum) -> Datum:
-        if not site.tensor(x).is_in_order:
-            raise site.lacks(
-                "Drawing in the order of a view's memory", "Give the shape instead: randn(x.shape)."
-            )
-        return _draw(site, kind, site.tensor(x).shape, like=True)
+        _require_order(site, x)
+        return _draw(site, kind, site.tensor(x).shape, like=x)
 
     return action
 
@@ -184,35 +192,47 @@ def _binomial(site: Site, n: Datum, p: Datum, size: Datum = None) -> Datum:
 
 
 def bernoulli(site: Site, x: Datum) -> Datum:
-    return site.cast(site.apply("lt", _draw(site, "uniform", site.tensor(x).shape, like=True), x), Kind.FLOAT)
+    return site.cast(site.apply("lt", _draw(site, "uniform", site.tensor(x).shape, like=x), x), Kind.FLOAT)
 
 
-def category(site: Site, chances: Datum) -> Any:
-    """A position along the last axis, for each row of chances."""
-    bounds = _plain(site, chances).cumsum(-1)[..., :-1]
-    draws = site.numbers(_draw(site, "uniform", bounds.shape[:-1]))
-    return (bounds <= draws[..., None]).sum(-1)
+def multinomial(site: Site, x: Datum, num_samples: Datum, replacement: Datum = False) -> Datum:
+    """Positions along the last axis, by the chances in each row. PyTorch has two methods."""
+    chances, (count,) = _plain(site, x), site.shape([num_samples])
+    if chances.ndim not in (1, 2) or not (chances >= 0).all() or not (chances.sum(-1) > 0).all():
+        raise site.raises(RuntimeError, "the chances must be rows of numbers from 0 up, and not all 0")
+    generator, shape = source_of(site).state, site.shape([(*chances.shape[:-1], count)])
+    if site.truth(replacement) and count > 1:
+        bounds = np.atleast_2d(chances.cumsum(-1) / chances.sum(-1, keepdims=True))
+        draws = generator.uniform(math.prod(shape), True).reshape(-1, count)
+        return site.make(np.reshape(list(map(np.searchsorted, bounds, draws)), shape), Kind.INT)
+    if not 0 < count <= chances.shape[-1]:
+        raise site.raises(RuntimeError, f"it cannot draw {count} of {chances.shape[-1]} classes")
+    # Each class waits for an exponential time at its own rate, and the first to arrive are taken.
+    waits = -np.log1p(-generator.uniform(chances.size, True)).reshape(chances.shape)
+    return site.make(np.argsort(-chances / waits, kind="stable")[..., :count], Kind.INT)
 
 
-def keeping(site: Site, shape: Shape, chance: float) -> Datum:
-    """Dropout's mask."""
-    source = source_of(site)
-    draws = (
-        source.state.uniform(math.prod(shape), True)
-        if source.module == "torch"
-        else source.state.random(shape)
-    )
-    return site.make(np.reshape(draws, shape) < chance)
+def keeping(site: Site, x: Datum, chance: float) -> Datum:
+    """Dropout's mask for an array."""
+    source, tensor = source_of(site), site.tensor(x)
+    if source.module != "torch":
+        return site.make(source.state.random(tensor.shape) < chance)
+    axes = np.arange(tensor.ndim)
+    if not tensor.is_in_order and tensor.root.is_in_order and all(tensor.cells.strides):
+        axes = np.argsort(np.negative(tensor.cells.strides), kind="stable")  # A view has PyTorch's strides.
+    else:
+        _require_order(site, x)
+    draws = source.state.uniform(tensor.cells.size, True).reshape([tensor.shape[at] for at in axes])
+    return site.make(draws.transpose(np.argsort(axes)) < chance)
 
 
 def refill(
     site: Site, x: Datum, draw: Action, first: Datum, second: Datum, *, quietly: bool = False
 ) -> Datum:
     """Fill a tensor in place, with a draw that takes two numbers and a shape."""
-    site.library, site.wants_doubles = Library.TORCH, _are_doubles(site, like=True)
-    if not site.tensor(x).is_in_order:
-        message = "PyTorch fills a view in the order of its memory, so its seeded numbers may be others."
-        site.warn("random", message)
+    site.library = Library.TORCH
+    site.wants_doubles = _are_doubles(site, like=x)
+    _require_order(site, x)
     return site.write(
         x, draw(site, site.number(first), site.number(second), site.tensor(x).shape), quietly=quietly
     )
@@ -223,10 +243,6 @@ def _refill_whole(site: Site, x: Datum, low: Datum = None, to: Datum = None) -> 
         raise site.lacks("random_ without a bound", "Say how many values there are, as in random_(5).")
     bounds = (0, low) if to is None else (low or 0, to)
     return refill(site, x, _integers, *bounds)
-
-
-def _refill_coins(site: Site, x: Datum, p: Datum = 0.5) -> Datum:
-    return refill(site, x, lambda site, chance, _, shape: keeping(site, shape, chance), p, 0)
 
 
 DRAWS = (
@@ -245,6 +261,8 @@ DRAWS = (
     define("seed", "Restart the random numbers", _seed, "manual_seed"),
 )
 
+MULTINOMIAL = define("multinomial", "", multinomial)
+
 GENERATORS = (
     define("default_rng", "NumPy's random generator",
            lambda site, seed=None: RandomSource("numpy", np.random.default_rng(_seed_of(site, seed)))),
@@ -258,6 +276,6 @@ REFILLS = methods(
     normal_=lambda site, x, mean=0.0, std=1.0: refill(site, x, normal, mean, std),
     uniform_=lambda site, x, a=0.0, b=1.0: refill(site, x, uniform, a, b),
     random_=_refill_whole,
-    bernoulli_=_refill_coins,
+    bernoulli_=lambda site, x, p=0.5: site.write(x, keeping(site, x, site.number(p))),
 )
 """Methods that fill a tensor with random numbers."""

@@ -20,6 +20,7 @@ from ..runtime.derivatives import Derivatives
 from ..runtime.guards import POSITION, SIZE, Guards
 from ..runtime.tensor import Kind, Library, Tensor, datum_of
 from ..runtime.writing import put
+from .lacking import or_capture
 
 
 @dataclass
@@ -44,8 +45,13 @@ class Machine:
     draws: int = 0
     """How often a generator has been asked for numbers."""
     doubles_by_default: bool = False
-    has_doubles: bool = False
-    """Whether some tensor of PyTorch's is float64, which would draw other random numbers."""
+    doubles: set[Tensor | None] = field(default_factory=lambda: set())
+    """The float64 tensors that PyTorch took from NumPy, and `None` once the text has asked for float64."""
+
+    @property
+    def epsilon(self) -> float:
+        """The rounding step of PyTorch's default type."""
+        return 2.0**-52 if self.doubles_by_default else 2.0**-23
 
 
 @dataclass
@@ -75,7 +81,12 @@ class Site:
         return ProgramError(code, message, self.span, hint)
 
     def lacks(self, what: str, hint: str | None = None) -> ProgramError:
-        return self.error(f"{what} is not supported.", hint, "unsupported")
+        return self.error(f"{what} is not supported.", or_capture(hint, self.is_torch), "unsupported")
+
+    def raises(self, exception: type[Exception], why: str, hint: str | None = None) -> ProgramError:
+        """A slip that PyTorch refuses too."""
+        message = f"PyTorch raises an error here: {why}."
+        return ProgramError("arguments", message, self.span, hint, exception=exception)
 
     def warn(self, code: str, message: str) -> None:
         self.machine.arithmetic.recorder.warn(code, message, self.span)
@@ -109,15 +120,13 @@ class Site:
         return self.machine.arithmetic.cast(value, kind, self.span, self.library or None)
 
     def write(self, target: Datum, value: Datum, index: Datum = ..., *, quietly: bool = False) -> Datum:
-        put(
-            self.machine.containers,
-            target,
-            index,
-            value,
-            self.span,
-            quietly or self.is_quiet,
-        )
+        put(self.machine.containers, target, index, value, self.span, quietly or self.is_quiet)
         return target
+
+    def overwrite(self, target: Datum, numbers: Any) -> None:
+        """Give a buffer new numbers, which are no part of the graph."""
+        with self.machine.arithmetic.gradients(are_on=False):
+            self.write(target, self.make(numbers, self.tensor(target).kind))
 
     # Arrays that make none.
 
@@ -150,6 +159,12 @@ class Site:
         if copies and type(result) is Tensor and not tensor.is_in_order:
             result.is_permuted = result.ndim > 1
         return self.machine.arithmetic.sealed(result, self.span)
+
+    def reshape(self, x: Datum, *shape: int) -> Datum:
+        return self.rearrange(x, lambda cells: cells.reshape(shape))
+
+    def broadcast(self, x: Datum, shape: tuple[int, ...]) -> Datum:
+        return self.rearrange(x, lambda cells: np.broadcast_to(cells, shape))
 
     def allocate(self, shape: Sequence[int]) -> None:
         """Pay for an array that is about to be made."""

@@ -344,10 +344,12 @@ def _updated(
         return old
     if not (in_place and isinstance(old, Tensor) and isinstance(new, Tensor)):
         return new
-    if old.shape != new.shape or not old.cells.flags.writeable:
+    if not old.cells.flags.writeable or (old.shape != new.shape and not old.library):
         return new
-    if old.library and new.kind is Kind.FLOAT > old.kind:
-        return new  # The libraries refuse to put fractions into integers, so there is nothing to follow.
+    if old.library and (old.shape != new.shape or new.kind is Kind.FLOAT > old.kind):
+        what = "fractions" if old.shape == new.shape else f"a result of shape {new.shape}"
+        message = f"The library raises an error here: this array cannot take {what} in place."
+        raise ProgramError("arguments", message, link.span, "Write x = x + …, which makes a new array.")
     if isinstance(statement.target, tree.Identifier):
         context.recorder.name(new, statement.target.name)
     put(context.containers, old, ..., new, link.span, quietly)

@@ -1,7 +1,7 @@
 """Operations on a program's values. Plain numbers fold; anything that meets a node makes nodes."""
 
 import math
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -78,6 +78,8 @@ class Arithmetic:
         """Whether it was reached through `.data` or `detach()`."""
         self.early_uses: dict[Tensor, EarlyUse] = {}
         self.can_name: Callable[[Tensor, Span], bool] = _never
+        self.narrow_types: set[tuple[int, int]] = set()
+        """The bounds of each narrow type of integer that the text has used."""
         self._builder = Builder(recorder)
 
     def tensor(self, value: Datum, span: Span) -> Tensor:
@@ -107,7 +109,19 @@ class Arithmetic:
             self._note_early_uses(tensors, span)
         kind = result_kind(op.name, (each.kind for each in tensors), library)
         result = self._on_numbers(op, [each.item() for each in tensors], span, spans)
-        return datum_of(cell_of(result) if type(result) is NodeRef else np.array(result), kind, library)
+        made = datum_of(cell_of(result) if type(result) is NodeRef else np.array(result), kind, library)
+        return self.unwrapped(made, span, self.narrow_types)
+
+    def unwrapped(self, value: Datum, span: Span, bounds: Iterable[tuple[int, int]]) -> Datum:
+        """An array does not know how wide its integers are, so none may leave a narrow type's bounds."""
+        for low, high in bounds if type(value) is Tensor and value.kind is Kind.INT and value.library else ():
+            if ((numbers := numbers_of(value.cells)) < low).any() or (numbers > high).any():
+                message = (
+                    f"The text has integers that hold only {low} to {high}, and this goes beyond, "
+                    "where NumPy would wrap them around."
+                )
+                raise ProgramError("unsupported", message, span, "Convert them first, with .astype(float).")
+        return value
 
     def matmul(self, operands: Sequence[Datum], span: Span, spans: Sequence[Span]) -> Datum:
         return self.row(ARRAY_OPERATIONS["matmul"], operands, {}, span, spans)
@@ -144,7 +158,7 @@ class Arithmetic:
                 made = self._builder.apply(row, cells, options, spans)
             else:
                 made = self._fold_arrays(row, cells, options, span)
-        is_permuted = not all(each.is_in_order for each in given)
+        is_permuted = not all(each.is_in_order or each.has_axes_in_order for each in given)
         if row.name == "matmul" and given[0].ndim >= given[1].ndim:
             is_permuted &= library is not Library.TORCH and made.ndim > 2  # A product is laid out afresh.
         if row.name == "matmul" and kind is Kind.BOOL:  # NumPy's product of masks is a mask.
@@ -152,7 +166,7 @@ class Arithmetic:
         result = datum_of(made, kind, library, is_permuted)
         if len(recorder.groups) > groups and recorder.groups[-1].kind != "constant":
             recorder.awaits_name(recorder.groups[-1], result)
-        return result
+        return result if row.kind == "reduction" else self.unwrapped(result, span, self.narrow_types)
 
     def _note_early_uses(self, operands: Sequence[Tensor], span: Span) -> None:
         """A view that was taken before its leaf became an input still holds plain numbers."""

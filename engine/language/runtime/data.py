@@ -85,6 +85,8 @@ class Instance:
     is_declared: bool = False
     name: str = ""
     """What the names of its inputs start with."""
+    buffers: dict[str, bool] = field(default_factory=lambda: {})
+    """The attributes that a module has registered as buffers, and whether each is part of its state."""
 
     @property
     def is_module(self) -> bool:
@@ -121,6 +123,8 @@ class RandomSource:
 
     module: str
     state: Any
+    is_seeded: bool = True
+    """If it is not, any numbers will do."""
 
 
 class NumberType(NamedTuple):
@@ -128,8 +132,8 @@ class NumberType(NamedTuple):
 
     kind: Kind
     is_double: bool = False
-    wraps: bool = False
-    """Whether it is a narrow or an unsigned integer."""
+    bounds: tuple[int, int] | None = None
+    """Of a narrow or an unsigned integer, which wraps around beyond them."""
 
 
 class GradientMode(NamedTuple):

@@ -72,6 +72,12 @@ class Tensor:
         """Whether it surely lies row by row in its library's memory."""
         return self.cells.flags.c_contiguous and not self.root.is_permuted
 
+    @property
+    def has_axes_in_order(self) -> bool:
+        """Whether it lies row by row but for gaps, as a slice does. What is computed from it has none."""
+        strides = list(map(abs, self.cells.squeeze().strides))
+        return not self.root.is_permuted and strides == sorted(strides, reverse=True)
+
     def item(self) -> Any:
         """Its one cell, as a `NodeRef` or a number of Python's own."""
         return scalar_of(self.cells.item(), PYTHON_TYPES[self.kind])

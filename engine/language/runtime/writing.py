@@ -57,11 +57,9 @@ def doubt_leaf(containers: Containers, tensor: Tensor, span: Span, quietly: bool
     # Until a leaf has nodes, its `.data` is a view like any other.
     is_leaf = tensor.root.is_leaf and (tensor.base is None or holds_nodes(tensor.cells))
     if is_recorded and is_leaf and tensor.library is Library.TORCH:
-        message = (
-            "PyTorch raises an error here, since this changes a leaf that requires a gradient in place. "
-            "Give the result a new name, or make the change within torch.no_grad()."
-        )
-        arithmetic.recorder.warn("in_place", message, span)
+        message = "PyTorch raises an error here: this changes a leaf that requires a gradient in place."
+        hint = "Give the result a new name, or make the change within torch.no_grad()."
+        raise ProgramError("arguments", message, span, hint, exception=RuntimeError)
 
 
 def forget(tensor: Tensor, why: Opaque) -> None:
@@ -140,4 +138,6 @@ def _fitted(containers: Containers, owner: Tensor, value: Datum, span: Span) -> 
             "This array holds integers, so what is put into it loses its fraction. Make it with floats: 1.0."
         )
         arithmetic.recorder.warn("integer", message, span)
-    return new if new.kind is owner.kind else arithmetic.tensor(arithmetic.cast(new, owner.kind, span), span)
+    new = new if new.kind is owner.kind else arithmetic.tensor(arithmetic.cast(new, owner.kind, span), span)
+    arithmetic.unwrapped(Tensor(new.cells, new.kind, owner.library), span, arithmetic.narrow_types)
+    return new

@@ -29,10 +29,6 @@ for _ in range(2):
 @pytest.mark.parametrize(
     ("source", "code", "words"),
     [
-        (TORCH + "x += 1\n" + SWEPT, "in_place", "x += 1"),
-        (TORCH + "x[0] = 3\n" + SWEPT, "in_place", "x[0]"),
-        (TORCH + "x.view(2, 1).mul_(2)\n" + SWEPT, "in_place", "x.view(2, 1).mul_(2)"),
-        (TORCH + SWEPT + "x -= 0.1*x.grad", "in_place", "x -= 0.1*x.grad"),
         (TORCH + "x.grad = torch.ones(2)\n" + SWEPT, "backward", "x.grad"),
         (TORCH + SWEPT + "x.grad /= 2", "backward", "x.grad"),
         (TORCH + SWEPT + "x.grad[0] = 0", "backward", "x.grad[0]"),

@@ -45,11 +45,6 @@ def test_a_program_has_pytorchs_numbers(lines, value, gradient, solve):
     assert outcome.warnings == []
 
 
-def test_classes_are_drawn_by_their_chances_with_a_warning(solve):
-    outcome = solve(TORCH + "y = D.Categorical(torch.tensor([1., 0, 3])).sample([900]).float().mean()*x[0]")
-    assert (outcome.gradients["x"][0], outcome.warnings) == (pytest.approx(1.5, abs=0.1), ["random"])
-
-
 def test_a_transformers_layer_has_pytorchs_names(solve):
     inputs = solve(TORCH + "net = nn.TransformerEncoderLayer(2, 1, 3, 0)\ny = net(x[None])").program.inputs
     assert {"net.self_attn.out_proj.bias", "net.linear2.weight", "net.norm1.bias"} < inputs.keys()
@@ -68,7 +63,7 @@ def test_a_transformers_layer_has_pytorchs_names(solve):
         ("torch.autograd.backward([x[0], x[1]])", "their sum"),
         ("y = nn.TransformerEncoderLayer(2, 1, 3)(x[None])", "dropout=0"),
         ("y = D.Categorical(logits=x).log_prob(torch.tensor(2))", "from 0 to 1"),
-        ("y = D.kl_divergence(D.Normal(x, 1), D.Categorical(x))", "two Normals"),
+        ("y = D.kl_divergence(D.Normal(x, 1), D.Categorical(x*x))", "two Normals"),
         ("class Own(D.Normal):\n    def __init__(self):\n        pass\ny = Own().rsample()", "None"),
         ("import tensorflow as tf\ny = tf.square(x)", "with NumPy, PyTorch or JAX"),
         ("import scipy.stats\ny = scipy.stats.norm.pdf(x)", "as a formula"),

@@ -74,8 +74,6 @@ def test_it_has_the_numbers_of_the_library(source, value, gradient, solve):
 @pytest.mark.parametrize(
     ("source", "code"),
     [
-        (NUMPY + "y = x @ (x*np.ones(2, dtype='uint8'))", "integer"),
-        (TORCH + "w = torch.zeros(2, 2)\nw[:, 0].uniform_(1, 1)\ny = (x*x) @ w[:, 0]", "random"),
         (
             NUMPY
             + "try:\n    y = x @ x\nexcept (KeyError, OSError) as e:\n    y = {1}\nfinally:\n    y = +y",
@@ -245,7 +243,6 @@ def test_one_whose_arguments_cannot_be_guessed_is_told_to_add_a_call(refusal):
         ("torch.ones(2, dtype=torch.uint8)", "torch.long"),
         ("torch.empty(2).random_()", "random_(5)"),
         ("nn.LazyLinear(2).weight @ x", "Call the network first"),
-        ("nn.BatchNorm1d(2).state_dict()", "named_parameters"),
     ],
 )
 def test_a_refusal_says_what_to_change(line, words, refusal):

@@ -8,8 +8,9 @@ import numpy as np
 from ....arrays.cells import cells_of
 from ....arrays.table.windows import each_axis
 from ...runtime.data import ClassObject, Datum, Instance, Native, Opaque
-from ...runtime.tensor import Library, Tensor
+from ...runtime.tensor import Kind, Library, Tensor
 from .. import layers
+from ..definition import Action
 from ..losses import LOSS_CLASSES, OLD_REDUCTION
 from ..products import linear
 from ..randomness import normal, uniform
@@ -31,16 +32,17 @@ def filled(site: Site, number: float, shape: tuple[int, ...]) -> Tensor:
     return parameter(site, site.make(np.full(shape, number)))
 
 
-def _weights(site: Site, shape: tuple[int, ...], bias: Datum) -> dict[str, Datum]:
+def _weights(site: Site, shape: tuple[int, ...], bias: Datum, outputs: int) -> dict[str, Datum]:
     """Both are uniform within 1/√(inputs of one unit)."""
     bound = 1 / math.sqrt(math.prod(shape[1:]) or 1)
     weight = within(site, bound, *shape)
-    return {"weight": weight, "bias": within(site, bound, shape[0]) if site.truth(bias) else None}
+    return {"weight": weight, "bias": within(site, bound, outputs) if site.truth(bias) else None}
 
 
 def _linear(site: Site, layer: Instance, in_features: Datum, out_features: Datum, bias: Datum = True) -> None:
     shape = site.shape([out_features, in_features])
-    layer.attributes |= _weights(site, shape, bias) | {"in_features": shape[1], "out_features": shape[0]}
+    layer.attributes |= _weights(site, shape, bias, shape[0])
+    layer.attributes |= {"in_features": shape[1], "out_features": shape[0]}
 
 
 def _lazy_linear(site: Site, layer: Instance, out_features: Datum, bias: Datum = True) -> None:
@@ -71,37 +73,63 @@ def _prelu(site: Site, layer: Instance, num_parameters: Datum = 1, init: Datum =
 
 
 def _leaked(site: Site, layer: Instance, x: Datum) -> Datum:
-    """The slopes run along the second axis."""
-    axes = site.tensor(x).ndim
-    shape = (-1, *[1] * (axes - 2)) if axes else ()
-    slopes = site.rearrange(layer.attributes.get("weight"), lambda cells: cells.reshape(shape))
+    slopes = layers.per_channel(site, layer.attributes.get("weight"), x)
     return site.apply("where", site.apply("gt", x, 0), x, site.apply("mul", slopes, x))
 
 
-def _convolution(axes: int) -> ClassObject:
-    def start(
-        site: Site,
-        layer: Instance,
-        in_channels: Datum,
-        out_channels: Datum,
-        kernel_size: Datum,
-        stride: Datum = 1,
-        padding: Datum = 0,
-        dilation: Datum = 1,
-        groups: Datum = 1,
-        bias: Datum = True,
-    ) -> None:
-        kernel = each_axis(site.integers([kernel_size], 3), axes, "kernel's size")
-        outputs, inputs, parts = site.shape([out_channels, in_channels, groups])
-        layer.attributes |= _weights(site, site.shape([outputs, inputs // (parts or 1), *kernel]), bias)
-        layer.attributes |= {"stride": stride, "padding": padding, "dilation": dilation, "groups": parts}
-        layer.attributes |= {"in_channels": inputs, "out_channels": outputs, "kernel_size": kernel}
+def _built_in(layer: Instance) -> str:
+    """The name of PyTorch's class, which the program's own may derive from."""
+    return layer.kind.lineage[-2:][0].name
 
-    def forward(site: Site, layer: Instance, x: Datum) -> Datum:
-        given = layer.values("weight", "bias", "stride", "padding", "dilation", "groups")
-        return layers.convolution(replace(site, name=f"conv{axes}d"), x, *given)
 
-    return module_class(f"Conv{axes}d", __init__=start, forward=forward)
+def _kernel(site: Site, layer: Instance, sizes: list[Datum], bias: Datum, **options: Datum) -> None:
+    """`sizes` are the channels in and out, the groups and the kernel."""
+    name = _built_in(layer)
+    inputs, outputs, parts = site.shape(sizes[:3])
+    kernel = each_axis(site.integers(sizes[3:], 3), int(name[-2]), "kernel's size")
+    if not parts or inputs % parts or outputs % parts:
+        raise site.raises(ValueError, f"{inputs} and {outputs} channels do not split into {parts} groups")
+    channels = (inputs, outputs // parts) if "Transpose" in name else (outputs, inputs // parts)
+    layer.attributes |= _weights(site, site.shape([*channels, *kernel]), bias, outputs) | options
+    layer.attributes |= {
+        "in_channels": inputs,
+        "out_channels": outputs,
+        "kernel_size": kernel,
+        "groups": parts,
+    }
+
+
+def _convolution(
+    site: Site,
+    layer: Instance,
+    in_channels: Datum,
+    out_channels: Datum,
+    kernel_size: Datum,
+    stride: Datum = 1,
+    padding: Datum = 0,
+    dilation: Datum = 1,
+    groups: Datum = 1,
+    bias: Datum = True,
+) -> None:
+    sizes = [in_channels, out_channels, groups, kernel_size]
+    _kernel(site, layer, sizes, bias, stride=stride, padding=padding, dilation=dilation)
+
+
+def _transposed(
+    site: Site,
+    layer: Instance,
+    in_channels: Datum,
+    out_channels: Datum,
+    kernel_size: Datum,
+    stride: Datum = 1,
+    padding: Datum = 0,
+    output_padding: Datum = 0,
+    groups: Datum = 1,
+    bias: Datum = True,
+    dilation: Datum = 1,
+) -> None:
+    _convolution(site, layer, in_channels, out_channels, kernel_size, stride, padding, dilation, groups, bias)
+    layer.attributes["output_padding"] = output_padding
 
 
 def _embedding(
@@ -122,21 +150,48 @@ def _batch_norm(
     affine: Datum = True,
     track_running_stats: Datum = True,
 ) -> None:
-    shape, learns, tracks = site.shape([num_features]), site.truth(affine), site.truth(track_running_stats)
-    layer.attributes |= {
-        "weight": filled(site, 1.0, shape) if learns else None,
-        "bias": filled(site, 0.0, shape) if learns else None,
-        "running_mean": site.make(np.zeros(shape)) if tracks else None,
-        "running_var": site.make(np.ones(shape)) if tracks else None,
-        "eps": eps,
-    }
+    shape, tracks = site.shape([num_features]), site.truth(track_running_stats)
+    starts = {"running_mean": np.zeros(shape), "running_var": np.ones(shape), "num_batches_tracked": 0}
+    layer.attributes |= _gain(site, shape, affine) | {"eps": eps, "momentum": momentum}
+    for name, start in starts.items():
+        layer.attributes[name] = (
+            site.make(start, Kind.FLOAT if np.ndim(start) else Kind.INT) if tracks else None
+        )
+        layer.buffers[name] = True
 
 
 def _batch_normed(site: Site, layer: Instance, x: Datum) -> Datum:
-    mean, variance, weight, bias, training, eps = layer.values(
-        "running_mean", "running_var", "weight", "bias", "training", "eps"
-    )
-    return layers.batch_norm(site, x, mean, variance, weight, bias, training or mean is None, eps=eps)
+    mean, variance, weight, bias = layer.values("running_mean", "running_var", "weight", "bias")
+    name, shape = _built_in(layer), site.tensor(x).shape
+    if len(shape) not in ((4,) if name == "BatchNorm2d" else (2, 3)):
+        raise site.raises(ValueError, f"{name} does not take an input of shape {shape}")
+    training, count, momentum, eps = layer.values("training", "num_batches_tracked", "momentum", "eps")
+    if count is not None and site.truth(training):
+        site.overwrite(count, site.numbers(count) + 1)
+        momentum = 1 / site.number(count) if momentum is None else momentum
+    return layers.batch_norm(site, x, mean, variance, weight, bias, training or count is None, momentum, eps)
+
+
+def _gain(site: Site, shape: tuple[int, ...], affine: Datum, bias: Datum = True) -> dict[str, Datum]:
+    learns = site.truth(affine)
+    return {
+        "weight": filled(site, 1.0, shape) if learns else None,
+        "bias": filled(site, 0.0, shape) if learns and site.truth(bias) else None,
+    }
+
+
+def _group_norm(
+    site: Site,
+    layer: Instance,
+    num_groups: Datum,
+    num_channels: Datum,
+    eps: Datum = 1e-5,
+    affine: Datum = True,
+) -> None:
+    layer.attributes |= _gain(site, site.shape([num_channels]), affine) | {
+        "num_groups": num_groups,
+        "eps": eps,
+    }
 
 
 def _layer_norm(
@@ -147,13 +202,8 @@ def _layer_norm(
     elementwise_affine: Datum = True,
     bias: Datum = True,
 ) -> None:
-    shape, learns = site.shape([normalized_shape]), site.truth(elementwise_affine)
-    layer.attributes |= {
-        "weight": filled(site, 1.0, shape) if learns else None,
-        "bias": filled(site, 0.0, shape) if learns and site.truth(bias) else None,
-        "normalized_shape": shape,
-        "eps": eps,
-    }
+    shape = site.shape([normalized_shape])
+    layer.attributes |= _gain(site, shape, elementwise_affine, bias) | {"normalized_shape": shape, "eps": eps}
 
 
 def _dropout(site: Site, layer: Instance, p: Datum = 0.5, inplace: Datum = False) -> None:
@@ -165,29 +215,36 @@ def _dropped(site: Site, layer: Instance, x: Datum) -> Datum:
     return site.write(x, result) if site.truth(layer.attributes.get("inplace")) else result
 
 
-LINEAR = module_class(
-    "Linear",
-    __init__=_linear,
-    forward=lambda site, layer, x: linear(site, x, *layer.values("weight", "bias")),
-)
+def _layer(name: str, start: Action, function: Action, attributes: str) -> ClassObject:
+    """Its forward pass hands the input, and then these attributes, to the function."""
+
+    def forward(site: Site, layer: Instance, x: Datum) -> Datum:
+        return function(replace(site, name=name.lower()), x, *layer.values(*attributes.split()))
+
+    return module_class(name, __init__=start, forward=forward)
+
+
+def _rms_norm(
+    site: Site, layer: Instance, normalized_shape: Datum, eps: Datum = None, elementwise_affine: Datum = True
+) -> None:
+    _layer_norm(site, layer, normalized_shape, eps, elementwise_affine, bias=False)
+
+
+LINEAR = _layer("Linear", _linear, linear, "weight bias")
 
 WITH_WEIGHTS = (
     LINEAR,
     module_class("LazyLinear", LINEAR, __init__=_lazy_linear, forward=_first_call),
     module_class("PReLU", __init__=_prelu, forward=_leaked),
-    _convolution(1),
-    _convolution(2),
-    module_class("Embedding", __init__=_embedding,
-                 forward=lambda site, layer, x:
-                     layers.embedding(site, x, *layer.values("weight", "padding_idx"))),
+    *(_layer(f"Conv{axes}d", _convolution, layers.convolution,
+             "weight bias stride padding dilation groups") for axes in (1, 2)),
+    *(_layer(f"ConvTranspose{axes}d", _transposed, layers.transposed_convolution,
+             "weight bias stride padding output_padding groups dilation") for axes in (1, 2)),
+    _layer("Embedding", _embedding, layers.embedding, "weight padding_idx"),
     *(module_class(f"BatchNorm{axes}d", __init__=_batch_norm, forward=_batch_normed) for axes in (1, 2)),
-    module_class("LayerNorm", __init__=_layer_norm, forward=lambda site, layer, x:
-                 layers.layer_norm(site, x, *layer.values("normalized_shape", "weight", "bias", "eps"))),
-    module_class("RMSNorm",
-                 __init__=lambda site, layer, normalized_shape, eps=None, elementwise_affine=True:
-                     _layer_norm(site, layer, normalized_shape, eps, elementwise_affine, bias=False),
-                 forward=lambda site, layer, x:
-                     layers.rms_norm(site, x, *layer.values("normalized_shape", "weight", "eps"))),
+    _layer("GroupNorm", _group_norm, layers.group_norm, "num_groups weight bias eps"),
+    _layer("LayerNorm", _layer_norm, layers.layer_norm, "normalized_shape weight bias eps"),
+    _layer("RMSNorm", _rms_norm, layers.rms_norm, "normalized_shape weight eps"),
     module_class("Dropout", __init__=_dropout, forward=_dropped),
 )  # fmt: skip
 

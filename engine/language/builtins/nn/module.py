@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from ...runtime.data import ClassObject, Datum, Instance, is_number
+from ...runtime.data import ClassObject, Datum, Instance, NumberType, is_number
 from ...runtime.leaves import declare
 from ...runtime.tensor import Tensor
-from ..converting import requires_grad
+from ..converting import TYPES, number_type, requires_grad
 from ..definition import Action, methods
 from ..site import Site
 
@@ -53,11 +53,18 @@ def _apply(site: Site, module: Instance, fn: Datum) -> Instance:
     return module
 
 
-def _register(site: Site, module: Instance, name: Datum, value: Datum, persistent: Datum = True) -> None:
+def _register(site: Site, module: Instance, name: Datum, value: Datum) -> None:
     if type(name) is not str:
         raise site.error("The name must be a text.")
     module.attributes[name] = value
     declare_late(site, module, name)
+
+
+def _register_buffer(
+    site: Site, module: Instance, name: Datum, value: Datum, persistent: Datum = True
+) -> None:
+    _register(site, module, name, value)
+    module.buffers[name] = site.truth(persistent)
 
 
 def declare_late(site: Site, module: Instance, name: str) -> None:
@@ -67,23 +74,38 @@ def declare_late(site: Site, module: Instance, name: str) -> None:
         module.attributes[name] = declare(inputs, f"{module.name}.{name}", part, site.span, site.span, False)
 
 
+def _named_buffers(site: Site, module: Instance) -> list[tuple[str, Tensor]]:
+    held = ((prefix, name, each) for prefix, each in all_modules(site, module) for name in each.buffers)
+    return [(prefix + name, each.attributes[name]) for prefix, name, each in held if each.attributes[name]]
+
+
+def _kept(site: Site, module: Instance) -> dict[str, Tensor]:
+    """Module by module, the parameters and then the persistent buffers."""
+    found: dict[str, Tensor] = {}
+    for prefix, each in all_modules(site, module):
+        arrays = {name: value for name, value in each.attributes.items() if type(value) is Tensor}
+        found |= {prefix + name: value for name, value in arrays.items() if value.is_parameter}
+        found |= {prefix + name: value for name, value in arrays.items() if each.buffers.get(name)}
+    return found
+
+
 def _state(site: Site, module: Instance) -> dict[str, Datum]:
-    """Its parameters, as PyTorch hands them out: the same memory, without gradients."""
-    held = (each for _, part in all_modules(site, module) for each in part.attributes.values())
-    if any(type(each) is Tensor and not each.is_parameter for each in held):
-        raise site.lacks("The state of a module with buffers", "Use named_parameters.")
-    arithmetic = site.machine.arithmetic
-    return {name: arithmetic.detached(each, site.span) for name, each in _named_parameters(site, module)}
+    """As PyTorch hands them out: the same memory, without gradients."""
+    detached = site.machine.arithmetic.detached
+    return {name: detached(each, site.span) for name, each in _kept(site, module).items()}
 
 
 def _load(site: Site, module: Instance, state_dict: Datum) -> None:
-    own = dict(_named_parameters(site, module))
+    own = _kept(site, module)
     if type(state_dict) is not dict or state_dict.keys() != own.keys():
         raise site.error(f"This needs a dict with exactly these entries: {', '.join(own)}."[:300])
-    for name, parameter in own.items():
-        if site.tensor(state_dict[name]).shape != parameter.shape:
-            raise site.error(f"{name} needs shape {parameter.shape}.", code="shape")
-        site.write(parameter, state_dict[name], quietly=True)
+    for name, each in own.items():
+        if site.tensor(state_dict[name]).shape != each.shape:
+            raise site.error(f"{name} needs shape {each.shape}.", code="shape")
+        if each.is_leaf:
+            site.write(each, state_dict[name], quietly=True)
+        else:
+            site.overwrite(each, site.numbers(state_dict[name]))
 
 
 def _require_gradients(site: Site, module: Instance, mode: Datum = True) -> Instance:
@@ -92,8 +114,11 @@ def _require_gradients(site: Site, module: Instance, mode: Datum = True) -> Inst
     return module
 
 
-def _double(site: Site, module: Instance) -> Instance:
-    site.machine.has_doubles = True
+def _to(site: Site, module: Instance, *targets: Datum, **options: Datum) -> Instance:
+    """Every number is float64 here already, but a draw depends on the type."""
+    for each in (*targets, *options.values()):
+        if type(each) is NumberType:
+            number_type(site, each)
     return module
 
 
@@ -116,9 +141,12 @@ MODULE = ClassObject(
         train=_train,
         eval=lambda site, module: _train(site, module, False),
         apply=_apply,
-        double=_double,
-        **dict.fromkeys(("register_buffer", "register_parameter", "add_module"), _register),
-        **dict.fromkeys(("to", "cpu", "cuda", "float"), lambda site, module, device=None: module),
+        named_buffers=_named_buffers,
+        buffers=lambda site, module: [each for _, each in _named_buffers(site, module)],
+        register_buffer=_register_buffer,
+        double=lambda site, module: _to(site, module, TYPES["double"]),
+        **dict.fromkeys(("register_parameter", "add_module"), _register),
+        **dict.fromkeys(("to", "cpu", "cuda", "float"), _to),
     ),
 )
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...runtime.data import ClassObject, Datum, Instance
 from ..joining import chunk, concatenate, stack, unbind
-from ..layers import barrier
+from ..layers import barrier, causal_barrier, opened
 from ..products import linear
 from ..site import Site
 from .layers import LINEAR, filled, within
@@ -122,15 +122,8 @@ def _loop_class(name: str, step: Cell, gates: int) -> ClassObject:
         ways = ["", "_reverse"][: 1 + site.truth(bidirectional)]
         for level in range(depth):
             for way in ways:
-                _draw(
-                    site,
-                    layer,
-                    gates,
-                    hidden * len(ways) if level else inputs,
-                    hidden,
-                    bias,
-                    f"_l{level}{way}",
-                )
+                width = hidden * len(ways) if level else inputs
+                _draw(site, layer, gates, width, hidden, bias, f"_l{level}{way}")
         layer.attributes |= {
             "hidden_size": hidden,
             "num_layers": depth,
@@ -156,7 +149,9 @@ def _loop_class(name: str, step: Cell, gates: int) -> ClassObject:
                 runs.append([state[0] for state in states][::turn])
             steps = [concatenate(site, pair, -1) for pair in zip(*runs, strict=True)]
         final = [stack(site, each) for each in zip(*last, strict=True)]
-        return stack(site, steps, time), tuple(final) if parts > 1 else final[0]
+        # PyTorch's memory has time first, and a dropout draws in that order.
+        output = site.rearrange(stack(site, steps), lambda cells: np.moveaxis(cells, 0, time))
+        return output, tuple(final) if parts > 1 else final[0]
 
     return module_class(name, __init__=start, forward=forward)
 
@@ -216,7 +211,11 @@ def _attend(
     average_attn_weights: Datum = True,
     is_causal: Datum = False,
 ) -> Datum:
-    """`is_causal` is only a hint to PyTorch, which takes the mask from `attn_mask`."""
+    if site.truth(is_causal) and attn_mask is None:
+        hint = "Pass torch.ones(n, n).triu(1).bool() as the mask."
+        raise site.raises(
+            RuntimeError, "is_causal only says that the mask is causal, and there is none", hint
+        )
     weight, bias, output, heads, batch_first = layer.values(
         "in_proj_weight", "in_proj_bias", "out_proj", "num_heads", "batch_first"
     )
@@ -240,18 +239,23 @@ def _attend(
     scores = site.apply(
         "div", site.row("matmul", q, site.rearrange(k, lambda x: x.mT)), math.sqrt(q.shape[-1])
     )
-    if (mask := barrier(site, attn_mask, true_is_open=False)) is not None:
-        scores = site.apply(
-            "add", scores, site.rearrange(mask, lambda x: x.reshape(scores.shape) if x.ndim > 2 else x)
-        )
-    if (mask := barrier(site, key_padding_mask, true_is_open=False)) is not None:
-        scores = site.apply("add", scores, site.rearrange(mask, lambda x: x[..., None, None, :]))
-    weights = _named(site, "weights", site.row("softmax", _named(site, "scores", scores), axis=-1))
+    mask, is_fused = barrier(site, attn_mask, true_is_open=False), not site.truth(need_weights)
+    if is_fused and site.truth(is_causal) and key_padding_mask is None:
+        mask = causal_barrier(site, q, k)  # PyTorch takes the hint, and does not look at the mask.
+    elif mask is not None and site.tensor(mask).ndim > 2:
+        mask = site.reshape(mask, *scores.shape)
+    if (padding := barrier(site, key_padding_mask, true_is_open=False)) is not None:
+        padding = site.rearrange(padding, lambda x: x[..., None, None, :])
+        mask = padding if mask is None else site.apply("add", mask, padding)
+    mask, seeing = opened(site, mask) if is_fused else (mask, None)
+    scores = _named(site, "scores", scores if mask is None else site.apply("add", scores, mask))
+    weights = _named(site, "weights", site.row("softmax", scores, axis=-1))
+    weights = weights if seeing is None else site.apply("mul", weights, seeing)
     mixed = site.rearrange(
         site.row("matmul", weights, v), lambda x: np.moveaxis(x, -2, time).reshape(site.tensor(query).shape)
     )
     shown = None
-    if site.truth(need_weights):
+    if not is_fused:
         shown = site.reduce("mean", weights, -3) if site.truth(average_attn_weights) else weights
     return site.machine.invoke(output, [mixed], site.span), shown
 

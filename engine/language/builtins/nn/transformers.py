@@ -47,7 +47,6 @@ def _encode(
     src_key_padding_mask: Datum = None,
     is_causal: Datum = False,
 ) -> Datum:
-    """`is_causal` is only a hint to PyTorch, which takes the mask from `src_mask`."""
     if layer.values("training")[0] and site.number(layer.attributes.get("dropout_rate")):
         hint = "Make the layer with dropout=0 and a small dim_feedforward, such as 8."
         raise site.lacks("Dropout within a transformer's layer", hint)
@@ -56,7 +55,7 @@ def _encode(
         return site.machine.invoke(layer.attributes.get(name), arguments, site.span)
 
     def attend(x: Datum) -> Datum:
-        return call("self_attn", x, x, x, src_key_padding_mask, False, src_mask)[0]
+        return call("self_attn", x, x, x, src_key_padding_mask, False, src_mask, True, is_causal)[0]
 
     def feed_forward(x: Datum) -> Datum:
         return call("linear2", call("activation", call("linear1", x)))

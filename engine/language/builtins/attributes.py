@@ -1,0 +1,54 @@
+"""`hasattr`. It answers only where the answer is surely Python's."""
+
+import math
+
+import numpy as np
+
+from ..runtime.data import Datum, Instance, Opaque, describe, is_number
+from ..runtime.tensor import PYTHON_TYPES, Library, Tensor
+from .definition import Definition, define
+from .site import Site
+
+ASKED_OF_PYTORCH = {
+    "torch": "amp autocast compile cuda einsum func inference_mode linalg special vmap",
+    "torch.backends": "cuda cudnn mps",
+    "torch.nn": "Flatten GELU Identity LayerNorm Mish RMSNorm SiLU",
+    "torch.nn.functional": "elu gelu leaky_relu mish relu rms_norm scaled_dot_product_attention selu silu",
+    "torch.Tensor": "__iter__ __len__ backward data detach dtype grad item ndim numpy requires_grad shape to",
+}
+"""What programs look for to tell one release, or one library, from another. PyTorch has all of these."""
+
+PACKAGES = {
+    path: Opaque(f"{path} is a module. Name something in it, after a dot.")
+    for path in ("math", "numpy", "torch", "torch.backends", "torch.nn", "torch.nn.functional")
+}
+_PATHS = {package: path for path, package in PACKAGES.items()}
+_AT_HAND = {"math": math, "numpy": np}
+
+
+def _has_attribute(site: Site, x: Datum, name: Datum) -> bool:
+    path = _PATHS.get(x) if type(x) is Opaque else None
+    if type(name) is not str:
+        raise site.error("The name of an attribute is a text.")
+    if type(x) is Instance:
+        if name in x.attributes or any(name in each.members for each in x.kind.lineage):
+            return True
+        # The built-in classes have only some of their attributes here.
+        is_built_in = any(type(each) is Definition for each in x.kind.members.values())
+        if not name.startswith("__") and (not is_built_in or name in ("weight", "bias")):
+            return False
+    elif path in _AT_HAND:
+        return name in dir(_AT_HAND[path])
+    elif path or (type(x) is Tensor and x.library is Library.TORCH):
+        if name in ASKED_OF_PYTORCH[path or "torch.Tensor"].split():
+            return True
+    elif type(x) is Tensor and x.library:
+        return name in dir(np.ndarray if x.ndim else np.float64)
+    elif x is None or type(x) in (list, tuple, str, range):
+        return name in dir(type(x))
+    elif is_number(x) and name not in ("data", "grad"):  # It may be one of micrograd's.
+        return name in dir(PYTHON_TYPES[site.tensor(x).kind])
+    raise site.lacks(f"Asking {path or describe(x)} for {name}", "Use isinstance, or write True or False.")
+
+
+HAS_ATTRIBUTE = define("hasattr", "Whether an object has an attribute", _has_attribute)

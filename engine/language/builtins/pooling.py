@@ -1,0 +1,123 @@
+"""Pooling. Even windows are a row of the array table, and any others are gathered cell by cell."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ...arrays.table import ARRAY_OPERATIONS
+from ...arrays.table.windows import each_axis
+from ..runtime.data import Datum
+from .definition import define
+from .layers import sizes_of
+from .site import Site
+
+Windows = list[range]
+"""Along one axis, the places that each window covers. Those outside the image are padding."""
+
+
+def _over(site: Site, x: Datum, axes: list[Windows], *, counts_padding: bool = False) -> Datum:
+    tensor, count = site.tensor(x), len(axes)
+    widths = [max(map(len, windows)) for windows in axes]
+    site.allocate([*tensor.shape[:-count], *map(len, axes), *widths])
+    index, inside, sizes = list[Any](), np.array(True), np.array(1)
+    for at, (windows, width, length) in enumerate(zip(axes, widths, tensor.shape[-count:], strict=True)):
+        covered = [[place for place in window if 0 <= place < length] for window in windows]
+        if not all(covered):
+            raise site.error("A window of this pooling covers nothing but padding.", code="shape")
+        shape = [1] * 2 * count
+        shape[at], shape[count + at] = len(windows), width
+        # A short window repeats its last cell, which changes no maximum and is left out of a sum.
+        index.append(np.reshape([each + each[-1:] * (width - len(each)) for each in covered], shape))
+        inside = inside & np.reshape([np.arange(width) < len(each) for each in covered], shape)
+        sizes = sizes * np.reshape(list(map(len, windows if counts_padding else covered)), shape[:count])
+    shape = (*tensor.shape[:-count], *map(len, axes), math.prod(widths))
+    if "max" in site.name:
+        return site.reduce(
+            "first_max", site.rearrange(x, lambda cells: cells[..., *index].reshape(shape)), -1
+        )
+    terms = site.rearrange(x, lambda cells: np.where(inside, cells[..., *index], 0).reshape(shape))
+    return site.apply("div", site.reduce("sum", terms, -1), site.make(sizes))
+
+
+def _image(site: Site, x: Datum) -> tuple[int, ...]:
+    axes = int(site.name[-2])
+    if len(shape := site.tensor(x).shape) < axes:
+        raise site.error(f"{site.name} pools over {axes} axes, and shape {shape} has too few.", code="shape")
+    return shape[-axes:]
+
+
+def _slid(rounds_up: bool, length: int, size: int, stride: int, padding: int, gap: int) -> Windows:
+    """A window that rounding up adds must start within the image, and ends where the padding does."""
+    reach, end = gap * (size - 1) + 1, length + padding
+    starts = range(-padding, min(length, end - reach + (stride if rounds_up else 1)), stride)
+    if 2 * padding > size or not starts:
+        raise ValueError("The window must fit into the image, and the padding be at most half of it.")
+    return [range(start, min(start + reach, end), gap) for start in starts]
+
+
+def _pooled(
+    site: Site, x: Datum, given: dict[str, Datum], gap: Datum, ceil_mode: Datum, counts_padding: bool
+) -> Datum:
+    options = {key: sizes_of(site, each) for key, each in given.items() if each is not None}
+    size, padding, gap = options.get("kernel_size", 0), options.get("padding", 0), sizes_of(site, gap)
+    rounds_up, image = site.truth(ceil_mode), _image(site, x)
+    if not rounds_up and np.all(np.equal(gap, 1)) and (counts_padding or not np.any(padding)):
+        return site.row(site.name, x, **options)
+    named = {
+        "kernel's size": size,
+        "stride": options.get("stride", size),
+        "padding": padding,
+        "dilation": gap,
+    }
+    steps = [each_axis(each, len(image), what, what != "padding") for what, each in named.items()]
+    site.allocate_list(max(image) + max(steps[2]), max(steps[0]))
+    axes = [_slid(rounds_up, *each) for each in zip(image, *steps, strict=True)]
+    return _over(site, x, axes, counts_padding=counts_padding)
+
+
+def _max_pool(
+    site: Site,
+    x: Datum,
+    kernel_size: Datum,
+    stride: Datum = None,
+    padding: Datum = 0,
+    dilation: Datum = 1,
+    ceil_mode: Datum = False,
+) -> Datum:
+    given = {"kernel_size": kernel_size, "stride": stride, "padding": padding}
+    return _pooled(site, x, given, dilation, ceil_mode, True)
+
+
+def _avg_pool(
+    site: Site,
+    x: Datum,
+    kernel_size: Datum,
+    stride: Datum = None,
+    padding: Datum = 0,
+    ceil_mode: Datum = False,
+    count_include_pad: Datum = True,
+) -> Datum:
+    given = {"kernel_size": kernel_size, "stride": stride, "padding": padding}
+    return _pooled(site, x, given, 1, ceil_mode, site.truth(count_include_pad))
+
+
+def _adaptive(site: Site, x: Datum, output_size: Datum) -> Datum:
+    image = _image(site, x)
+    pairs = list(zip(image, each_axis(site.shape([output_size]), len(image), "output's size"), strict=True))
+    if not any(length % count for length, count in pairs):
+        kernel = tuple(length // count for length, count in pairs)
+        return site.row(site.name.removeprefix("adaptive_"), x, kernel_size=kernel)
+    axes = [
+        [range(at * length // count, math.ceil((at + 1) * length / count)) for at in range(count)]
+        for length, count in pairs
+    ]
+    return _over(site, x, axes)
+
+
+POOLINGS = (
+    *(define(name, ARRAY_OPERATIONS[name].summary, _max_pool if "max" in name else _avg_pool)
+      for name in ("max_pool1d", "max_pool2d", "avg_pool1d", "avg_pool2d")),
+    *(define(f"adaptive_{kind}_pool{axes}d", "Pooling to a given size", _adaptive)
+      for kind in ("max", "avg") for axes in (1, 2)),
+)  # fmt: skip

@@ -1,0 +1,163 @@
+"""Each text is run here and by Python itself, with the real NumPy and PyTorch."""
+
+import numpy as np
+import pytest
+import torch
+from backsweep.engine.language.builtins.attributes import ASKED_OF_PYTORCH
+
+START = """import copy, math
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import nn
+from torch.utils.data import DataLoader, Dataset, Subset, TensorDataset, random_split
+torch.manual_seed(3)
+x = torch.randn(2, 4, 5, 3, requires_grad=True)
+"""
+END = "\nloss = (y*torch.arange(y.numel()).reshape(y.shape).cos()).sum() + x.sum()*torch.rand(1)[0]"
+"""Each cell has a weight of its own, and the last draw shows where the generator has got to."""
+
+TOKENS = "s = x[..., 0].mT\nshut = torch.ones(5, 5).triu().bool()\n"
+HEADS = TOKENS + "net = nn.MultiheadAttention(4, 2, batch_first=True)\n"
+
+LAYERS = [
+    "y = F.avg_pool2d(x, 2, ceil_mode=True)",
+    "y = F.avg_pool2d(x, 3, 2, 1, True)",
+    "y = F.avg_pool2d(x, (2, 3), 2, 1, True, False)",
+    "y = nn.AvgPool1d(4, 3, 2, count_include_pad=False)(x[0].mT)",
+    "y = nn.MaxPool2d(2, 2, 1, ceil_mode=True)(x)",
+    "y = F.max_pool2d(x.round(), (3, 2), 1, 1, (2, 1), ceil_mode=True) + x.mean()",
+    "y = nn.AdaptiveAvgPool2d((3, 2))(x) + F.adaptive_max_pool2d(x, (3, 2))",
+    "y = F.adaptive_avg_pool1d(x[0], 7)",
+    "net = nn.ConvTranspose2d(4, 6, (3, 2), 2, 1, 1, groups=2)\ny = net(x)",
+    "net = nn.ConvTranspose1d(5, 2, 2, padding=2, dilation=3, bias=False)\ny = net(x[0])",
+    "y = F.conv_transpose2d(x[0], x[1, :, None], stride=(1, 3))",
+    "net = nn.GroupNorm(2, 4)\nnn.init.normal_(net.weight)\ny = net(x)",
+    "y = F.group_norm(x[..., 0, 0], 1, x[0, :, 1, 1], x[1, :, 1, 1], eps=0.1)",
+    "net = nn.PReLU(4)\ny = net(x) + nn.PReLU()(x[0, 0, 0])",
+    "y = 2*x\nz = torch.clamp_(y[0], max=0.5)\nF.leaky_relu_(y, 0.3)",
+    "net = nn.BatchNorm2d(4, momentum=0.3)\na = net(x)\nb = net(x*x)\ny = net.eval()(x) + a + b",
+    "net = nn.BatchNorm1d(5, momentum=None)\nfor row in x:\n    a = net(row)\n"
+    "y = net.eval()(x[0])*net.num_batches_tracked",
+    "m, v = torch.zeros(4), torch.ones(4)\na = F.batch_norm(x, m, v, training=True)\n"
+    "y = F.batch_norm(a, m, v)",
+    "old, net = nn.BatchNorm2d(4), nn.BatchNorm2d(4)\na = old(x + 2)\nnet.load_state_dict(old.state_dict())\n"
+    "y = net.eval()(a)*len(old.state_dict()) + len(list(net.buffers()))",
+    "old = nn.Sequential(nn.Linear(3, 3), nn.BatchNorm2d(4)).to(torch.float32)\nnet = copy.deepcopy(old)\n"
+    "a = old(x)\nwith torch.no_grad():\n    net[0].bias += 1\ny = old.eval()(x)*net.eval()(a)",
+    "a = [x.detach()*2]*2\nb = copy.deepcopy({'k': a})['k']\nb[0] += 1\ny = a[1]*b[1]*x",
+    TOKENS + "y = F.scaled_dot_product_attention(s, s, s, ~shut)",
+    TOKENS + "y = F.scaled_dot_product_attention(x, x, x, shut.T.flip(0), is_causal=True)",
+    HEADS + "y = net(s, s, s, attn_mask=shut, need_weights=False)[0]",
+    HEADS + "y = net(s, s, s, shut[1:3], False, shut.T)[0]",
+    HEADS + "y = net(s, s, s, attn_mask=shut.T, need_weights=False, is_causal=True)[0]",
+    "y = F.binary_cross_entropy(x.clamp(0, 1), x.detach().sigmoid().round().flip(0), reduction='none')/1e12",
+    "y = nn.BCELoss(torch.tensor([1., 2, 3]))(x.detach().clamp(0, 1), torch.full(x.shape, 0.3))",
+]
+
+DRAWS = [
+    "d = torch.distributions.Categorical(logits=x)\ny = d.log_prob(d.sample())",
+    "d = torch.distributions.Categorical(x[0].exp())\ny = d.log_prob(d.sample((2, 3)))",
+    "y = torch.multinomial(x[0, 0].exp(), 2) + torch.multinomial(x[0, 0, 0].exp(), 2, replacement=True)",
+    "y = torch.multinomial(x[0, 0].exp(), 1, generator=torch.Generator().manual_seed(2147483647))",
+    "y = F.dropout(x.permute(2, 0, 3, 1)) + F.dropout(x.transpose(0, 2)[:, :1, :1])[0, 0, 0, 0]",
+    "net = nn.GRU(3, 2, batch_first=True)\ny = F.dropout(net(x[0])[0])",
+    "net = nn.Conv2d(4, 2, 2)\ny = F.dropout(F.max_pool2d(net(x).relu(), 2))",
+    "y = torch.randn_like(torch.from_numpy(np.ones(20)))",
+    "y = torch.rand_like(torch.from_numpy(np.ones(20)).float())",
+    "a = torch.from_numpy(np.ones(2))\nnet = nn.Linear(3, 9)\nnn.init.xavier_normal_(net.weight)\ny = net(x)",
+]
+
+PYTHON = [
+    "y = torch.tensor([np.array([2.5], dtype=each)[0] + 0.\n"
+    "    for each in ('d', '<f4', 'i', 'u1', '?', np.dtype('l'))])",
+    "y = torch.tensor(np.array([200, 100], np.uint8)/255 - (np.array([7, 9], 'B').astype(float) - 10))",
+    "y = torch.tensor([hasattr(np, 'relu'), hasattr(np, 'tanh'), hasattr(F, 'gelu'), hasattr(x, 'grad'),\n"
+    "    hasattr([], 'shape'), hasattr(np.ones(2), 'detach'), hasattr(2.0, 'shape'), hasattr(math, 'erf')])",
+]
+
+
+@pytest.mark.parametrize("lines", LAYERS + DRAWS + PYTHON)
+def test_a_text_has_the_numbers_that_python_gives(lines, solve):
+    real = {}
+    exec(source := START + lines + END, real)
+    real["loss"].backward()
+    outcome = solve(source)
+    assert outcome.value == pytest.approx(real["loss"].item(), rel=1e-4, abs=1e-4)
+    leaves = {"x": real["x"], **dict(real["net"].named_parameters("net") if "net" in real else ())}
+    for name, leaf in leaves.items():
+        np.testing.assert_allclose(outcome.gradients[name], leaf.grad, rtol=1e-3, atol=1e-4, err_msg=name)
+    assert outcome.warnings == []
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        ("y = nn.BatchNorm1d(3)(x[0, 0, :1])", "more than one value"),
+        ("y = nn.BatchNorm2d(5)(x[0])", "does not take an input of shape (4, 5, 3)"),
+        ("y = nn.BatchNorm2d(3).eval()(x)", "3 channels"),
+        ("y = nn.GroupNorm(3, 4)(x)", "3 groups"),
+        ("y = nn.Conv2d(4, 3, 1, groups=2)(x)", "2 groups"),
+        ("y = nn.ConvTranspose2d(4, 1, 2, output_padding=1)(x)", "output padding"),
+        ("y = F.max_pool2d(x, 2, padding=2, ceil_mode=True)", "at most half"),
+        ("y = F.binary_cross_entropy(x.abs() + 1, torch.ones_like(x))", "between 0 and 1"),
+        ("y = F.binary_cross_entropy(x.sigmoid(), x.detach())", "between 0 and 1"),
+        ("y = nn.BCELoss()(x.sigmoid(), torch.ones(3))", "the targets (3,)"),
+        ("y = nn.BCEWithLogitsLoss()(x[0, 0, :, :1], torch.ones(5))", "the targets (5,)"),
+        (HEADS + "y = net(s, s, s, is_causal=True)[0]", "there is none"),
+        (TOKENS + "y = nn.TransformerEncoderLayer(4, 1, 2, 0)(s, is_causal=True)", "there is none"),
+        (TOKENS + "y = F.scaled_dot_product_attention(s, s, s, shut, is_causal=True)", "either"),
+        ("x += 1\ny = x", "leaf"),
+        ("x[0] = 3\ny = x", "leaf"),
+        ("y = x.view(-1).mul_(2)", "leaf"),
+        ("y = F.relu_(x)", "leaf"),
+        ("y = nn.ReLU(inplace=True)(x)", "leaf"),
+        ("y = torch.arange(3)\ny += 0.5", "fractions"),
+        ("y = np.ones(3)\ny += np.ones((2, 3))", "shape (2, 3)"),
+        ("y = torch.distributions.Normal(0, x).sample()", "above 0"),
+        ("y = torch.distributions.Bernoulli(x).sample()", "no probabilities"),
+        ("y = torch.multinomial(torch.ones(2), 3)", "3 of 2"),
+        ("y = copy.deepcopy(2*x)", "computed from a leaf"),
+    ],
+)
+def test_a_slip_that_the_library_refuses_is_refused_with_its_cause(lines, cause, refusal):
+    with pytest.raises((RuntimeError, ValueError, TypeError)):
+        exec(START + lines, {})
+    assert cause in refusal(START + lines).message
+
+
+@pytest.mark.parametrize(
+    ("lines", "advice"),
+    [
+        ("y = np.array([3], np.uint8) - np.array([5], np.uint8)", "astype(float)"),
+        ("y = np.array([100], 'int8')*2", "-128 to 127"),
+        ("y = np.array([300.]).astype(np.uint8)", "0 to 255"),
+        ("y = np.zeros(2, np.uint8)\ny[:] = np.array([1, 256])", "0 to 255"),
+        ("y = torch.randn_like(x.double())", "dtype=torch.float64"),
+        ("y = F.dropout(2*x.mT)", ".contiguous()"),
+        ("y = torch.zeros(20, 2)[:, 0].normal_()", ".contiguous()"),
+        ("y = torch.kl_div(x, x.exp())", "torch.nn.functional"),
+        ("y = torch.binary_cross_entropy_with_logits(x, x)", "torch.nn.functional"),
+        ("y = hasattr(torch, 'relu6')", "Asking torch for relu6"),
+        ("y = torch.median(x)", "capture"),
+        ("y = x.median()", "capture"),
+        ("y = nn.Conv3d(2, 1, 1)(x)", "capture"),
+        ("y = F.avg_pool2d(x, 2, divisor_override=3)", "capture"),
+    ],
+)
+def test_what_would_get_another_number_than_the_librarys_is_refused(lines, advice, refusal):
+    exec(START + lines, {})
+    assert advice in str(refusal(START + lines))
+
+
+def test_without_a_seed_any_draw_will_do(solve):
+    source = (
+        START.replace("torch.manual_seed(3)", "")
+        + "y = F.dropout(2*x.mT).sum() + torch.randn_like(x.double())"
+    )
+    assert solve(source).warnings == []
+
+
+@pytest.mark.parametrize(("path", "names"), ASKED_OF_PYTORCH.items())
+def test_pytorch_has_what_hasattr_says_it_has(path, names):
+    assert set(names.split()) <= set(dir(eval(path, {"torch": torch})))
