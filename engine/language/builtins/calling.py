@@ -4,7 +4,7 @@ from collections.abc import Collection
 from functools import lru_cache
 
 from ..runtime.arithmetic import Located
-from ..runtime.data import Datum, Native, NumberType, RandomSource
+from ..runtime.data import Datum, Native, NumberType, RandomSource, Stream
 from ..runtime.leaves import ask_for_gradient
 from ..runtime.tensor import Kind, Library, Tensor
 from .converting import number_type, within_bounds
@@ -28,9 +28,13 @@ _SYNONYMS = {
 _TAGS = {Library.NUMPY: "numpy", Library.TORCH: "torch"}
 _WITHOUT_EFFECT = frozenset({"label", "device", "non_blocking", "pin_memory", "retain_graph", "sparse"})
 """Every number here is in one memory, and every graph is kept."""
+_LAZY = frozenset({"iter", "next", "zip", "enumerate", "map", "filter", "tqdm", "append"})
+"""Any other built-in takes all the items of an iterator at once."""
 
 
 def call(definition: Definition, site: Site, keywords: dict[str, Datum]) -> Datum:
+    if Stream in map(type, site.arguments) and definition.name not in _LAZY:
+        site.arguments = [site.listed(each) if type(each) is Stream else each for each in site.arguments]
     action, arguments, keywords = _variant(definition, site, keywords)
     if not keywords and len(arguments) == 1 and _takes_one(action):  # As tanh(x), with nothing to match.
         with Located(site.span):

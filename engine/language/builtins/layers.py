@@ -72,7 +72,7 @@ def transposed_convolution(
         raise ShapeError(f"A transposed kernel of shape {kernel} does not fit an input of shape {shape}.")
     named = {"stride": stride, "dilation": dilation, "padding": padding, "output padding": output_padding}
     steps, gaps, cuts, extras = (
-        np.array(each_axis(sizes_of(site, each), axes, what, "padding" not in what))
+        np.array(each_axis(sizes_of(site, each), axes, what, int("padding" not in what)))
         for what, each in named.items()
     )
     if (extras >= np.maximum(steps, gaps)).any():

@@ -70,7 +70,7 @@ def _pooled(
         "padding": padding,
         "dilation": gap,
     }
-    steps = [each_axis(each, len(image), what, what != "padding") for what, each in named.items()]
+    steps = [each_axis(each, len(image), what, int(what != "padding")) for what, each in named.items()]
     site.allocate_list(max(image) + max(steps[2]), max(steps[0]))
     axes = [_slid(rounds_up, *each) for each in zip(image, *steps, strict=True)]
     return _over(site, x, axes, counts_padding=counts_padding)

@@ -1,9 +1,10 @@
 """Python's own built-ins, and the methods of its lists and dicts."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cmp_to_key, reduce
 from itertools import product
+from operator import length_hint
 from typing import Any
 
 from ..runtime.data import (
@@ -13,6 +14,7 @@ from ..runtime.data import (
     Native,
     Opaque,
     Ranked,
+    Stream,
     is_array,
     is_number,
     misuse,
@@ -42,25 +44,36 @@ def length(site: Site, x: Datum) -> Datum:
     return 2 if type(x) is Ranked else len(sized)
 
 
-def _once(site: Site, items: Any) -> list[Datum]:
-    return site.machine.containers.iterator(list(items))
+def _once(site: Site, items: Iterable[Datum], *sources: Iterable[Datum]) -> Datum:
+    """An iterator, which is as long as the shortest of its sources."""
+    return site.machine.containers.iterator(items, min(map(length_hint, sources), default=0), site.span)
 
 
-def _zip(site: Site, *lists: Datum, strict: Datum = False) -> list[Datum]:
-    parts: list[Any] = [site.machine.containers.iterate(each, site.span) for each in lists]
-    site.allocate_list(min(map(len, parts), default=0))
-    site.machine.arithmetic.budget.spend(min(map(len, parts), default=0) * len(parts), site.span)
-    return _once(site, zip(*parts, strict=site.truth(strict)))
+def _iter(site: Site, items: Datum) -> Datum:
+    source = site.machine.containers.iterate(items, site.span)
+    return source if type(source) is Stream else _once(site, source, source)
 
 
-def _map(site: Site, function: Datum, items: Datum, *more: Datum) -> list[Datum]:
-    return _once(site, [site.machine.invoke(function, each, site.span) for each in _zip(site, items, *more)])
+def _zip(site: Site, *lists: Datum, strict: Datum = False) -> Datum:
+    parts = [site.machine.containers.iterate(each, site.span) for each in lists]
+    site.allocate_list(min(map(length_hint, parts), default=0), len(parts))
+    return _once(site, zip(*parts, strict=site.truth(strict)), *parts)
 
 
-def _product(site: Site, *lists: Datum) -> list[Datum]:
+def _enumerate(site: Site, items: Datum, start: Datum = 0) -> Datum:
+    source = _iter(site, items)
+    return _once(site, enumerate(source, site.integer(start)), source)
+
+
+def _map(site: Site, function: Datum, items: Datum, *more: Datum) -> Datum:
+    source = _zip(site, items, *more)
+    return _once(site, (site.machine.invoke(function, each, site.span) for each in source), source)
+
+
+def _product(site: Site, *lists: Datum) -> Datum:
     parts = list(map(site.listed, lists))
     site.allocate_list(math.prod(map(len, parts)), len(parts))
-    return _once(site, product(*parts))
+    return _iter(site, list(product(*parts)))
 
 
 def _sorted(site: Site, items: Datum, *, key: Datum = None, reverse: Datum = False) -> list[Datum]:
@@ -122,11 +135,9 @@ def _type(site: Site, x: Datum) -> Datum:
     return Opaque("This type can only be printed.", "Test it with isinstance.")
 
 
-def _filter(site: Site, function: Datum, items: Datum) -> list[Datum]:
-    kept = [
-        each for each in site.listed(items) if site.truth(site.machine.invoke(function, [each], site.span))
-    ]
-    return _once(site, kept)
+def _filter(site: Site, function: Datum, items: Datum) -> Datum:
+    source, invoke = _iter(site, items), site.machine.invoke
+    return _once(site, (each for each in source if site.truth(invoke(function, [each], site.span))))
 
 
 def _reduce(site: Site, function: Datum, items: Datum, *initial: Datum) -> Datum:
@@ -151,16 +162,15 @@ PYTHON = (
     define("range", "Whole numbers from start up to, but not including, stop", _range, "xrange trange"),
     define("len", "The length of a list or an array", length),
     define("zip", "Lists taken in step", _zip),
-    define("enumerate", "Each item with its position",
-           lambda site, items, start=0: _once(site, enumerate(site.listed(items), site.integer(start)))),
-    define("reversed", "The items, last first", lambda site, items: _once(site, site.listed(items)[::-1])),
+    define("enumerate", "Each item with its position", _enumerate),
+    define("reversed", "The items, last first", lambda site, items: _iter(site, site.listed(items)[::-1])),
     define("sorted", "The items in order", _sorted),
     define("map", "A function of each item", _map),
     define("list", "The items as a list", lambda site, items=(): site.listed(items)),
     define("tuple", "The items as a tuple", lambda site, items=(): tuple(site.listed(items)), "Size"),
     define("dict", "A dict of these entries", _dict, "OrderedDict"),
     define("set", "The different ones among the items", _set),
-    define("iter", "The items, to be taken one by one", lambda site, items: _once(site, site.listed(items))),
+    define("iter", "The items, to be taken one by one", _iter),
     define("next", "The first item that is left",
            lambda site, items: site.machine.containers.take_next(items, site.span)),
     define("ord", "The number of a letter", _ord),

@@ -65,7 +65,7 @@ def _sum(site: Site, x: Datum, start: Datum = None) -> Datum:
         return site.reduce("sum", x) if start is None else site.apply("sum", x, start)
     machine = site.machine
     if type(x) in LISTS:
-        site.listed(x)  # Pays for it, and takes an iterator's items.
+        site.listed(x)  # Pays for it.
     rows = [each for each in x if type(each) is Tensor and each.ndim] if type(x) in (list, tuple) else []
     is_matrix = type(x) is Tensor and x.ndim > 1
     if rows and len({site.tensor(each).shape for each in x}) > 1:

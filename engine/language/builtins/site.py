@@ -1,5 +1,6 @@
 """What a built-in is told about one call of it, and all that it may work with."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -18,9 +19,12 @@ from ..runtime.containers import Containers
 from ..runtime.data import Datum, RandomSource, is_array, is_number
 from ..runtime.derivatives import Derivatives
 from ..runtime.guards import POSITION, SIZE, Guards
-from ..runtime.tensor import Kind, Library, Tensor, datum_of
+from ..runtime.tensor import Kind, Library, Tensor, bare, datum_of
 from ..runtime.writing import put
 from .lacking import or_capture
+
+_OF_MATH = {name for name, op in OPERATIONS.items() if op.kernel is vars(math).get(name) and op.arity[1] == 1}
+"""The operations that Python's `math` computes, and so those for which it may raise."""
 
 
 @dataclass
@@ -102,8 +106,11 @@ class Site:
 
     def apply(self, name: str, *operands: Datum) -> Datum:
         """A scalar operation, cell by cell."""
-        spans = self._spans_of(operands)
-        return self.machine.arithmetic.apply(OPERATIONS[name], operands, self.span, spans, self.library)
+        spans, arithmetic = self._spans_of(operands), self.machine.arithmetic
+        if arithmetic.is_raising and name in _OF_MATH and not self.library and is_number(operands[0]):
+            is_sure = self.module == "math" or not self.machine.has_imports
+            arithmetic.raise_as_python(OPERATIONS[name], [bare(operands[0])], self.span, is_sure=is_sure)
+        return arithmetic.apply(OPERATIONS[name], operands, self.span, spans, self.library)
 
     def row(self, name: str, *operands: Datum, **options: Any) -> Datum:
         """A row of the array table."""

@@ -16,7 +16,7 @@ def _places(site: Site, x: Datum) -> list[tuple[int, ...]]:
 def _enumerate(site: Site, x: Datum) -> list[Datum]:
     tensor = site.tensor(x)
     pairs = [(place, tensor.rearranged(tensor.cells[place])) for place in _places(site, x)]
-    return site.machine.containers.iterator(pairs)
+    return site.machine.containers.iterator(pairs, len(pairs), site.span)
 
 
 def _start(site: Site, walk: Instance, x: Datum, flags: Datum = (), op_flags: Datum = ()) -> None:

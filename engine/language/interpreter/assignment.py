@@ -24,7 +24,6 @@ from .gradient_doubts import doubt_stored_gradient
 from .names import bind, lookup
 from .operators import combine
 from .showing import described, unwrapped
-from .slips import doubt_generator
 from .training import run_update_by_hand
 from .unnamed_leaves import leave_unnamed
 
@@ -82,7 +81,6 @@ def run_define(context: Context, define: tree.Define) -> None:
 
 def run_assign(context: Context, statement: tree.Assign) -> None:
     known, written = context.inputs.count, statement.value
-    doubt_generator(context, written)
     if statement in context.script.declaring:
         uses = len(context.arithmetic.early_uses)
         values = _declared(context, statement.targets, written, statement)
@@ -135,7 +133,10 @@ def _declared(
 def _declared_entries(context: Context, name: str, written: Expression, span: Span) -> Datum:
     if isinstance(written, tree.Dictionary):
         pairs = entries(context, written)
-        return {key: _declared_entries(context, entry_name(name, key), item, span) for key, item in pairs}
+        return {
+            key: _declared_entries(context, entry_name(name, key, at), item, span)
+            for at, (key, item) in enumerate(pairs)
+        }
     value, is_data = _data(context, written)
     return declare(context.inputs, name, value, span, written.span, is_data)
 

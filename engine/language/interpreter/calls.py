@@ -81,12 +81,13 @@ def call_function(context: Context, call: tree.Call) -> Datum:
     else:
         function = context.evaluate(callee)
     if type(function) in FUNCTIONS or type(function) is NumberType:
+        arguments, through_data = list[tuple[Datum, Span]](), False
         if type(function) is Native and function.name.endswith("_") and call.arguments:
-            first = context.place(call.arguments[0])[0], call.arguments[0].span
-            arguments = [first, *spread(context, call.arguments[1:])]
-        else:
-            arguments = spread(context, call.arguments)
-        return invoke(context, function, arguments, keywords_of(context, call), call.span)
+            first, through_data = context.place(call.arguments[0])
+            arguments.append((first, call.arguments[0].span))
+        arguments += spread(context, call.arguments[len(arguments) :])
+        with context.arithmetic.gradients(are_on=False) if through_data else nullcontext():
+            return invoke(context, function, arguments, keywords_of(context, call), call.span)
     if is_unknown(function):
         return function
     if call.bracket is not None and type(function) in SCALARS | SEQUENCES:

@@ -26,7 +26,17 @@ from .context import Context, Exit, Finished, Rules
 
 Rule = Callable[[Context, Any], Datum]
 
-_WATCHED = (tree.Assign, tree.Update, tree.Evaluate, tree.Return, tree.If, tree.For, tree.While, tree.With)
+_WATCHED = (
+    tree.Assign,
+    tree.Update,
+    tree.Evaluate,
+    tree.Return,
+    tree.If,
+    tree.For,
+    tree.While,
+    tree.With,
+    tree.Try,
+)
 _MOST_READINGS = 64
 
 

@@ -1,6 +1,6 @@
 """Branches and loops. Only the path that is taken makes nodes."""
 
-from collections.abc import Callable, Generator, Iterable, Sized
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import takewhile
@@ -10,7 +10,7 @@ from typing import Any
 from ...arrays.tape import Mark
 from ...groups import Span
 from ...problems import ProgramError
-from ..runtime.data import PLAIN, Datum, GradientMode, Scope, is_unknown, misuse
+from ..runtime.data import PLAIN, Datum, GradientMode, Scope, Stream, is_unknown, misuse
 from ..runtime.tensor import bare
 from ..runtime.writing import put
 from ..syntax import tree
@@ -20,10 +20,6 @@ from .context import Context, Exit, Repeating
 from .endless import flaw_in
 from .first_pass import FirstPass
 from .progress import Progress, gap_in
-
-
-def run_raise(context: Context, statement: tree.Raise) -> None:
-    raise ProgramError("arguments", "The program reached this raise.", statement.span, "Try other inputs.")
 
 
 def run_yield(context: Context, statement: tree.Yield) -> None:
@@ -66,7 +62,7 @@ def run_for(context: Context, loop: tree.For) -> Exit | None:
     if is_unknown(iterable) and _only_prints(loop):
         return _take(context, loop.target, iterable)
     items = context.containers.iterate(iterable, loop.iterable.span)
-    with _repeating(context, loop, len(items) if isinstance(items, Sized) else None):
+    with _repeating(context, loop, length_hint(items) or None):
         return _passes(context, loop.target, items, loop.span, lambda: context.execute(loop.body))
 
 
@@ -201,6 +197,33 @@ def _loop_end(
 
 
 def evaluate_comprehension(context: Context, comprehension: tree.Comprehension) -> Datum:
+    if comprehension.is_generator and not comprehension.is_used_up and context.script.is_code:
+        first = comprehension.clauses[0].iterable
+        items = context.containers.iterate(context.evaluate(first), first.span)
+        return Stream(_generated(context, comprehension, Scope(context.scope), items), comprehension.span)
+    return _worked_out(context, comprehension)
+
+
+def _generated(
+    context: Context, generator: tree.Comprehension, scope: Scope, items: Iterable[Datum], level: int = 0
+) -> Iterator[Datum]:
+    """Between two items the program goes on, so the generator's scope is entered anew for each."""
+    clause, inner = generator.clauses[level], generator.clauses[level + 1 : level + 2]
+    for item in items:
+        with context.within(scope):
+            _take(context, clause.target, item)
+            if not all(map(context.test, clause.conditions)):
+                continue
+            found = context.evaluate(inner[0].iterable if inner else generator.element)
+        if inner:
+            parts = context.containers.iterate(found, inner[0].iterable.span)
+            yield from _generated(context, generator, scope, parts, level + 1)
+        else:
+            yield found
+
+
+def _worked_out(context: Context, comprehension: tree.Comprehension) -> Datum:
+    """All its items at once, drawn as a loop."""
     key, span = comprehension.key, comprehension.span
     made: Any = [] if key is None else {}
 
@@ -225,4 +248,4 @@ def evaluate_comprehension(context: Context, comprehension: tree.Comprehension) 
 
     with context.within(Scope(context.scope)):
         loop(0)
-    return context.containers.iterator(made) if comprehension.is_generator else made
+    return made

@@ -4,12 +4,14 @@ import math
 from collections.abc import Sequence
 
 from ...arrays.cells import NodeRef
+from ...arrays.shapes import broadcast_shape
 from ...groups import Span
 from ...operations import OPERATIONS
-from ...problems import ProgramError
+from ...problems import Fix, ProgramError
 from ..builtins.python import FORMATTED, formatted
 from ..builtins.site import Site
-from ..runtime.assumptions import reread
+from ..runtime.arithmetic import Located
+from ..runtime.assumptions import Assumptions, reread
 from ..runtime.data import (
     PLAIN,
     ClassObject,
@@ -53,6 +55,13 @@ def combine(context: Context, link: tree.Link, operands: tuple[Datum, Datum], le
         and tree.Bracketed not in (type(left), type(link.operand))
     ):
         return context.arithmetic.apply(op, operands, link.span, spans)
+    listed = [
+        [value] if type(written) is tree.Bracketed else value
+        for value, written in ((first, left), (second, link.operand))
+    ]
+    are_pythons = context.script.is_code or (type(first) is str and type(left) is tree.Bracketed)
+    if are_pythons and not link.implied and (joined := _of_lists(context, link, listed)) is not None:
+        return joined
     if Instance in (type(first), type(second)):
         return _by_its_class(context, link.operator, operands, link.span)
     if (summed := product_with_ones(context, link, operands, left)) is not None:
@@ -63,16 +72,12 @@ def combine(context: Context, link: tree.Link, operands: tuple[Datum, Datum], le
         return context.arithmetic.apply(OPERATIONS["mul"], operands, link.span, spans)
     if link.operator == "matmul":
         return context.arithmetic.matmul(operands, link.span, spans)
+    if link.operator == "^":
+        return _exclusive_or(Site(context.machine, "^", link.span), first, second)
     if not op:
         return _both_or_either(context, link, operands, spans)
     if type(first) in (str, Opaque) or type(second) is str:
         return _text(context, link, operands, spans)
-    listed = [
-        [value] if type(written) is tree.Bracketed else value
-        for value, written in ((first, left), (second, link.operand))
-    ]
-    if context.script.is_code and (joined := _of_lists(context, link, listed)) is not None:
-        return joined
     _doubt(context, link, operands, left)
     doubt_broadcast(context, link, operands, left)
     return context.arithmetic.apply(op, operands, link.span, spans)
@@ -152,6 +157,18 @@ def _both_or_either(
     return result
 
 
+def _exclusive_or(site: Site, first: Datum, second: Datum) -> Datum:
+    tensors = site.tensor(first), site.tensor(second)
+    kind, site.library = max(each.kind for each in tensors), max(each.library for each in tensors)
+    if kind is Kind.FLOAT:
+        raise site.error("In Python, ^ is exclusive or, which takes no fractions.", "For a power, write **.")
+    if kind is Kind.BOOL:
+        return site.apply("ne", first, second)
+    with Located(site.span):
+        site.allocate(broadcast_shape(*(each.shape for each in tensors)))
+    return site.make(site.indices(first) ^ site.indices(second), Kind.INT)
+
+
 def _require_truths(context: Context, operands: Sequence[Datum], symbol: str, span: Span) -> None:
     if any(context.arithmetic.tensor(each, span).kind is not Kind.BOOL for each in operands):
         message = f"{symbol} works only on masks and the results of comparisons."
@@ -186,9 +203,12 @@ def _compare(
     if operator in ("in", "not in"):
         if isinstance(left, str) and isinstance(right, str):
             return (left in right) == (operator == "in")
+        if type(right) is dict and (type(left) is Tensor or not is_number(left)):
+            return (context.containers.key(left, span) in right) == (operator == "in")
         items = context.containers.listed(right, spans[1])
         equal = (
-            context.guards.truth(_compare(context, "eq", left, item, span, spans), span) for item in items
+            left is item or context.guards.truth(_compare(context, "eq", left, item, span, spans), span)
+            for item in items
         )
         return any(equal) == (operator == "in")
     if operator in ("eq", "ne") and _compares_whole(context, left, right, span):
@@ -224,10 +244,28 @@ def evaluate_power(context: Context, power: tree.Power) -> Datum:
         return context.arithmetic.apply(OPERATIONS["exp"], [exponent], power.span, [power.exponent.span])
     if Instance in (type(base), type(exponent)):
         return _by_its_class(context, "pow", (base, exponent), power.span)
+    if power.xor is not None and all(is_number(each) or type(each) is Tensor for each in (base, exponent)):
+        _doubt_caret(
+            context,
+            power,
+            power.xor,
+            [context.arithmetic.tensor(each, power.span) for each in (base, exponent)],
+        )
     if is_array(base):
         _doubt_power(context, power, base, exponent)
     spans = power.base.span, power.exponent.span
     return context.arithmetic.apply(OPERATIONS["pow"], (base, exponent), power.span, spans)
+
+
+def _doubt_caret(context: Context, power: tree.Power, caret: int, operands: list[Tensor]) -> None:
+    """Between whole numbers, Python has a meaning for ^, and it binds more loosely than a power."""
+    kind = max(each.kind for each in operands)
+    if kind is Kind.BOOL or (kind is Kind.INT and any(each.library for each in operands)):
+        carets = (each.xor for each in context.script.parts if isinstance(each, tree.Power))
+        Assumptions(reread=frozenset(filter(None, carets))).start_again()  # The whole text means Python's.
+    if kind is Kind.INT:
+        message = "This ^ is read as a power, where Python would take the exclusive or. Write ** for a power."
+        context.recorder.warn("caret", message, power.span, fix=Fix((caret, caret + 1), "**", "Write **"))
 
 
 def _doubt_power(context: Context, power: tree.Power, base: Datum, exponent: Datum) -> None:
@@ -252,8 +290,8 @@ def evaluate_unary(context: Context, unary: tree.Unary) -> Datum:
         case "~":
             _require_truths(context, [value], "~", span)
             if context.script.is_code and type(value) is not Tensor:
-                context.recorder.warn(
-                    "not", "This ~ is read as “not”. On Python's own True it gives −2.", span
+                raise ProgramError(
+                    "unsupported", "On Python's own True, ~ gives −2.", span, "Write not instead."
                 )
             return context.arithmetic.apply(OPERATIONS["eq"], (value, 0), span, (span, span))
         case _:

@@ -154,6 +154,11 @@ def _warn_of_unused(context: Context, result: Result, *, chosen: bool) -> None:
         is_shown = statement is script.body[-1] or bool(
             unkept.name and (context.backward or script.imports_arrays)
         )
+        match statement:  # A module may be called for its effect alone, as on a batch norm's statistics.
+            case tree.Evaluate(value=tree.Call(callee=tree.Identifier(name=name))):
+                is_shown |= type(context.top.variables.get(name)) is Instance
+            case _:
+                pass
         if not is_shown:
             message = "This value is computed and then dropped. Give it a name, or join it to the next line."
             recorder.warn("discarded", message, unkept.span)

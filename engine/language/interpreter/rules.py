@@ -1,7 +1,19 @@
 """What each kind of tree does. An expression gives its value, and a statement how it left its block."""
 
 from ..syntax import tree
-from . import assignment, calls, classes, control, expressions, methods, names, operators, series, tables
+from . import (
+    assignment,
+    calls,
+    classes,
+    control,
+    exceptions,
+    expressions,
+    methods,
+    names,
+    operators,
+    series,
+    tables,
+)
 from .context import Exit, Rules
 from .first_pass import watched
 
@@ -39,7 +51,8 @@ RULES: Rules = {
     tree.Share: names.run_share,
     tree.Return: lambda context, leave: Exit("return", leave.value and context.evaluate(leave.value)),
     tree.Jump: lambda context, jump: Exit(jump.keyword),
-    tree.Raise: control.run_raise,
+    tree.Raise: exceptions.run_raise,
+    tree.Try: exceptions.run_try,
     tree.Yield: control.run_yield,
     tree.If: control.run_if,
     tree.For: control.run_for,

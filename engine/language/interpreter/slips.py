@@ -33,17 +33,6 @@ def _is_reshaped(part: tree.Tree) -> bool:
     )
 
 
-def doubt_generator(context: Context, written: tree.Expression) -> None:
-    """Python works out a generator only when its items are taken, by when a name may have changed."""
-    if isinstance(written, tree.Comprehension) and written.is_generator and context.script.is_code:
-        names = {each.name for each in written.element.walk() if isinstance(each, tree.Identifier)}
-        if changing := sorted(name for name in names if context.script.bindings[name] > 1):
-            message = (
-                f"This is worked out here, where Python would wait and see a later {changing[0]}. Use [ ]."
-            )
-            context.recorder.warn("generator", message, written.span)
-
-
 def doubt_spelling(context: Context, name: str) -> None:
     """A name without a value, beside an assigned one that differs only in case or underscores."""
     script = context.script

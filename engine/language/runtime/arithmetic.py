@@ -17,7 +17,7 @@ from ...groups import Span
 from ...operations import OPERATIONS
 from ...problems import ErrorCode, ProgramError
 from ...row import Operation
-from .data import PLAIN, SCALARS, Datum
+from .data import PLAIN, SCALARS, Datum, number_of
 from .kinds import as_tensor, result_kind
 from .recorder import Recorder
 from .tensor import LARGEST_WHOLE, PYTHON_TYPES, Kind, Library, Tensor, datum_of
@@ -78,6 +78,8 @@ class Arithmetic:
         """Whether it was reached through `.data` or `detach()`."""
         self.early_uses: dict[Tensor, EarlyUse] = {}
         self.can_name: Callable[[Tensor, Span], bool] = _never
+        self.is_raising = False
+        """Within a `try`: whether Python's own arithmetic raises, where it otherwise gives NaN or ∞."""
         self.narrow_types: set[tuple[int, int]] = set()
         """The bounds of each narrow type of integer that the text has used."""
         self._builder = Builder(recorder)
@@ -98,6 +100,8 @@ class Arithmetic:
     ) -> Datum:
         """A row of the scalar table, on numbers or cell by cell on arrays."""
         if not library and set(map(type, operands)) <= SCALARS:
+            if self.is_raising and op.name in ("div", "mod", "floordiv", "pow"):
+                self.raise_as_python(op, operands, span, is_sure=op.name != "pow")
             return self._on_numbers(op, operands, span, spans)
         tensors = [self.tensor(each, place) for each, place in zip(operands, spans, strict=True)]
         library = max(library, *(each.library for each in tensors))
@@ -217,6 +221,24 @@ class Arithmetic:
             yield
         finally:
             self.no_grad_since = outer
+
+    @contextmanager
+    def raising(self, is_wanted: bool) -> Generator[None]:
+        outer, self.is_raising = self.is_raising, self.is_raising or is_wanted
+        try:
+            yield
+        finally:
+            self.is_raising = outer
+
+    def raise_as_python(self, op: Operation, operands: Sequence[Datum], span: Span, *, is_sure: bool) -> None:
+        """The kernel is Python's own function. Where the text may mean another, nothing catches it."""
+        try:
+            op.kernel(*map(number_of, operands))
+        except (ArithmeticError, ValueError) as error:
+            self.recorder.guards.update({each.id: None for each in operands if type(each) is NodeRef})
+            message, hint = f"Within a try, this has no value: {error}.", "Test for this case with an if."
+            exception = type(error) if is_sure else None
+            raise ProgramError("arguments", message, span, hint, exception=exception) from None
 
     def _on_numbers(
         self, op: Operation, operands: Sequence[Datum], span: Span, spans: Sequence[Span]

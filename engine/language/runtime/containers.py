@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterable
+from itertools import islice
+from operator import length_hint
 from typing import Any
 
 import numpy as np
@@ -9,9 +11,27 @@ import numpy as np
 from ...groups import Span
 from ...problems import ProgramError
 from .arithmetic import Located
-from .data import LISTS, SCALARS, SEQUENCES, Datum, Instance, Opaque, Ranked, is_array, is_number, misuse
+from .data import (
+    LISTS,
+    SCALARS,
+    SEQUENCES,
+    ClassObject,
+    Closure,
+    Datum,
+    Instance,
+    Opaque,
+    Ranked,
+    Stream,
+    describe,
+    is_array,
+    is_number,
+    is_plain_key,
+    misuse,
+)
 from .guards import Guards
 from .tensor import Kind, Library, Tensor, bare
+
+_KEYS = frozenset({str, float, type(None), Instance, ClassObject, Closure})
 
 
 class Containers:
@@ -21,14 +41,12 @@ class Containers:
         self.budget = guards.arithmetic.budget
         self.call_special = call_special
         """`call_special(instance, name, arguments, span)` runs a method such as `__len__`."""
-        self._iterators: dict[int, tuple[list[Datum], bool]] = {}
         self._startable: dict[int, list[Datum]] = {}
 
-    def iterator(self, items: list[Datum]) -> list[Datum]:
-        """A list that stands for one of Python's iterators, which give their items only once."""
-        if self.arithmetic.is_code:
-            self._iterators[id(items)] = items, False
-        return items
+    def iterator(self, items: Iterable[Datum], count: int, span: Span) -> Datum:
+        """What gives its items only once in Python. Outside code, it is a list."""
+        stream = Stream(iter(items), span, count)
+        return stream if self.arithmetic.is_code else self.listed(stream, span)
 
     def startable(self, items: list[Datum]) -> list[Datum]:
         """A list that `next` may take from, and that may still be looped over many times."""
@@ -36,14 +54,12 @@ class Containers:
         return items
 
     def iterate(self, value: Datum, span: Span) -> Iterable[Datum]:
-        if id(value) in self._iterators:
-            if self._iterators[id(value)][1]:
-                message = "In Python this gives its items only once, and they have been taken already."
-                raise ProgramError("unsupported", message, span, "Keep them in a list: list(…).")
-            self._iterators[id(value)] = value, True
+        if type(value) is Stream and value.is_spent:
+            message = "In Python this gives its items only once, and they have been taken already."
+            raise ProgramError("unsupported", message, span, "Keep them in a list: list(…).")
         if type(value) is Tensor and value.ndim:
             return self.arithmetic.sealed(self.arithmetic.tensor(value, span), span)
-        if type(value) in LISTS or isinstance(value, str):
+        if type(value) in LISTS or isinstance(value, (str, Stream)):
             return value
         if isinstance(value, dict):
             return list(value)
@@ -58,29 +74,40 @@ class Containers:
     def take_next(self, value: Datum, span: Span) -> Datum:
         if id(value) in self._startable and value:
             return value.pop(0)
-        if id(value) not in self._iterators:
+        if type(value) is not Stream:
             raise misuse(value, "what iter(…) gives", span)
-        if self._iterators[id(value)][1] or not value:
-            raise ProgramError("index", "There is no next item: all have been taken.", span)
-        return value.pop(0)
+        for item in value:
+            return item
+        raise ProgramError(
+            "index", "There is no next item: all have been taken.", span, exception=StopIteration
+        )
 
     def listed(self, value: Datum, span: Span) -> list[Datum]:
-        items: Any = self.iterate(value, span)
-        self.budget.allocate([len(items)], span)
-        return list(items)
+        items = self.iterate(value, span)
+        self.budget.allocate([length_hint(items)], span)
+        found = list(islice(items, self.budget.limits.elements + 1))  # An iterator may not know its length.
+        self.budget.allow([len(found)], span)
+        return found
 
     def key(self, value: Datum, span: Span) -> Any:
-        """What a dict may be indexed by."""
+        """What a dict may be indexed by. As in Python, an object or a tensor is equal only to itself."""
         if type(value) is tuple:
             return tuple(self.key(each, span) for each in value)
-        return value if isinstance(value, str) else self.guards.integer(value, span)
+        if type(value) is Instance and (value.member("__eq__") or value.member("__hash__")):
+            message = "An object with an __eq__ or a __hash__ of its own cannot be a key here."
+            raise ProgramError("unsupported", message, span, "Use a text or a tuple as the key.")
+        if type(value) in _KEYS or (type(value) is Tensor and value.library is Library.TORCH):
+            return value
+        return self.guards.integer(value, span)
 
     def get(self, owner: Datum, index: Datum, span: Span) -> Datum:
         if isinstance(owner, dict):
             key = self.key(index, span)
             if key not in owner:
-                hint = f"It has {', '.join(map(repr, list(owner)[:12]))}." if owner else "It is empty."
-                raise ProgramError("index", f"This dict has no entry {key!r}.", span, hint)
+                hint = f"It has {', '.join(map(_shown, list(owner)[:12]))}." if owner else "It is empty."
+                hint = "For the number in a tensor, write .item()." if type(key) is Tensor else hint
+                message = f"This dict has no entry {_shown(key)}."
+                raise ProgramError("index", message, span, hint, exception=KeyError)
             return owner[key]
         if type(owner) is Instance and owner.member("__getitem__"):
             return self.call_special(owner, "__getitem__", [index], span)
@@ -119,7 +146,8 @@ class Containers:
         position = self._whole(index, span)
         if not -length <= position < length:
             hint = f"Counting starts at 0, so the last is {length - 1}." if length else None
-            raise ProgramError("index", f"There is no entry {position}: the length is {length}.", span, hint)
+            message = f"There is no entry {position}: the length is {length}."
+            raise ProgramError("index", message, span, hint, exception=IndexError)
         return position
 
     def slice(self, index: Any, span: Span) -> slice:
@@ -188,6 +216,10 @@ class Containers:
         except ProgramError as error:
             error.code = "index" if error.code == "arguments" else error.code
             raise
+
+
+def _shown(key: Any) -> str:
+    return repr(key) if is_plain_key(key) else f"for {describe(key)}"
 
 
 def not_indexable(owner: Datum, span: Span) -> ProgramError:

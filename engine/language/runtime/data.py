@@ -4,6 +4,7 @@ A number is a plain `int`, `float` or `bool` until it depends on an input, and t
 An array is a `Tensor` of such numbers. Lists, tuples, dicts, ranges, texts and `None` are Python's own.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -143,6 +144,33 @@ class GradientMode(NamedTuple):
 
 
 @dataclass(eq=False)
+class Stream:
+    """One of Python's iterators, such as a generator. It makes each item only when that is asked for."""
+
+    items: Iterator[Datum]
+    span: Span
+    left: int = 0
+    """How many items are to come, where that is known."""
+    is_spent: bool = False
+
+    def __iter__(self) -> "Stream":
+        return self
+
+    def __next__(self) -> Datum:
+        self.left = max(0, self.left - 1)
+        try:
+            return next(self.items)
+        except StopIteration:
+            self.is_spent = True
+            raise
+        except ValueError as error:  # As from a strict zip, or a generator that takes its own items.
+            raise ProgramError("arguments", f"Python raises an error here: {error}.", self.span) from None
+
+    def __length_hint__(self) -> int:
+        return self.left
+
+
+@dataclass(eq=False)
 class Ranked:
     """PyTorch's (values, indices). The indices are made only if they are asked for."""
 
@@ -210,6 +238,11 @@ def is_array(value: Datum) -> bool:
     return type(value) in LISTS or (type(value) is Tensor and value.ndim > 0)
 
 
+def is_plain_key(key: Datum) -> bool:
+    """Whether a dict's key can be written out, as part of a name."""
+    return all(map(is_plain_key, key)) if type(key) is tuple else key is None or type(key) in (str, *PLAIN)
+
+
 def describe(value: Datum) -> str:
     if is_number(value):
         return "a number"
@@ -223,6 +256,8 @@ def describe(value: Datum) -> str:
         str: "a text",
         type(None): "None",
         type(...): "...",
+        Opaque: "this value",
+        Stream: "an iterator",
         RandomSource: "a random generator",
         NumberType: "a type of number",
         Ranked: "a pair of values and indices",

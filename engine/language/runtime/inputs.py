@@ -13,7 +13,7 @@ from ...arrays.shapes import Cells, Shape
 from ...groups import Flags, Ids, Span
 from ...problems import Fix, ProgramError
 from ..syntax.spelling import canonical
-from .data import Datum
+from .data import Datum, is_plain_key
 from .recorder import Recorder
 from .request import Numbers
 from .tensor import Kind, Library, Tensor, are_whole
@@ -236,7 +236,10 @@ def _make_plain(value: Datum, nodes: range) -> bool:
     return True
 
 
-def entry_name(owner: str, key: object) -> str:
+def entry_name(owner: str, key: object, position: int | None = None) -> str:
+    """An entry whose key is an object goes by its position."""
+    if not is_plain_key(key):
+        return f"{owner}[{'…' if position is None else position}]"
     return f"{owner}.{key}" if isinstance(key, str) else f"{owner}[{key}]"
 
 

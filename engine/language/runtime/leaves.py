@@ -22,8 +22,8 @@ def declare(inputs: Inputs, name: str, value: Datum, span: Span, written: Span, 
         return value
     if isinstance(value, dict):
         entries: dict[Any, Datum] = value
-        for key, item in entries.items():
-            entries[key] = declare(inputs, entry_name(name, key), item, span, written, is_data)
+        for at, (key, item) in enumerate(entries.items()):
+            entries[key] = declare(inputs, entry_name(name, key, at), item, span, written, is_data)
     elif type(value) is Instance and not value.is_declared:
         value.is_declared, value.name = True, name
         is_data_node = is_data and held_number(value) is not value

@@ -37,7 +37,7 @@ def parse_named(cursor: Cursor) -> Expression:
         return (_is_one_of_many_functions(cursor, entry) and parse_as_input(cursor, token)) or entry
     if name in _WORDS:
         return tree.Literal(token.span, _WORDS[name])
-    if cursor.token.kind == "." and (module := known.module(name)):
+    if cursor.token.kind == "." and (module := known.module(name) or _still_a_module(cursor, token)):
         return _from_module(cursor, module, token.start)
     if _is_variable_at_a_point(cursor, token) and (value := parse_as_input(cursor, token)):
         return value
@@ -77,6 +77,17 @@ def parse_named(cursor: Cursor) -> Expression:
     if name.endswith("'") and cursor.token.kind == "(" and (function := _primed(cursor, token)):
         return parse_call(cursor, function, token.start)
     return _unknown(cursor, token)
+
+
+def _still_a_module(cursor: Cursor, token: Token) -> str | None:
+    """`data.Dataset`, though some other line has a variable `data`."""
+    known = cursor.vocabulary
+    if token.value not in known.imports or token.start not in known.unshadowed:
+        return None
+    path, ahead = known.imports[token.value], 0
+    while cursor.peek(ahead).kind == ".":
+        path, ahead = f"{path}.{cursor.peek(ahead + 1).text}", ahead + 2
+    return known.imports[token.value] if cursor.builtins.resolve_path(path) else None
 
 
 def _is_one_of_many_functions(cursor: Cursor, entry: tree.Entry) -> bool:

@@ -11,7 +11,7 @@ from .tree import Expression
 from .vocabulary import starts_lambda
 
 # How tightly each operator binds, loosest first.
-ANYTHING, CONDITIONAL, OR, AND, NOT, COMPARISON, EITHER, BOTH, SUM, PRODUCT, SIGN, POWER = range(12)
+ANYTHING, CONDITIONAL, OR, AND, NOT, COMPARISON, EITHER, XOR, BOTH, SUM, PRODUCT, SIGN, POWER = range(13)
 
 _INFIX = {
     "if": (CONDITIONAL, "if"),
@@ -116,9 +116,18 @@ def side_by_side(cursor: Cursor, continues: Callable[[Cursor], bool]) -> Express
 def _level(cursor: Cursor) -> int:
     if cursor.token.kind == "|" and starts_factor(cursor) and _is_either(cursor):
         return EITHER
+    if cursor.token.start in cursor.reread and _may_be_xor(cursor):
+        return XOR
     if found := _INFIX.get(cursor.token.kind):
         return found[0]
     return PRODUCT if starts_factor(cursor) else ANYTHING
+
+
+def _may_be_xor(cursor: Cursor) -> bool:
+    """Running the program tells. In `A^T` the other meaning is a transpose."""
+    if cursor.token.text != "^" or not cursor.vocabulary.is_code:
+        return False
+    return cursor.peek(1 + (cursor.peek().kind == "{")).value != "T"
 
 
 def _is_either(cursor: Cursor) -> bool:
@@ -192,8 +201,8 @@ def _follows_a_share(cursor: Cursor) -> bool:
 
 
 def _operator(cursor: Cursor) -> str:
-    if cursor.accept("|"):
-        return "|"
+    if cursor.token.kind in ("|", "^"):
+        return cursor.advance().kind
     operator = operator_of(cursor.advance().kind)
     if operator == "not in":
         cursor.expect("in")
@@ -201,7 +210,7 @@ def _operator(cursor: Cursor) -> str:
 
 
 def _power(cursor: Cursor, base: Expression, start: int) -> Expression:
-    caret = cursor.advance()
+    xor, caret = cursor.token.start if _may_be_xor(cursor) else None, cursor.advance()
     following = [cursor.peek(distance).kind for distance in range(5)]
     first, length = cursor.token, 3 if following[0:3:2] == ["{", "}"] else 1
     mark = cursor.peek(length // 2)
@@ -261,7 +270,7 @@ def _power(cursor: Cursor, base: Expression, start: int) -> Expression:
         return tree.Component(cursor.since(start), base, [exponent], is_raised=True, is_typed=is_typed)
     if is_running and type(base) is tree.Identifier and cursor.vocabulary.is_latex:
         return tree.Component(cursor.since(start), base, [exponent], is_raised=True)
-    return tree.Power(cursor.since(start), base, exponent, caret.start if in_doubt else None)
+    return tree.Power(cursor.since(start), base, exponent, caret.start if in_doubt else None, xor)
 
 
 def _is_array(cursor: Cursor, base: Expression, after: Token) -> bool:

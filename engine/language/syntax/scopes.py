@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 
 from ...groups import Span
 from . import tree
@@ -10,6 +11,7 @@ from .script import Script, called_name, is_backward
 from .tree import Expression, Statement, names_bound_by
 
 _TYPES = frozenset({"int", "float", "bool", "list", "tuple", "dict", "str"})
+_USING_UP = frozenset({"sum", "mean", "prod", "max", "min", "list", "tuple", "sorted"})
 
 
 def resolve(script: Script) -> None:
@@ -101,6 +103,9 @@ class _Scopes:
                 return
             case tree.Call():
                 self.calls_backward |= is_backward(part)
+                for each in part.arguments if called_name(part) in _USING_UP else ():
+                    if isinstance(each, tree.Comprehension):
+                        each.is_used_up = True
                 self.script.in_doubt |= part.bracket is not None
                 self.sized |= {
                     name for size in _sizes_of(part, self.script.builtins) for name in _terms(size)
@@ -112,7 +117,7 @@ class _Scopes:
                     return
             case tree.Comparison(first=tree.Call(callee=tree.Reference(name="type"))):
                 local |= _TYPES
-            case tree.Factor() | tree.Index() | tree.Power(caret=int()):
+            case tree.Factor() | tree.Index() | tree.Power(caret=int()) | tree.Power(xor=int()):
                 self.script.in_doubt = True
             case tree.While():
                 self.counting.update(name for name in _counter_uses(part) if name not in local)
@@ -149,6 +154,7 @@ def bound_in(body: list[Statement]) -> Iterator[str]:
                 yield from (each.name for target in targets for each in names_bound_by(target))
             case tree.If():
                 for arm in statement.arms:
+                    yield from [arm.name] if isinstance(arm, tree.TryArm) and arm.name else []
                     yield from bound_in(arm.body)
             case _:
                 pass
@@ -201,7 +207,8 @@ def _counter_uses(loop: tree.While) -> Iterator[str]:
 
 
 def _find_declarations(script: Script) -> None:
-    for statement in script.body:
+    tried = (each.arms[0].body if isinstance(each, tree.Try) else [each] for each in script.body)
+    for statement in chain.from_iterable(tried):
         if isinstance(statement, tree.Assign):
             script.declaring.add(statement)
             for name in bound_in([statement]):

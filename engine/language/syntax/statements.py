@@ -15,6 +15,7 @@ from .tokens import UPDATES, Token
 from .tree import Expression, Statement
 
 _ENDS = ("newline", ";", "end")
+_AFTER_TRY = ("except", "else", "finally")
 
 
 def parse_program(cursor: Cursor) -> list[Statement]:
@@ -103,7 +104,8 @@ def _simple(cursor: Cursor) -> Statement | None:
                 names.append(cursor.expect("name", "a name").value)
             return tree.Share(cursor.since(token.start), token.kind, names)
         case "raise":
-            return tree.Raise(_skip_statement(cursor))
+            exception = cursor.peek().text
+            return tree.Raise(_skip_statement(cursor), exception)
         case "else" | "elif":
             hint = "Line it up with its if. Loops take no else."
             raise ProgramError("syntax", f"This {token.kind} belongs to no if.", token.span, hint)
@@ -179,7 +181,8 @@ def _assignment_or_expression(cursor: Cursor) -> Statement | None:
             if cursor.token.kind != "=":
                 raise cursor.unexpected("“=” and a value")
     if cursor.token.kind in UPDATES:
-        operator = operator_of(cursor.advance().kind[:-1])
+        sign = cursor.advance()
+        operator = "^" if sign.text == "^=" and cursor.vocabulary.is_code else operator_of(sign.kind[:-1])
         target = _target(parts[0], several=False)
         value = as_list(_values(cursor, alone=True))
         return tree.Update(cursor.since(first.start), target, operator, value)
@@ -316,28 +319,19 @@ def _with(cursor: Cursor) -> list[Statement]:
 
 
 def _try(cursor: Cursor) -> list[Statement]:
-    """What runs when nothing is raised."""
-    keyword = cursor.advance()
-    message = (
-        "This is run as if it raised nothing, so its except is passed over. "
-        "If Python raises here, remove the lines that do."
-    )
-    cursor.warn("try", message, keyword.span)
-    body = _block(cursor, keyword)
-    while cursor.token.kind in ("except", "else", "finally") and cursor.token.indent == keyword.indent:
-        clause = cursor.advance()
-        if clause.kind == "except":
-            _skip_block(cursor, clause)
-        else:
-            body += _block(cursor, clause)
-    return body
-
-
-def _skip_block(cursor: Cursor, header: Token) -> None:
-    while cursor.token.kind != "end" and (
-        cursor.previous.kind != "newline" or cursor.token.indent > header.indent
-    ):
-        cursor.advance()
+    first, start, arms = cursor.token, cursor.position, list[tree.Arm]()
+    while not arms or (cursor.token.kind in _AFTER_TRY and cursor.token.indent == first.indent):
+        keyword, words = cursor.advance(), list[str]()
+        while cursor.token.kind not in (":", *_ENDS):
+            words += [token.text] if (token := cursor.advance()).kind in ("name", "as") else []
+        catches, _, name = " ".join(["", *words]).partition(" as ")
+        header, body = cursor.since(keyword.start), _block(cursor, keyword)
+        arms.append(
+            tree.TryArm(_through(header, body), header, None, body, keyword.kind, catches.split(), name)
+        )
+    texts = {each.text for each in cursor.tokens[start : cursor.position]}
+    catches_assert = "except" in texts and not texts.isdisjoint(("assert", "AssertionError"))
+    return [tree.Try((first.start, arms[-1].span[1]), arms, catches_assert)]
 
 
 _COMPOUNDS: dict[str, Callable[[Cursor], list[Statement]]] = {

@@ -134,6 +134,8 @@ class Power(Expression):
     exponent: Expression
     caret: int | None = None
     """The offset of the ^, if this is `A^T` and so could also be a transpose."""
+    xor: int | None = None
+    """The offset of the ^, if this is code and so could also be an exclusive or."""
 
 
 @dataclass(eq=False)
@@ -255,6 +257,8 @@ class Comprehension(Expression):
     element: Expression
     key: Expression | None = None
     is_generator: bool = False
+    is_used_up: bool = False
+    """Whether it stands in a call that takes all its items at once."""
     """Whether it stands in round brackets of its own, so that in Python it gives its items only once."""
 
 
@@ -397,7 +401,7 @@ class Share(Statement):
 
 @dataclass(eq=False)
 class Raise(Statement):
-    pass
+    exception: str
 
 
 @dataclass(eq=False)
@@ -417,6 +421,23 @@ class Arm(Tree):
 @dataclass(eq=False)
 class If(Statement):
     arms: list[Arm]
+
+
+@dataclass(eq=False)
+class TryArm(Arm):
+    keyword: str
+    catches: list[str]
+    """The exceptions that an `except` names. Without any, it catches all."""
+    name: str
+    """What follows its `as`."""
+
+
+@dataclass(eq=False)
+class Try(If):
+    """Like an `if`, it runs only some of its arms, each of which is a `TryArm`."""
+
+    catches_assert: bool
+    """Whether it is there to catch an `assert`, which is not in the tree."""
 
 
 @dataclass(eq=False)

@@ -91,6 +91,7 @@ class Vocabulary:
         self.variables = set(declared)
         self.from_zero: set[str] = set()
         """The arrays whose entry 0 a subscript reaches. The parser finds them."""
+        self._binders: set[Token] = set()
         for statement in statements(tokens):
             self._survey(statement)
         self.bound |= {*given, *self.assigned}
@@ -127,6 +128,25 @@ class Vocabulary:
     def module(self, name: str) -> str | None:
         """The dotted path that a name stands for before a dot."""
         return None if name in self.bound else self.imports.get(name) or self.builtins.modules.get(name)
+
+    @cached_property
+    def unshadowed(self) -> set[int]:
+        """The offsets of imported names that the text also binds, but only later or in another function."""
+        found, scopes, starts_line = set[int](), [(-1, set[str]())], False
+        for statement in statements(self._tokens):
+            first = statement[0]
+            while starts_line and first.kind not in ("newline", "end") and first.indent <= scopes[-1][0]:
+                scopes.pop()
+            if first.kind == "def":
+                scopes.append((first.indent, set(scopes[-1][1])))
+            imported = [each for each in statement if each.kind == "name" and each.value in self.imports]
+            binders = [each for each in imported if each in self._binders]
+            # A comprehension or a lambda binds its names within the line, and an assignment after it.
+            hidden = scopes[-1][1] | {each.value for each in binders if each not in statement[:2]}
+            found |= {each.start for each in imported if each.value not in hidden}
+            scopes[-1][1].update(each.value for each in binders)
+            starts_line = statement[-1].kind == "newline"
+        return found
 
     def split(self) -> list[Token]:
         """The tokens, with each name that is a product replaced by its factors."""
@@ -201,6 +221,7 @@ class Vocabulary:
             if following in (".", "["):
                 return  # What follows is an entry or an attribute, and binds no name.
             self.assigned.add(token.value)
+            self._binders.add(token)
             if (subscript := scripts_of(token.value)[1]) in tuple("lmnt"):
                 self.counters.add(subscript)
 
@@ -215,6 +236,7 @@ class Vocabulary:
             follows_comma = is_next
             if is_next and token.kind == "name" and token.depth == tokens[1].depth:
                 names.append(token.value)
+                self._binders.add(token)
         self.bound.update(names)
         return names
 

@@ -34,7 +34,7 @@ _LOOSE = COMPARISON - 1
 _SIGNS = {
     **{"add": "+", "sub": "-", "mul": r"\cdot", "div": "/", "floordiv": "//", "mod": r"\bmod"},
     **{"lt": "<", "le": r"\le", "gt": ">", "ge": r"\ge", "eq": r"\mathrel{==}", "ne": r"\ne"},
-    **{"matmul": r"\mathbin{@}", "&": r"\mathbin{\&}", "|": r"\lor"},
+    **{"matmul": r"\mathbin{@}", "&": r"\mathbin{\&}", "|": r"\lor", "^": r"\oplus"},
 }
 _CONSTANTS = {"e": "e", "pi": r"\pi"}
 _MOST_STACKED = 8
@@ -186,7 +186,7 @@ class Typesetter:
 
     def _chain(self, chain: tree.Chain) -> Tex:
         operator = chain.links[0].operator
-        if operator in ("&", "|"):
+        if operator in ("&", "|", "^"):
             return self._in_line(chain, CALL, COMPARISON)
         if operator in ("add", "sub"):
             # Joined at once, since a sum may have any length.

@@ -85,8 +85,11 @@ class _Reader:
             case tree.If():
                 for position, arm in enumerate(statement.arms):
                     keyword = word("elif " if position else "if ")
+                    alone = word(
+                        " ".join([arm.keyword, *arm.catches]) if type(arm) is tree.TryArm else "else"
+                    )
                     yield (
-                        keyword + setter.text(arm.condition) if arm.condition else word("else"),
+                        keyword + setter.text(arm.condition) if arm.condition else alone,
                         arm.header,
                         arm.body,
                     )

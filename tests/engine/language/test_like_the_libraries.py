@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import torch
+from backsweep.engine.language import read
 from backsweep.engine.language.builtins.attributes import ASKED_OF_PYTORCH
 
 START = """import copy, math
@@ -36,6 +37,7 @@ LAYERS = [
     "y = F.group_norm(x[..., 0, 0], 1, x[0, :, 1, 1], x[1, :, 1, 1], eps=0.1)",
     "net = nn.PReLU(4)\ny = net(x) + nn.PReLU()(x[0, 0, 0])",
     "y = 2*x\nz = torch.clamp_(y[0], max=0.5)\nF.leaky_relu_(y, 0.3)",
+    "net = nn.Linear(3, 2)\ntorch.clamp_(net.weight.data, -0.2, 0.2)\ny = net(x)",
     "net = nn.BatchNorm2d(4, momentum=0.3)\na = net(x)\nb = net(x*x)\ny = net.eval()(x) + a + b",
     "net = nn.BatchNorm1d(5, momentum=None)\nfor row in x:\n    a = net(row)\n"
     "y = net.eval()(x[0])*net.num_batches_tracked",
@@ -68,7 +70,85 @@ DRAWS = [
     "a = torch.from_numpy(np.ones(2))\nnet = nn.Linear(3, 9)\nnn.init.xavier_normal_(net.weight)\ny = net(x)",
 ]
 
+DATA = "data = TensorDataset(x.reshape(10, 12), torch.arange(10))\ng = torch.Generator().manual_seed(5)\n"
+EPOCHS = (
+    "\ny = torch.cat([a[:, 0]*b + torch.rand(1) for _ in range(2) for a, b in loader])"
+    "*torch.rand(1, generator=g)"
+)
+OWN = """class Noisy(Dataset):
+    def __len__(self):
+        return 5
+    def __getitem__(self, i):
+        return x[0, 0, i] + torch.rand(3), i
+"""
+
+LOADERS = [
+    *(
+        DATA + lines + EPOCHS
+        for lines in (
+            "loader = DataLoader(data, 4)",
+            "loader = DataLoader(data, 4, shuffle=True, drop_last=True)",
+            "loader = DataLoader(data, 4, shuffle=True, generator=g)",
+            "loader = DataLoader(data, 5, shuffle=True, generator=g)",
+            "loader = DataLoader(data, 3, shuffle=True, generator=g, drop_last=True)",
+            "loader = DataLoader(data, 3, generator=g)",
+            "loader = DataLoader(data, 4, True, generator=g)\nfirst = next(iter(loader))",
+            "loader = DataLoader(data, 4, True, generator=g)\nfor i, b in enumerate(loader):\n    break",
+            "loader = DataLoader(random_split(data, [0.35, 0.65])[0], 3, True)",
+            "loader = DataLoader(Subset(random_split(data, [3, 7], g)[1], range(1, 6)), 2)",
+            "loader = DataLoader(data, 6, collate_fn=lambda rows: (rows[-1][0][None], len(rows)))",
+            OWN + "loader = DataLoader(Noisy(), 2, shuffle=True)",
+        )
+    ),
+    DATA + "y = Subset(data, torch.tensor([7, 2]))[1][0]",
+]
+
+TRIED = """def tried(a):
+    try:
+        b = {}
+    except (KeyError, ArithmeticError) as error:
+        return 2.
+    except ValueError:
+        b = 3.
+    except:
+        b = 4.
+    else:
+        b = b + 10
+    finally:
+        seen.append(1)
+    return b
+def checked(a):
+    if a < 0:
+        raise TypeError("It is negative.")
+    return a
+seen = []
+y = torch.tensor([tried(-1), tried(0), tried(1), tried(1000)])*len(seen)"""
+
 PYTHON = [
+    *(
+        TRIED.format(each)
+        for each in (
+            *("1/a", "5 % a", "math.log(a)", "math.exp(a)", "math.sqrt(np.float64(a))", "checked(a)"),
+            *("[5., 6.][a]", "{0: 5.}[a]", "next(iter(range(a)))", "x.mul_(a).sum()"),
+        )
+    ),
+    "try:\n    import torch.nn as nn\n    y = 2*x\nexcept ImportError:\n    y = x",
+    "k = 2\nrows = (k*row for row in x)\nk = 3\ny = sum(rows)",
+    "k, y = 1, 0\nfor part in (k*torch.rand(1) for i in range(3) if i for j in range(i)):\n"
+    "    k, y = k + 1, y + part*torch.rand(1)",
+    "draws = map(torch.rand, [1, 2, 3])\na = torch.rand(1)\ny = torch.cat([a, next(draws), *draws])",
+    "items = iter(x[0, 0])\nfor i, row in zip(range(2), items):\n    pass\ny = row*next(items)",
+    "y = x*len(['<s>'] + sorted(set('abba')) + ['</s>']*2)",
+    "y = nn.Sequential(*([nn.Tanh()] + [nn.ELU()]*2))(x)",
+    "class Slot:\n    pass\nfeed = {Slot(): 2., Slot(): 5., None: 7., 0.5: 1.}\na, b = list(feed)[:2]\n"
+    "y = x*feed[a] + feed[b]*(Slot() in feed) + feed[b]*feed[0.5]",
+    "net = nn.Linear(3, 1)\nstate = {p: p.numel() for p in net.parameters()}\n"
+    "y = net(x)*state[net.weight]*(net.bias in state)*len({torch.tensor(1): 0, torch.tensor(1): 0})",
+    "y = (x > 0) ^ (x.abs() > 1) & (x < 2)",
+    "a = torch.arange(6)\ny = 2*a ^ a + 1 ^ 5\ny ^= 3",
+    "y = torch.tensor(np.array([True, False]) ^ True)*x[0, 0, 0, 0]",
+    "def f(F):\n    return F.sum(0)\ndef g(a):\n    return F.relu(a)\ny = g(f(x)) + [F.sum() for F in x][0]",
+    "y = F.relu(x)\nF = F.elu(y - 1)\ny = F.sum(0)",
     "y = torch.tensor([np.array([2.5], dtype=each)[0] + 0.\n"
     "    for each in ('d', '<f4', 'i', 'u1', '?', np.dtype('l'))])",
     "y = torch.tensor(np.array([200, 100], np.uint8)/255 - (np.array([7, 9], 'B').astype(float) - 10))",
@@ -77,7 +157,7 @@ PYTHON = [
 ]
 
 
-@pytest.mark.parametrize("lines", LAYERS + DRAWS + PYTHON)
+@pytest.mark.parametrize("lines", LAYERS + DRAWS + LOADERS + PYTHON)
 def test_a_text_has_the_numbers_that_python_gives(lines, solve):
     real = {}
     exec(source := START + lines + END, real)
@@ -88,6 +168,7 @@ def test_a_text_has_the_numbers_that_python_gives(lines, solve):
     for name, leaf in leaves.items():
         np.testing.assert_allclose(outcome.gradients[name], leaf.grad, rtol=1e-3, atol=1e-4, err_msg=name)
     assert outcome.warnings == []
+    assert read(source, program=outcome.program)
 
 
 @pytest.mark.parametrize(
@@ -117,11 +198,15 @@ def test_a_text_has_the_numbers_that_python_gives(lines, solve):
         ("y = torch.distributions.Normal(0, x).sample()", "above 0"),
         ("y = torch.distributions.Bernoulli(x).sample()", "no probabilities"),
         ("y = torch.multinomial(torch.ones(2), 3)", "3 of 2"),
+        ("y = 0.5*torch.arange(3) ^ 2", "exclusive or"),
+        ("try:\n    y = 1/0\nexcept KeyError:\n    y = x", "no value"),
+        (DATA + "y = random_split(data, [3, 3])", "10 examples"),
+        ("for y in zip([1, 2], [1], strict=True):\n    pass", "shorter"),
         ("y = copy.deepcopy(2*x)", "computed from a leaf"),
     ],
 )
 def test_a_slip_that_the_library_refuses_is_refused_with_its_cause(lines, cause, refusal):
-    with pytest.raises((RuntimeError, ValueError, TypeError)):
+    with pytest.raises((RuntimeError, ValueError, TypeError, ZeroDivisionError)):
         exec(START + lines, {})
     assert cause in refusal(START + lines).message
 
@@ -139,6 +224,10 @@ def test_a_slip_that_the_library_refuses_is_refused_with_its_cause(lines, cause,
         ("y = torch.kl_div(x, x.exp())", "torch.nn.functional"),
         ("y = torch.binary_cross_entropy_with_logits(x, x)", "torch.nn.functional"),
         ("y = hasattr(torch, 'relu6')", "Asking torch for relu6"),
+        ("try:\n    assert x.ndim == 1\nexcept AssertionError:\n    y = x", "with an if"),
+        ("try:\n    y = 0.0**-1\nexcept ZeroDivisionError:\n    y = x", "with an if"),
+        ("try:\n    y = x @ x\nexcept RuntimeError:\n    y = x", "cannot be multiplied"),
+        ("y = x*~(1 > 0)", "Write not"),
         ("y = torch.median(x)", "capture"),
         ("y = x.median()", "capture"),
         ("y = nn.Conv3d(2, 1, 1)(x)", "capture"),
@@ -161,3 +250,8 @@ def test_without_a_seed_any_draw_will_do(solve):
 @pytest.mark.parametrize(("path", "names"), ASKED_OF_PYTORCH.items())
 def test_pytorch_has_what_hasattr_says_it_has(path, names):
     assert set(names.split()) <= set(dir(eval(path, {"torch": torch})))
+
+
+def test_a_caret_between_pythons_own_integers_is_a_power_with_a_warning(solve):
+    outcome = solve("import math\nx = 3\ny = math.sqrt(x^2)")
+    assert (outcome.value, outcome.warnings) == (3, ["caret"])

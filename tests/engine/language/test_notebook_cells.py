@@ -72,21 +72,6 @@ def test_it_has_the_numbers_of_the_library(source, value, gradient, solve):
 
 
 @pytest.mark.parametrize(
-    ("source", "code"),
-    [
-        (
-            NUMPY
-            + "try:\n    y = x @ x\nexcept (KeyError, OSError) as e:\n    y = {1}\nfinally:\n    y = +y",
-            "try",
-        ),
-    ],
-)
-def test_what_may_differ_is_warned_of(source, code, solve):
-    outcome = solve(source)
-    assert (outcome.value, outcome.gradients["x"], outcome.warnings) == (5, [2, -4], [code])
-
-
-@pytest.mark.parametrize(
     "shown",
     ["y.item()", "y.detach().cpu().numpy()", "y.shape", "x.size(), y.ndim", "len(x)", "x.dot(x).shape"],
 )

@@ -18,7 +18,6 @@ NUMPY = "import numpy as np\nv = np.array([1., -2.])\n"
         (TORCH + "p = nn.Parameter(x*2)\np @ p", "detached", "nn.Parameter(x*2)"),
         (TORCH + "p = x[:, None]*2\n((p - x)**2).sum()", "broadcast", "p - x"),
         (NUMPY + "n = np.array([1, 2])\nm = np.zeros_like(n)\nm[0] = v[0]/4\nm @ v", "integer", "m[0]"),
-        (NUMPY + "k = v[0]\ng = (k*x for x in v)\nk = 2*k\nsum(g)", "generator", "(k*x for x in v)"),
         ("y_hat = 2*x\nx = 1\n(yhat - 1)^2", "lookalike", "yhat"),
         ("x = 1\nZ = 2*x\ntanh(z)", "lookalike", "z"),
         (TORCH + "(x @ x).backward()\ntorch.save(x, 'x.pt')", "stopped", "torch.save"),

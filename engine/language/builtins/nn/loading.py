@@ -1,8 +1,15 @@
 """`torch.utils.data`, for examples that the text itself holds."""
 
-from ...runtime.data import ClassObject, Datum, Instance, Native, is_number
-from ...runtime.tensor import Tensor
-from ..definition import methods
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+from ...runtime.data import ClassObject, Datum, Instance, Native, RandomSource, Stream, is_number, misuse
+from ...runtime.tensor import Library, Tensor
+from ..definition import Action, define, methods
 from ..python import length
 from ..randomness import source_of
 from ..site import Site
@@ -15,10 +22,41 @@ def _hold(site: Site, dataset: Instance, first: Datum, *more: Datum) -> None:
     dataset.attributes["tensors"], dataset.is_declared = (first, *more), True
 
 
+def _tensors(site: Site, dataset: Instance) -> list[Datum]:
+    return site.listed(dataset.attributes.get("tensors"))
+
+
 def _example(site: Site, dataset: Instance, index: Datum) -> Datum:
-    return tuple(
-        site.machine.containers.get(each, index, site.span) for each in dataset.attributes["tensors"]
-    )
+    return tuple(site.machine.containers.get(each, index, site.span) for each in _tensors(site, dataset))
+
+
+def _choose(site: Site, subset: Instance, dataset: Datum, indices: Datum) -> None:
+    subset.attributes |= {"dataset": dataset, "indices": site.indices(indices).tolist()}
+    subset.is_declared = True
+
+
+def _chosen(site: Site, subset: Instance, index: Datum) -> Datum:
+    (dataset, indices), get = subset.values("dataset", "indices"), site.machine.containers.get
+    return get(dataset, get(indices, index, site.span), site.span)
+
+
+def _random_split(site: Site, dataset: Datum, lengths: Datum, generator: Datum = None) -> list[Datum]:
+    count, sizes = length(site, dataset), list(map(site.number, site.listed(lengths)))
+    if math.isclose(sum(sizes), 1) and sum(sizes) <= 1:  # They are shares, and the first get what is left.
+        sizes = [math.floor(count * each) for each in sizes]
+        sizes = [each + (at < count - sum(sizes)) for at, each in enumerate(sizes)]
+    if sum(sizes) != count:
+        raise site.raises(ValueError, f"these lengths do not add up to the {count} examples")
+    site.allocate_list(count)
+    order, ends = _generator(site, generator).permutation(count), [0, *accumulate(site.integers(sizes))]
+    parts = (order[start:end] for start, end in pairwise(ends))
+    return [site.machine.invoke(_SUBSET, [dataset, each], site.span) for each in parts]
+
+
+def _generator(site: Site, given: Datum) -> TorchGenerator:
+    if given is not None and not (type(given) is RandomSource and given.module == "torch"):
+        raise misuse(given, "a torch.Generator", site.span)
+    return source_of(replace(site, source=given)).state
 
 
 def _start(
@@ -30,11 +68,14 @@ def _start(
     *,
     drop_last: Datum = False,
     num_workers: Datum = 0,
+    collate_fn: Datum = None,
+    generator: Datum = None,
 ) -> None:
     if (size := site.integer(batch_size, 1)) < 1:
         raise site.error("A batch has at least one example.")
-    loader.attributes |= {"dataset": dataset, "batch_size": size}
+    loader.attributes |= {"dataset": dataset, "batch_size": size, "generator": generator}
     loader.attributes |= {"shuffle": site.truth(shuffle), "drop_last": site.truth(drop_last)}
+    loader.attributes["collate_fn"] = collate_fn
 
 
 def _starts(site: Site, loader: Instance) -> range:
@@ -43,18 +84,48 @@ def _starts(site: Site, loader: Instance) -> range:
     return range(0, length(site, dataset) - (size - 1 if drops else 0), size)
 
 
-def _batches(site: Site, loader: Instance) -> list[Datum]:
-    """PyTorch draws a seed for its workers, and then one for the order if it shuffles."""
-    dataset, shuffles = loader.values("dataset", "shuffle")
-    count, starts = length(site, dataset), _starts(site, loader)
-    site.allocate_list(count)
-    seeds = source_of(site).state.integers(2 if shuffles else 1, 0, 2**32)
-    order = TorchGenerator(int(seeds[1])).permutation(count) if shuffles else range(count)
+def _epoch(site: Site, loader: Instance) -> Stream:
+    _generator(site, loader.attributes.get("generator")).integers(1, 0, 2**32)  # A seed for the workers.
+    return Stream(_batches(site, loader), site.span, len(_starts(site, loader)))
+
+
+def _batches(site: Site, loader: Instance) -> Iterator[Datum]:
+    """The draws are PyTorch's, and come at the same moments."""
+    dataset, shuffles, own, collate = loader.values("dataset", "shuffle", "generator", "collate_fn")
+    count, starts, generator = length(site, dataset), _starts(site, loader), _generator(site, own)
+    site.allocate([count])
+    if shuffles and own is None:
+        generator = TorchGenerator(int(generator.integers(1, 0, 2**32)[0]))
+    order = generator.permutation(count) if shuffles else range(count)
+    # Its sampler shuffles once more on running out, which only a generator of the program's own shows.
+    shuffles_again = shuffles and own is not None
+    for start in starts:
+        if shuffles_again and start + starts.step > count:
+            generator.permutation(count)
+            shuffles_again = False
+        yield _batch(site, dataset, list(order[start : start + starts.step]), collate)
+    if shuffles_again:
+        generator.permutation(count)
+
+
+def _batch(site: Site, dataset: Datum, rows: list[int], collate: Datum) -> Datum:
     get = site.machine.containers.get
-    return [
-        _collated(site, [get(dataset, at, site.span) for at in order[start : start + starts.step]])
-        for start in starts
-    ]
+    getter = dataset.member("__getitem__") if type(dataset) is Instance else None
+    if getter is _SUBSET.members["__getitem__"]:
+        whole, indices = dataset.values("dataset", "indices")
+        return _batch(site, whole, [site.integer(get(indices, at, site.span)) for at in rows], collate)
+    if getter is _TENSORS.members["__getitem__"] and collate is None:
+        return [_rows(site, each, rows) for each in _tensors(site, dataset)]
+    examples = [get(dataset, at, site.span) for at in rows]
+    return (
+        _collated(site, examples) if collate is None else site.machine.invoke(collate, [examples], site.span)
+    )
+
+
+def _rows(site: Site, x: Datum, rows: list[int]) -> Tensor:
+    batch = site.tensor(site.rearrange(x, lambda cells: np.ascontiguousarray(cells[rows])))
+    batch.library, batch.is_permuted = Library.TORCH, False
+    return batch
 
 
 def _collated(site: Site, examples: list[Datum]) -> Datum:
@@ -71,23 +142,21 @@ def _collated(site: Site, examples: list[Datum]) -> Datum:
 
 _DATASET = ClassObject("Dataset")
 
+
+def _dataset(name: str, start: Action, example: Action, counted: Action) -> ClassObject:
+    """It is as long as what `counted` finds in it."""
+    members = methods(
+        __init__=start, __getitem__=example, __len__=lambda site, it: length(site, counted(site, it))
+    )
+    return ClassObject(name, [_DATASET], dict[str, Datum](members))
+
+
+_TENSORS = _dataset("TensorDataset", _hold, _example, lambda site, it: _tensors(site, it)[0])
+_SUBSET = _dataset("Subset", _choose, _chosen, lambda site, it: it.attributes.get("indices"))
+_LOADER = methods(__init__=_start, __iter__=_epoch, __len__=lambda site, it: len(_starts(site, it)))
+
 LOADING = (
-    _DATASET,
-    ClassObject(
-        "TensorDataset",
-        [_DATASET],
-        dict[str, Datum](
-            methods(
-                __init__=_hold,
-                __getitem__=_example,
-                __len__=lambda site, dataset: length(site, dataset.attributes["tensors"][0]),
-            )
-        ),
-    ),
-    ClassObject(
-        "DataLoader",
-        members=dict[str, Datum](
-            methods(__init__=_start, __iter__=_batches, __len__=lambda site, it: len(_starts(site, it)))
-        ),
-    ),
+    *(_DATASET, _TENSORS, _SUBSET),
+    ClassObject("DataLoader", members=dict[str, Datum](_LOADER)),
+    define("random_split", "", _random_split),
 )
