@@ -27,19 +27,15 @@ class Branch(NamedTuple):
     taken: int
 
 
-class Descending(NamedTuple):
-    """How a pasted loop would train, in the terms that training here has."""
+class Reading(NamedTuple):
+    """How the output was chosen, where a text offers several."""
 
-    method: str
-    rate: float
-    momentum: float = 0.0
-    parameters: tuple[str, ...] = ()
-    """The inputs that it changes, where it says which."""
-    left_out: tuple[str, ...] = ()
-    """What it does that training here does not."""
-    steps: int | None = None
-    zeroes: bool = True
-    """Whether it clears the gradients between steps."""
+    reason: str = ""
+    """What the output is, if its place in the text does not tell: “the last result that a method kept”."""
+    pass_: int | None = None
+    """Which pass of a training loop is shown, counted from 1."""
+    passes: int | None = None
+    """How many there are, if that is known without running them."""
 
 
 class Claim(NamedTuple):
@@ -93,8 +89,9 @@ class Program:
     """How to draw the names whose one spelling does not tell, such as `W1` for `W^{[1]}`."""
     seed: Floats | None = None
     """The output's adjoint, if the text gives one to `backward`."""
-    descending: Descending | None = None
-    """If the text has a training loop, which was not run past its first `backward`."""
+    so_far: list[tuple[int, float]] = field(default_factory=list)
+    """The gradients that earlier sweeps have left in the inputs, and that this one adds to."""
+    reading: Reading = field(default_factory=Reading)
     claims: list[Claim] = field(default_factory=list)
     """The gradients that the text works out by hand, in that order. They are no part of the graph."""
     follows_inputs: bool = False
@@ -107,6 +104,13 @@ class Program:
     @property
     def output_label(self) -> str:
         return self.output_name or self.output_letter
+
+    @property
+    def sentence(self) -> str:
+        """The reading in words, such as “loss, in pass 1 of 200”."""
+        reason, number, passes = self.reading
+        which = f"in pass {number:,}{f' of {passes:,}' if passes else ''}" if number else ""
+        return ", ".join(filter(None, (self.output_label, reason, which)))
 
     @property
     def output_parts(self) -> list[str]:

@@ -93,6 +93,20 @@ class Runs:
         self.edges += len(recipe.operands)
         return id_
 
+    def truncate(self, stop: int) -> None:
+        """Remove the nodes from this id on, which must not lie within a batch."""
+        while self.stop > stop:
+            run = self._runs[-1]
+            if isinstance(run, Scalars):
+                gone = slice(max(0, stop - run.start), None)
+                self.edges -= sum(len(each.operands) for each in run.recipes[gone])
+                del run.recipes[gone]
+            else:
+                self.edges -= run.edges
+            self.stop = max(stop, run.start)
+            if run.start >= stop:
+                del self._runs[-1], self._starts[-1]
+
     def holding(self, id_: int) -> Run:
         return self._runs[bisect_right(self._starts, id_) - 1]
 

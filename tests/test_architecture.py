@@ -17,6 +17,7 @@ LAYERS = [
     "engine.language.runtime",
     "engine.language.builtins",
     "engine.language.interpreter",
+    "engine.reading",
     "engine.language.typesetting",
     "engine.language",
     "engine.analysis",

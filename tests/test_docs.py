@@ -47,9 +47,7 @@ def test_a_python_transcript_is_true(page):
     assert doctest.DocTestRunner().run(test).failed == 0
 
 
-@pytest.mark.parametrize(
-    "module", ["value", "arrays.array", "arrays.functions", "language.interpreter.running"]
-)
+@pytest.mark.parametrize("module", ["value", "arrays.array", "arrays.functions", "reading.running"])
 def test_a_docstrings_example_is_true(module):
     result = doctest.testmod(importlib.import_module(f"backsweep.engine.{module}"))
     assert (result.failed, result.attempted > 0) == (0, True)

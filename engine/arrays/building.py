@@ -10,7 +10,7 @@ from ..batches import evaluate
 from ..groups import Span
 from ..operations import OPERATIONS
 from ..row import Operation
-from .cells import CELL, NodeRef, cell_of, holds_nodes, ids_of, numbers_of
+from .cells import CELL, ERA, NodeRef, cell_of, holds_nodes, ids_of, numbers_of
 from .row import ArrayOperation
 from .shapes import Cells, broadcast_shape, matmul_shape
 from .table import cellwise, row_named
@@ -100,7 +100,7 @@ class Builder:
     def named(self, name: str, cells: Cells) -> Cells:
         """Give the step that has just made these cells a name."""
         last = self.tape.groups[-1] if cells.dtype == CELL and self.tape.groups else None
-        if last and last.cells is not None and last.cells.item(-1) == cells.item(-1).imag:
+        if last and last.cells is not None and last.cells.item(-1) == cells.item(-1).imag % ERA:
             last.name = name
         return cells
 

@@ -4,6 +4,9 @@ A node can be written into an array of plain numbers, and every view of that arr
 one encoding for both: a pair of the number and the node's id on the tape, where id 0 means "no node".
 The pair is stored as a complex number, which NumPy rearranges at full speed, and which it makes of a plain
 number unasked. Nothing ever computes with the pair.
+
+A training loop winds the tape back for each pass, and ids are then used again. So a cell holds a tag: the id
+plus a multiple of `ERA`, which counts how often that had happened when its node was made.
 """
 
 from typing import Any
@@ -15,26 +18,27 @@ from ..groups import Floats, Ids
 from .shapes import Cells
 
 CELL = np.dtype(complex)
+ERA = 2**30
 
 
 class NodeRef:
     """One cell that is a node."""
 
-    __slots__ = ("id", "number")
+    __slots__ = ("id", "number", "tag")
 
-    def __init__(self, id_: int, number: float) -> None:
-        self.id, self.number = id_, number
+    def __init__(self, tag: int, number: float) -> None:
+        self.tag, self.id, self.number = tag, tag % ERA, number
 
     def __complex__(self) -> complex:
-        return complex(self.number, self.id)
+        return complex(self.number, self.tag)
 
     def __bool__(self) -> bool:
         return self.number != 0
 
 
-def cells_of(numbers: ArrayLike, ids: ArrayLike = 0) -> Cells:
+def cells_of(numbers: ArrayLike, tags: ArrayLike = 0) -> Cells:
     cells = np.array(numbers, CELL, order="C")
-    cells.imag = ids
+    cells.imag = tags
     return cells
 
 
@@ -47,7 +51,9 @@ def numbers_of(cells: Cells) -> Floats:
 
 
 def ids_of(cells: Cells) -> Ids:
-    return cells.imag.astype(np.intp, order="C")
+    ids = cells.imag.astype(np.intp, order="C")
+    ids &= ERA - 1
+    return ids
 
 
 def nodes_in(cells: Cells) -> Ids:

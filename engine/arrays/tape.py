@@ -1,21 +1,21 @@
 """The tape: the nodes and groups of a computation, in the order that they are made.
 
-Its ids are provisional. A graph has its inputs first, and more of those may still come.
+Its ids are provisional. A graph has its inputs first, and more of those may still come: see `numbering.py`.
 """
 
-from collections.abc import Iterable, Sequence
+from bisect import bisect_right
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ..batches import Batch, Product
-from ..graph import Graph
-from ..groups import Floats, Group, GroupKind, Ids, Span
+from ..groups import Flags, Floats, Group, GroupKind, Ids, Span
 from ..kernels import rounded
 from ..operations import CONSTANT, OPERATIONS
 from ..row import Operation
-from ..runs import Recipe, Runs, Scalars
-from .cells import CELL, NodeRef, cell_of, cells_of, ids_of, numbers_of
+from ..runs import Recipe, Runs
+from .cells import CELL, ERA, NodeRef, cell_of, cells_of, ids_of, numbers_of
 from .shapes import Cells, Shape, matmul_shape
 
 _DOT = OPERATIONS["dot"]
@@ -24,7 +24,8 @@ _DOT = OPERATIONS["dot"]
 class Mark(NamedTuple):
     """Where a group would start."""
 
-    nodes: int
+    id: int
+    made: int
     groups: int
 
 
@@ -39,13 +40,17 @@ class Tape:
         """Per node, with room to spare at the end."""
         self.names: dict[int, str] = {}
         self.groups: list[Group] = []
-        """The outermost ones, in order. Their `start` and `stop` count as `made` does."""
+        """The outermost ones, in order."""
         self.made = 0
         """How many nodes there are that were not set aside."""
         self.aside: list[range] = []
         """The inputs, and whatever else has no place among the computed nodes of the graph."""
         self.span: Span | None = None
         """The text that is at work, if there is a text."""
+        self.era = 0
+        """What a new node's tag has on top of its id."""
+        self._starts, self._eras = [0], [0]
+        """From which id on the nodes that are on the tape belong to which era."""
 
     def allow(self, shape: Shape) -> None:
         """Told of each array before it is made."""
@@ -60,7 +65,7 @@ class Tape:
             self._make_room()
         self.values[id_] = value = float(rounded(value)) if self.single else value
         self.made += 1
-        return NodeRef(id_, value)
+        return NodeRef(self.era + id_, value)
 
     def leaves(self, op: Operation, numbers: Floats, span: Span | None, name: str | None = None) -> Cells:
         """Add an input or a constant for each number."""
@@ -102,7 +107,7 @@ class Tape:
         self.values[: len(values)] = values
 
     def _cells(self, batch: Batch) -> Cells:
-        return cells_of(batch.own(self.values), batch.ids)
+        return cells_of(batch.own(self.values), batch.ids + self.era if self.era else batch.ids)
 
     def nodes(self, cells: Cells, span: Span | None = None) -> Cells:
         """The array with a constant node for each plain number in it."""
@@ -118,10 +123,10 @@ class Tape:
         return constants
 
     def mark(self) -> Mark:
-        return Mark(self.made, len(self.groups))
+        return Mark(self.runs.stop, self.made, len(self.groups))
 
     def made_since(self, mark: Mark) -> bool:
-        return self.made > mark.nodes
+        return self.made > mark.made
 
     def group(
         self, mark: Mark, kind: GroupKind, label: str, span: Span | None = None, cells: Cells | None = None
@@ -130,73 +135,53 @@ class Tape:
         if not self.made_since(mark):
             return None
         group = Group(
-            kind, label, mark.nodes, self.made, span or self.span, children=self.groups[mark.groups :]
+            kind, label, mark.id, self.runs.stop, span or self.span, children=self.groups[mark.groups :]
         )
         group.cells = None if cells is None else ids_of(cells)
         self.groups[mark.groups :] = [group]
         return group
 
-    def set_aside(self, first: int, mark: Mark) -> None:
-        """Leave out what was made since the mark, at which the next id was `first`. It keeps its numbers."""
-        while self.aside and self.aside[-1].start >= first:
+    def set_aside(self, mark: Mark) -> None:
+        """Leave out what was made since the mark. It keeps its numbers."""
+        while self.aside and self.aside[-1].start >= mark.id:
             self.aside.pop()
-        self.aside.append(range(first, self.runs.stop))
-        self.made, self.groups[mark.groups :] = mark.nodes, []
+        self.aside.append(range(mark.id, self.runs.stop))
+        self.made, self.groups[mark.groups :] = mark.made, []
 
-    def numbered(self, inputs: Iterable[range]) -> tuple[Graph, Ids]:
-        """The graph, still without outputs, and each node's id in it: −1 for one that is left out.
+    def computed(self) -> list[range]:
+        """The stretches of nodes that were not set aside."""
+        starts = [1, *(each.stop for each in self.aside)]
+        stops = [*(each.start for each in self.aside), self.runs.stop]
+        return [range(start, stop) for start, stop in zip(starts, stops, strict=True) if start < stop]
 
-        The inputs, which were set aside, come first, in the order given. The graph takes over the tape's
-        runs and groups, so the tape is of no more use.
-        """
-        stretches, start = list(inputs), 1
-        offset = sum(map(len, stretches))
-        for gap in [*self.aside, range(self.runs.stop, self.runs.stop)]:
-            stretches += [range(start, gap.start)] if start < gap.start else []
-            start = gap.stop
-        ids, values, count = np.empty(self.runs.stop, np.intp), np.empty(offset + self.made), 0
-        ids.fill(-1)
-        for each in stretches:
-            if len(each) == 1:  # As most inputs are, and NumPy's slices take ten times as long.
-                ids[each.start], values[count] = count, self.values[each.start]
-            else:
-                ids[each.start : each.stop] = np.arange(count, count + len(each))
-                values[count : count + len(each)] = self.values[each.start : each.stop]
-            count += len(each)
-        runs, id_of = Runs(), ids.data.__getitem__
-        for each in stretches:
-            for run in self.runs.between(each.start, each.stop):
-                if isinstance(run, Scalars):
-                    for op, operands, span in run.recipes[
-                        max(0, each.start - run.start) : each.stop - run.start
-                    ]:
-                        runs.add_scalar(Recipe(op, tuple(map(id_of, operands)), span))
-                else:
-                    run.start, run.stop = runs.stop, runs.stop + run.stop - run.start
-                    runs.add_batch(run)
-                    run.sides = tuple(renumbered(side, ids) for side in run.sides)
-        names = {id_of(id_): name for id_, name in self.names.items() if id_of(id_) >= 0}
-        renumber(self.groups, ids, offset)
-        return Graph(runs, values, [], names, self.groups), ids
+    def wind_back(self, mark: Mark) -> None:
+        """Forget the nodes since the mark. Cells that name them keep their numbers."""
+        self.set_aside(mark)
+        self.aside.pop()
+        self.runs.truncate(mark.id)
+        self.names = {id_: name for id_, name in self.names.items() if id_ < mark.id}
+        kept, self.era = bisect_right(self._starts, mark.id - 1), self.era + ERA
+        self._starts[kept:], self._eras[kept:] = [mark.id], [self.era]
+
+    def has_tag(self, tag: int) -> bool:
+        """Whether the tape has not been wound back past that node."""
+        return self._eras[bisect_right(self._starts, tag % ERA) - 1] == tag - tag % ERA
+
+    def forgotten(self, cells: Cells) -> Flags | None:
+        """The cells whose nodes are gone, if there are any."""
+        if not self.era or not cells.size or not (last := int(cells.imag.max())):
+            return None
+        if self.has_tag(last) and (last < ERA or last // ERA == cells.imag.min() // ERA):
+            return None
+        ids = ids_of(cells)
+        eras = np.take(self._eras, np.searchsorted(self._starts, ids, "right") - 1)
+        return gone if (gone := np.asarray(eras + ids != cells.imag)).any() else None
+
+    def cells_at(self, ids: Ids) -> Cells:
+        return cells_of(
+            self.values[ids], np.take(self._eras, np.searchsorted(self._starts, ids, "right") - 1) + ids
+        )
 
 
 def _as_ids(sides: Sequence[Cells], shape: Shape) -> tuple[Ids, ...]:
     return tuple(ids_of(side).reshape((1,) * (len(shape) + 1 - side.ndim) + side.shape) for side in sides)
-
-
-def renumber(groups: Iterable[Group], ids: Ids, offset: int) -> None:
-    """Fit a tape's groups to a graph whose nodes have these ids, the first computed one `offset`."""
-    for group in groups:
-        group.start, group.stop = group.start + offset, group.stop + offset
-        for each in (group.cells, *group.operands):
-            if each is not None:
-                renumbered(each, ids)
-        renumber(group.children, ids, offset)
-
-
-def renumbered(cells: Ids, ids: Ids) -> Ids:
-    """The same array, in which each id of the tape has been replaced by that in the graph."""
-    if cells.ndim:
-        return ids.take(cells, out=cells, mode="clip")
-    cells[()] = ids[cells.item()]
-    return cells

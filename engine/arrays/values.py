@@ -13,9 +13,10 @@ from ..higher import derivatives
 from ..operations import INPUT
 from ..row import Operation
 from ..value import Value, constant
-from .cells import CELL, NodeRef, cells_of, holds_nodes, ids_of
+from .cells import CELL, NodeRef, holds_nodes, ids_of
+from .numbering import regrouped
 from .shapes import Cells, Shape, ShapeError
-from .tape import Mark, Tape, renumber
+from .tape import Mark, Tape
 
 Values = NDArray[Any]
 """A NumPy array of `Value`s, or of plain numbers."""
@@ -32,9 +33,9 @@ class Recording:
     def node(self, operand: Value) -> NodeRef:
         """The tape's stand-in for a `Value` that exists already."""
         if operand not in self._ids:
-            first, mark = self.tape.runs.stop, self.tape.mark()
+            mark = self.tape.mark()
             self._ids[operand] = self.tape.scalar(INPUT, (), operand.data, None).id
-            self.tape.set_aside(first, mark)
+            self.tape.set_aside(mark)
         return NodeRef(self._ids[operand], operand.data)
 
     def cells(self, operand: Values) -> Cells:
@@ -65,8 +66,7 @@ class Recording:
     def groups(self, ids: Mapping[Value, int]) -> Iterable[Group]:
         """Its groups, for a graph that has all its nodes."""
         numbered = np.array([-1, *(ids.get(each, -1) for each in self._ids)])
-        renumber(groups := deepcopy(self.tape.groups), numbered, ids[self.made[0]])
-        return groups
+        return regrouped(deepcopy(self.tape.groups), numbered, self.tape.computed(), ids[self.made[0]])
 
 
 def _value(op: Operation, operands: tuple[Value, ...], number: float) -> Value:
@@ -111,8 +111,7 @@ def gradient(tape: Tape, output: Cells, variables: Cells, spend: Callable[[int],
     ids = {each: id_ for id_, each in values.items()}
     for each in made:
         ids[each] = tape.scalar(each.op, tuple(map(ids.__getitem__, each.operands)), each.data, None).id
-    found = np.reshape([ids[each] for each in results], variables.shape)
-    cells = cells_of(tape.values[found], found)
+    cells = tape.cells_at(np.reshape([ids[each] for each in results], variables.shape))
     group_gradient(tape, mark, output, variables, cells)
     return cells
 

@@ -1,16 +1,16 @@
 """The language: mathematics as people write it, and Python as people paste it.
 
-    text ──lexer──▶ tokens ──parser──▶ tree ──interpreter──▶ Program
-                                        └────typesetting───▶ reading
+    text ──lexer──▶ tokens ──parser──▶ tree ──interpreter──▶ tape ──../reading──▶ Program
+                                        └────typesetting───▶ TeX
 
 Between the lexer and the parser, `syntax/printed` rewrites displayed equations as plain statements.
 The parser is functions over a `Cursor`: `statements`, `operators`, `operands`, `brackets` and `series`.
 The interpreter is functions over a `Context`, which `interpreter/rules.py` lists.
 """
 
+from ..reading.running import run, run_passes
 from .builtins.definition import Builtin
 from .builtins.library import BUILTINS
-from .interpreter.running import run
 from .runtime.budget import collector_paused
 from .syntax.files import decode
 from .syntax.script import default_output_name
@@ -27,4 +27,5 @@ __all__ = [
     "default_output_name",
     "read",
     "run",
+    "run_passes",
 ]

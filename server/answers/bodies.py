@@ -39,7 +39,10 @@ def _explained(model: type[BaseModel], error: ValidationError) -> ProgramError:
         return ProgramError("request", f"{message.removeprefix('Value error, ').removesuffix('.')}.")
     field, hint = str(place[0])[:100], None
     if first["type"] == "extra_forbidden" and len(place) == 1:
-        message, hint = f"There is no field '{field}'.", f"The fields are {', '.join(model.model_fields)}."
+        message, hint = (
+            f"There is no field '{field}'.",
+            f"The fields are {', '.join(each.alias or name for name, each in model.model_fields.items())}.",
+        )
     elif first["type"] == "missing" and len(place) == 1:
         message = f"The field '{field}' is required."
     elif arms := [at for at, part in enumerate(place) if str(part).startswith("union[float")]:

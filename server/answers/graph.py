@@ -55,6 +55,12 @@ class GraphWarning(TypedDict):
     fix: NotRequired[TextEdit]
 
 
+GraphReading = TypedDict(
+    "GraphReading",
+    {"sentence": str, "output": str, "pass": int | None, "passes": int | None, "parameters": list[str]},
+)
+
+
 @with_config(DOCUMENTED)
 class GraphAnswer(TypedDict):
     format: int
@@ -73,6 +79,9 @@ class GraphAnswer(TypedDict):
     settings: dict[str, Numbers]
     """Names used as sizes, bounds, indices or classes. They have no gradient."""
     outputs: list[int]
+    reading: GraphReading
+    """What is shown of the text. `passes` is `null` where only `/run` can tell, and `parameters` are the
+    inputs whose gradients the text asks for."""
     warnings: list[GraphWarning]
     claims: NotRequired[dict[str, GradedClaim]]
     """The gradients that the text works out by hand, and the request's, by the variable they are about."""
@@ -84,7 +93,8 @@ class GraphAnswer(TypedDict):
 
     Nothing is pushed into a constant. A node that reaches the output only through `detach` or a
     comparison, or not at all, pushes nothing. In forward mode, each `evaluate` is followed by a `pull`
-    per operand that the direction reaches. With `no_zeroing`, the stale gradients are extra `seed` steps.
+    per operand that the direction reaches. Gradients that earlier sweeps have left in the inputs,
+    as with `no_zeroing`, are extra `seed` steps.
     """
     memory: NotRequired[Memory]
     view: NotRequired[View]
@@ -114,6 +124,13 @@ def graph_answer(swept: Swept, include: Collection[str], *, brief: bool = False)
         "inputs": {name: _values(program, ids) for name, ids in inputs.items()},
         "settings": program.settings,
         "outputs": program.graph.outputs,
+        "reading": {
+            "sentence": program.sentence,
+            "output": program.output_label,
+            "pass": program.reading.pass_,
+            "passes": program.reading.passes,
+            "parameters": [name for name, each in program.inputs.items() if each.requires_grad],
+        },
         "warnings": listed_warnings(swept.warnings),
     }
     if trace.mode == "forward":

@@ -5,12 +5,13 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from ...engine.limits import Limits
-from ..sweeping.requests import ProgramRequest
+from ..sweeping.requests import TextRequest
 from .bodies import parse
 from .check import CheckRequest, check
 from .derivatives import HessianRequest, JacobianRequest, hessian, jacobian
 from .export import ExportRequest, export
 from .graph import GraphRequest, graph
+from .run import RunRequest, run
 from .train import RolesRequest, TrainRequest, parameters, train
 from .train_pictures import FitRequest, SurfaceRequest, fit, surface
 
@@ -18,7 +19,7 @@ from .train_pictures import FitRequest, SurfaceRequest, fit, surface
 class Question(NamedTuple):
     answer: Callable[..., Any]
     """From a request and the limits to an answer, or to a `ProgramError`."""
-    model: type[ProgramRequest]
+    model: type[TextRequest]
     summary: str
 
     def request(self, fields: Mapping[str, Any], limits: Limits) -> Any:
@@ -40,6 +41,7 @@ QUESTIONS = {
     ),
     "hessian": Question(hessian, HessianRequest, "Find the Hessian, or its product with a vector"),
     "export": Question(export, ExportRequest, "Export a sweep"),
+    "run": Question(run, RunRequest, "Run a text with its own training loop, and list the losses"),
     "train": Question(train, TrainRequest, "Lower a program's output by gradient descent"),
     "train/parameters": Question(parameters, RolesRequest, "Find which inputs of a loss are its parameters"),
     "train/surface": Question(

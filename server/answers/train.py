@@ -13,12 +13,13 @@ from ...engine.analysis.faults import Bug
 from ...engine.analysis.tracing import require_steps
 from ...engine.analysis.training.descent import Descent
 from ...engine.analysis.training.objective import Objective
-from ...engine.analysis.training.optimizers import Method, Optimizer, OptimizerMemory, unbiased
+from ...engine.analysis.training.optimizers import Method, Optimizer, OptimizerMemory
 from ...engine.analysis.training.roles import Role, find_roles
 from ...engine.analysis.wrt import chosen_inputs
 from ...engine.groups import Floats
 from ...engine.json_numbers import number, numbers
 from ...engine.limits import Limits
+from ...engine.optimizers import unbiased
 from ...engine.problems import ProgramError
 from ...engine.program import Program
 from ..packed import OR_PACKED

@@ -278,22 +278,6 @@ class ReadingLine(TypedDict):
 
 
 @with_config(DOCUMENTED)
-class TrainingLoop(TypedDict):
-    """How the text's own loop would train, in the fields of `/train`."""
-
-    optimizer: str
-    learning_rate: float
-    momentum: float
-    steps: int | None
-    """`null` for a `while` loop."""
-    zero_gradients: bool
-    wrt: list[str]
-    """Empty unless the loop has an optimizer to name them."""
-    left_out: list[str]
-    """What the loop does that `/train` does not."""
-
-
-@with_config(DOCUMENTED)
 class View(TypedDict):
     mode: Mode
     flow: Flow
@@ -314,7 +298,6 @@ class View(TypedDict):
     node_count: int
     crowded: bool
     holds: NotRequired[list[Hold]]
-    training: NotRequired[TrainingLoop]
     is_seeded: NotRequired[bool]
     """Whether the text gives `backward` a seed."""
 

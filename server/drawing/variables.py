@@ -7,9 +7,9 @@ import numpy as np
 from ...engine.groups import Ids
 from ...engine.json_numbers import number
 from ...engine.language import canonical
-from ...engine.program import Descending, Program
+from ...engine.program import Program
 from .naming import named
-from .schema import TrainingLoop, Variable
+from .schema import Variable
 
 _MOST_RESULTS = 200
 
@@ -69,15 +69,3 @@ def listed_output(program: Program, name: str) -> Variable:
     if parts := program.output_parts:
         found["parts"] = [named(part, printed=program.printed.get(part)) for part in parts]
     return found
-
-
-def listed_loop(loop: Descending) -> TrainingLoop:
-    return {
-        "optimizer": loop.method,
-        "learning_rate": loop.rate,
-        "momentum": loop.momentum,
-        "steps": loop.steps,
-        "zero_gradients": loop.zeroes,
-        "wrt": list(loop.parameters),
-        "left_out": list(loop.left_out),
-    }

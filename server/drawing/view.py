@@ -17,7 +17,7 @@ from .paths import add_paths
 from .schema import Frame, ReadingLine, View
 from .sheet import Subject, ViewOptions
 from .steps import view_steps
-from .variables import listed_inputs, listed_loop, listed_output, named_results
+from .variables import listed_inputs, listed_output, named_results
 
 
 def draw(
@@ -73,13 +73,11 @@ def draw(
         "node_count": len(program.graph.nodes),
         "crowded": folding.crowded,
     }
-    if loop := program.descending:
-        view["training"] = listed_loop(loop)
     if program.seed is not None:
         view["is_seeded"] = True
     if any(box["shape"] for box in boxes):
         add_links(view["edges"], trace, wiring)
-    if trace.mode == "reverse" and trace.right is None:
+    if trace.mode == "reverse" and trace.right is None and not program.so_far:
         add_paths(boxes, view["edges"], view["steps"])
     if schedule:
         view["steps"], view["holds"] = with_schedule(

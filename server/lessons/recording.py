@@ -22,7 +22,6 @@ _BESIDE_A_PANEL = [1130, 440]
 _FRAMES, _FRAMES_OF_A_LARGE_GRAPH = 12, 3
 _LARGE_GRAPH = 2000
 _DEFAULT_STEPS = 100
-_FROM_A_LOOP = ("wrt", "learning_rate", "optimizer", "momentum", "zero_gradients")
 _REACH = 2.5
 """The least that a loss surface shows on either side of the start."""
 
@@ -115,11 +114,7 @@ class CaptionRecorder:
     def _training(self) -> None:
         """The whole loss curve, and at some of its iterations the weights, the graph and the picture."""
         self._answers["train/parameters"] = self._facts.ask("train/parameters")
-        loop: dict[str, Any] = dict(self._view().get("training", {}))
-        self._facts = self._facts.under(
-            {name: loop[name] for name in _FROM_A_LOOP if loop.get(name) not in (None, [])}
-        )
-        ask, steps = self._facts.ask, self._options.get("steps") or loop.get("steps") or _DEFAULT_STEPS
+        ask, steps = self._facts.ask, self._options.get("steps") or _DEFAULT_STEPS
         count = _FRAMES if self._is_small() else _FRAMES_OF_A_LARGE_GRAPH
         # Most happens early, so the frames are closest there.
         first = range(min(steps, 3) + 1) if self._is_small() else ()

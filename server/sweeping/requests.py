@@ -22,8 +22,8 @@ from .recent import recalled
 Dtype = Literal["float64", "float32"]
 
 
-class ProgramRequest(BaseModel):
-    """What every request that runs a program takes."""
+class TextRequest(BaseModel):
+    """What every request takes."""
 
     model_config = ConfigDict(extra="forbid", strict=True, use_attribute_docstrings=True)
 
@@ -33,10 +33,17 @@ class ProgramRequest(BaseModel):
     """Values for the program's inputs. They override those in the text. A name that it lacks is an error."""
     spare_inputs: dict[str, GivenNumbers] = Field(default_factory=dict[str, Any])
     """Like `inputs`, but ignored where the program has no input of that name and shape. For editors."""
+
+
+class ProgramRequest(TextRequest):
+    """A text, and which of its graphs is meant."""
+
     constants: list[str] = Field(default_factory=list[str], max_length=10_000)
     """Inputs that get no gradient, and are never trained. A name that the program lacks is ignored."""
     output: str | None = None
     """The variable to differentiate. By default, the one `.backward()` is called on, or the last."""
+    pass_: int | None = Field(default=None, alias="pass", ge=1, le=10**9)
+    """The pass of a training loop, counted from 1. By default, the first. `inputs` are where it starts."""
 
     def run(
         self, limits: Limits | None, *, single: bool = False, moved: Mapping[str, Any] | None = None
@@ -49,10 +56,16 @@ class ProgramRequest(BaseModel):
 
         def run() -> Program:
             return language.run(
-                self.source, inputs, spare=spare, output=self.output, limits=limits, single=single
+                self.source,
+                inputs,
+                spare=spare,
+                output=self.output,
+                pass_=self.pass_,
+                limits=limits,
+                single=single,
             )
 
-        key = self.source, tuple(inputs), tuple(spare), self.output, limits, single
+        key = self.source, tuple(inputs), tuple(spare), self.output, self.pass_, limits, single
         program = run() if moved else recalled(key, spare | inputs, run)
         return with_constants(program, self.constants)
 

@@ -77,7 +77,7 @@ class Swept:
         if seed is None and output.ndim:
             message = f"The output has shape {output.shape}, so each cell is seeded with 1, as if summed."
             notices.append(Notice("default_seed", message))
-        return spread(1.0 if seed is None else seed, output, "seed")
+        return [*self.program.so_far, *spread(1.0 if seed is None else seed, output, "seed")]
 
     def _forward_seeds(self) -> list[tuple[int, float]]:
         if self.request.seed is not None:

@@ -1,4 +1,4 @@
-"""How a gradient becomes a step. The rules and their constants are PyTorch's."""
+"""The optimizers that training offers, each a row of the table with some options set."""
 
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -6,10 +6,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from ...groups import Floats
+from ...optimizers import RULES, Memory
 
 Method = Literal["sgd", "momentum", "adam"]
 
-BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-8
+_RULES = {"sgd": RULES["SGD"], "momentum": RULES["SGD"], "adam": RULES["Adam"]}
 
 
 class OptimizerMemory(NamedTuple):
@@ -37,20 +38,7 @@ class Optimizer:
     def update(
         self, point: Floats, gradient: Floats, memory: OptimizerMemory
     ) -> tuple[Floats, OptimizerMemory]:
-        iteration, velocity, square = memory.iteration + 1, memory.velocity, memory.square
-        match self.method:
-            case "sgd":
-                direction = gradient
-            case "momentum":
-                direction = velocity = self.momentum * velocity + gradient
-            case "adam":
-                velocity = BETA_1 * velocity + (1 - BETA_1) * gradient
-                square = BETA_2 * square + (1 - BETA_2) * gradient * gradient
-                mean, mean_square = unbiased(iteration, velocity, square)
-                direction = mean / (np.sqrt(mean_square) + EPSILON)
-        return point - self.rate * direction, OptimizerMemory(iteration, gradient, velocity, square)
-
-
-def unbiased(iteration: int, velocity: Floats, square: Floats) -> tuple[Floats, Floats]:
-    """Adam's means start at 0, so early on they are too small by a known factor."""
-    return velocity / (1 - BETA_1**iteration), square / (1 - BETA_2**iteration)
+        rule, own = _RULES[self.method], Memory(memory.iteration, memory.velocity, memory.square)
+        options = {**rule.defaults, "lr": self.rate, "momentum": self.momentum * (self.method == "momentum")}
+        moved = rule.step(point, gradient, own, options)
+        return moved, OptimizerMemory(own.steps, gradient, own.velocity, own.square)

@@ -7,11 +7,9 @@ import numpy as np
 from ...arrays.cells import cells_of, nodes_in
 from ...arrays.shapes import Cells
 from ...operations import STOPS
-from ..runtime.data import ClassObject, Closure, Datum, Instance, Native, Opaque, gradient_at
+from ..runtime.data import ClassObject, Datum, Instance
 from ..runtime.leaves import is_tracked
 from ..runtime.tensor import Kind, Library, Tensor
-from ..syntax import tree
-from ..syntax.script import called_name
 from .definition import Action, define, methods
 from .derivatives import as_asked, differentiate
 from .site import Site
@@ -59,35 +57,15 @@ def _of_order(order: int) -> Action:
     return action
 
 
-def _writes(part: tree.Tree) -> bool:
-    match part:
-        case tree.Assign(targets=targets):
-            return any(isinstance(each, tree.Attribute) and each.name == "data" for each in targets)
-        case tree.Call():
-            return called_name(part).endswith("_") or any(each.name == "out" for each in part.keywords)
-        case _:
-            return isinstance(part, tree.Update)
+def _register_hook(site: Site, x: Datum, hook: Datum) -> Instance:
+    gradients, tensor = site.machine.gradients, site.tensor(x)
+    gradients.watch(tensor)
+    (hooks := gradients.hooks.setdefault(tensor, [])).append(hook)
 
+    def remove(site: Site, handle: Instance) -> None:
+        hooks[:] = [each for each in hooks if each is not hook]
 
-def _only_looks(site: Site, hook: Datum) -> bool:
-    """Whether a hook leaves the gradient as it is. It is called with one that has no value."""
-    if type(hook) is not Closure or not hook.function.parameters:
-        return type(hook) is Native and hook.name == "print"
-    name, parts = hook.function.parameters[0].name, list(hook.function.walk())
-    targets = [each for part in parts if isinstance(part, tree.Assign) for each in part.targets]
-    changed = {each.name for target in targets for each in target.walk() if isinstance(each, tree.Identifier)}
-    if name in changed or any(map(_writes, parts)):
-        return False
-    returned = [each.value for each in parts if isinstance(each, tree.Return) and each.value]
-    hands_it_back = all(isinstance(each, tree.Identifier) and each.name == name for each in returned)
-    return site.machine.invoke(hook, [gradient_at(site.span)], site.span) is None or hands_it_back
-
-
-def _register_hook(site: Site, x: Datum, hook: Datum) -> Opaque:
-    if not _only_looks(site, hook):
-        hint = "Remove it. To scale the gradient of x by k, go on with k*x + (1 - k)*x.detach()."
-        raise site.lacks("A hook that may change the gradient", hint)
-    return Opaque("A hook's handle can only be removed.", None, site.span)
+    return Instance(ClassObject("RemovableHandle", members=dict[str, Datum](methods(remove=remove))))
 
 
 def _save(site: Site, context: Instance, *tensors: Datum) -> None:
@@ -107,7 +85,11 @@ def _apply(site: Site, function: Instance, *given: Datum) -> Datum:
     arguments = [fresh(site, each) if need else each for each, need in zip(given, needs, strict=True)]
     points = {at: site.cells(each).copy() for at, each in enumerate(arguments) if needs[at]}
     context, start = Instance(_CONTEXT, {"needs_input_grad": needs}), recorder.runs.stop
-    result = machine.invoke(forward, arguments if setup else [context, *arguments], site.span)
+    outer, machine.arithmetic.sees_through = machine.arithmetic.sees_through, True
+    try:
+        result = machine.invoke(forward, arguments if setup else [context, *arguments], site.span)
+    finally:
+        machine.arithmetic.sees_through = outer
     if setup:
         machine.invoke(setup, [context, tuple(arguments), result], site.span)
     outputs = [site.cells(each).copy() for each in _parts(result)]
@@ -161,4 +143,6 @@ AUTOGRAD: dict[str, Datum] = {
 }
 """By their whole paths."""
 
-HOOKS = methods(register_hook=_register_hook)
+HOOKS = methods(
+    register_hook=_register_hook, retain_grad=lambda site, x: site.machine.gradients.retain(site.tensor(x))
+)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...arrays.cells import NodeRef, holds_nodes, nodes_in
+from ...arrays.cells import NodeRef, holds_nodes, nodes_in, scalar_of
 from ...arrays.values import value_array
 from ..runtime.data import PLAIN, Datum, Native, NumberType, Opaque, is_number, misuse
 from ..runtime.leaves import ask_for_gradient
@@ -95,6 +95,8 @@ def plain(site: Site, x: Datum, kind: Kind | None = None) -> Datum:
     if site.machine.home is Library.NUMPY and site.machine.has_imports and kind is Kind.FLOAT is tensor.kind:
         return number  # NumPy has no graph to leave.
     number = number if site.name == "int" else site.apply("detach", number)
+    if type(number) is not NodeRef:
+        return scalar_of(complex(number), PYTHON_TYPES[kind])
     arithmetic.recorder.kinds[number.id] = kind
     return number
 
@@ -162,7 +164,7 @@ CONVERTERS = (
 
 ARRAY_METHODS = methods(
     **{name: _as(name) for name in ("float", "double", "int", "long", "bool")},
-    **dict.fromkeys(("cpu", "cuda", "retain_grad"), lambda site, x: x),
+    **dict.fromkeys(("cpu", "cuda"), lambda site, x: x),
     astype=converted,
     type=converted,
     to=_to,

@@ -26,10 +26,6 @@ DISPLAY_PACKAGES = (
 FOR_SHOW = ("draw_dot", "make_dot", "gradcheck", "gradgradcheck", "check_grads", "quick_grad_check")
 """The same holds for these drawings and checks, wherever they were imported from."""
 
-CHANGES_GRADIENT = (
-    "This changes .grad, which is passed over: the sweep shows the gradient as backward finds it."
-)
-
 
 def _default_type(site: Site, kind: Datum) -> None:
     site.machine.doubles_by_default = number_type(site, kind).is_double
@@ -43,10 +39,6 @@ def _precision(site: Site, kind: Datum) -> Instance:
 
 def _nothing(site: Site, *arguments: Datum, **keywords: Datum) -> None:
     return None
-
-
-def _clip(site: Site, *arguments: Datum, **keywords: Datum) -> None:
-    site.warn("backward", CHANGES_GRADIENT)
 
 
 HOUSEKEEPING = {
@@ -70,8 +62,6 @@ HOUSEKEEPING = {
     "torch.set_printoptions": define("set_printoptions", "", _nothing),
     "torch.autograd.set_detect_anomaly": define("set_detect_anomaly", "", _nothing),
     "torch.autograd.detect_anomaly": define("detect_anomaly", "", _nothing),
-    "torch.nn.utils.clip_grad_norm_": define("clip_grad_norm_", "", _clip),
-    "torch.nn.utils.clip_grad_value_": define("clip_grad_value_", "", _clip),
     "numpy.errstate": define("errstate", "", _nothing),
     "numpy.printoptions": define("printoptions", "", _nothing),
     **dict.fromkeys(

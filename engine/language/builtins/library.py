@@ -31,7 +31,8 @@ from .nn.layers import WITH_WEIGHTS, WITHOUT_WEIGHTS
 from .nn.loading import LOADING
 from .nn.micrograd import MICROGRAD
 from .nn.module import CONTAINERS
-from .nn.optimizers import OPTIMIZERS, SCHEDULER
+from .nn.optimizers import OPTIMIZERS
+from .nn.schedules import scheduler_named
 from .nn.sequences import SEQUENCE_LAYERS
 from .nn.transformers import ENCODER_LAYER
 from .pooling import POOLINGS
@@ -110,7 +111,7 @@ _BY_PATH: dict[str, Datum] = {
     **{f"torch.utils.data.{each.name}": each for each in LOADING},
     **{f"torch.nn.{name}": each for name, each in NN.items()},
     **{f"torch.nn.init.{name}": each for name, each in INITIALIZERS.items()},
-    **{f"torch.optim.{each.name}": each for each in OPTIMIZERS},
+    **OPTIMIZERS,
     **{f"micrograd.nn.{name}": each for name, each in MICROGRAD.items()},
     **{f"numpy.{name}": each for name, each in INDEXED.items()},
     "torch.multinomial": MULTINOMIAL,
@@ -247,7 +248,7 @@ def value_of(name: str, module: str, span: Span, own: Iterable[str] = ()) -> Dat
     if name in _EXACT or type(found) is Definition:
         return Native(name, module)
     if found or name.startswith("torch.optim.lr_scheduler."):
-        return found or SCHEDULER
+        return found or scheduler_named(name.rpartition(".")[2])
     if name in PACKAGES:
         return PACKAGES[name]
     if module != "unknown":

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from ...arrays.cells import ids_of
 from ...arrays.table.classes import one_hot
 from ..runtime.data import Datum, is_number, misuse, number_of
 from ..runtime.guards import SIZE
-from ..runtime.leaves import is_tracked
 from ..runtime.tensor import Kind, Library, Tensor, bare
 from .definition import Action, define
 from .site import Site
@@ -32,7 +32,7 @@ def _taken(site: Site, given: Tensor, made: Tensor) -> Tensor:
 
 
 def _cut(site: Site, given: Tensor) -> Tensor:
-    if not is_tracked(given, site.machine.guards.inputs):
+    if site.machine.arithmetic.sees_through or not site.is_tracked(given):
         return given
     how = "To join results and keep their gradients, use torch.stack." if site.name == "tensor" else ""
     site.warn(
@@ -83,7 +83,7 @@ def _parameter(site: Site, data: Datum, requires_grad: Datum = True) -> Datum:
 def _value(site: Site, data: Datum) -> Datum:
     """A leaf only once it has a name. Until then it is a number that asks to be one."""
     given = site.tensor(data)
-    if given.ndim or site.machine.guards.inputs.owner(int(given.cells.imag)):
+    if given.ndim or site.machine.guards.inputs.owner(ids_of(given.cells).item()):
         return data
     return Tensor(given.cells.copy(), is_leaf=True)
 

@@ -1,7 +1,7 @@
 """What a built-in is told about one call of it, and all that it may work with."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,7 +18,9 @@ from ..runtime.arithmetic import Arithmetic
 from ..runtime.containers import Containers
 from ..runtime.data import Datum, RandomSource, is_array, is_number
 from ..runtime.derivatives import Derivatives
+from ..runtime.gradients import Gradients
 from ..runtime.guards import POSITION, SIZE, Guards
+from ..runtime.leaves import is_tracked
 from ..runtime.tensor import Kind, Library, Tensor, bare, datum_of
 from ..runtime.writing import put
 from .lacking import or_capture
@@ -34,6 +36,7 @@ class Machine:
     arithmetic: Arithmetic
     guards: Guards
     containers: Containers
+    gradients: Gradients
     invoke: Callable[..., Datum]
     """`invoke(function, arguments, span, **keywords)` calls a function that the program passed in."""
     name_of: Callable[[Tensor], str | None]
@@ -154,6 +157,9 @@ class Site:
         """The ids of those cells that are nodes."""
         return nodes_in(self.cells(value)).tolist()
 
+    def is_tracked(self, value: Datum) -> bool:
+        return is_tracked(self.tensor(value), self.machine.guards.inputs)
+
     def make(self, cells: Any, kind: Kind = Kind.FLOAT) -> Datum:
         return datum_of(np.asarray(cells), kind, self.library)
 
@@ -224,6 +230,18 @@ class Site:
             raise self.error(f"An array cannot have the shape {shape}: sizes are 0 or more.", code="shape")
         self.allocate(shape)
         return shape
+
+    def options(
+        self, name: str, defaults: Mapping[str, Datum], given: Sequence[Datum], named: Mapping[str, Datum]
+    ) -> dict[str, Datum]:
+        """A value for each of the defaults, among which `...` marks one that must be given."""
+        options = {**defaults, **dict(zip(defaults, given, strict=False)), **named}
+        faults = [f"an unknown {key}=" for key in named if key not in defaults]
+        faults += [f"no {key}" for key, each in options.items() if each is ...]
+        if faults or len(given) > len(defaults):
+            fault = faults[0] if faults else "too many arguments"
+            raise self.error(f"{name} takes the options ({', '.join(defaults)}), but this call has {fault}.")
+        return options
 
     def choice(self, value: Datum, what: str, *choices: str) -> str:
         if not isinstance(value, str) or value not in choices:

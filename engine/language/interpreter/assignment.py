@@ -3,16 +3,17 @@
 import re
 from itertools import islice
 
-from ...arrays.cells import NodeRef, cell_of
+from ...arrays.cells import NodeRef, cell_of, ids_of
 from ...groups import Span
 from ...problems import ProgramError
 from ..builtins.converting import requires_grad
 from ..builtins.housekeeping import REPORTS
 from ..builtins.site import Site
+from ..runtime.assumptions import Assumptions
 from ..runtime.data import FUNCTIONS, ClassObject, Datum, Instance, Ranked, Unknowable, is_numeric, is_unknown
 from ..runtime.inputs import entry_name
-from ..runtime.leaves import declare
-from ..runtime.tensor import Kind, Tensor
+from ..runtime.leaves import declare, replace_part
+from ..runtime.tensor import Kind, Library, Tensor
 from ..runtime.writing import doubt_leaf, forget, put
 from ..syntax import tree
 from ..syntax.script import called_name
@@ -20,15 +21,14 @@ from ..syntax.tree import Expression
 from .calls import closure
 from .context import Context, Result
 from .expressions import entries
-from .gradient_doubts import doubt_stored_gradient
 from .names import bind, lookup
 from .operators import combine
 from .showing import described, unwrapped
-from .training import run_update_by_hand
-from .unnamed_leaves import leave_unnamed
 
-_NOTES = frozenset({"label", "name", "grad"})
-"""Attributes that may be set, to no effect."""
+_HOLDING_INPUTS = (Tensor, Instance, list)
+_FIXED = frozenset({"shape", "dtype", "device", "T", "mT", "ndim", "real", "is_leaf", "grad_fn"})
+_NOTES = frozenset({"label", "name"})
+"""Attributes that a single number may be given, to no effect."""
 
 
 def run_expression(context: Context, statement: tree.Evaluate) -> None:
@@ -36,8 +36,6 @@ def run_expression(context: Context, statement: tree.Evaluate) -> None:
     called = called_name(expression).rpartition(".")[2] if isinstance(expression, tree.Call) else ""
     if called in REPORTS and len(context.script.body) > 1 and (context.last or context.backward):
         return
-    if update := _as_update(expression):
-        run_update_by_hand(context, update)
     if context.script.imports_arrays and context.scope is context.top:
         array = described(expression)
         if array and not isinstance(array, tree.Call) and context.last:
@@ -50,29 +48,20 @@ def run_expression(context: Context, statement: tree.Evaluate) -> None:
         raise ProgramError("syntax", message, statement.span, "Give it an argument, as in f(x).")
     keywords = [each.name for each in expression.keywords] if isinstance(expression, tree.Call) else []
     is_write = called.endswith("_") or called in ("pop", "setdefault") or "inplace" in keywords
-    if (is_numeric(value) or type(value) is Ranked) and not is_write:
+    if is_write or ("grad" in context.script.names and any(map(_is_grad, expression.walk()))):
+        return
+    if is_numeric(value) or type(value) is Ranked:
         name = expression.name if isinstance(expression, tree.Identifier) else None
         result = Result(value, name, expression.span)
         if expression is statement.value:
             context.unkept[statement] = result
         context.offer(result)
-    elif is_unknown(value) and not any(
-        isinstance(each, tree.Attribute) and each.name == "grad" for each in expression.walk()
-    ):
+    elif is_unknown(value):
         context.offer(Result(value, None, expression.span))
 
 
-def _as_update(expression: Expression) -> tree.Update | None:
-    """`w.sub_(step)` is `w -= step`, and `w.add_(step, alpha=k)` is `w += step*k`."""
-    match expression:
-        case tree.Call(callee=tree.Attribute(name="add_" | "sub_" as name, owner=owner), arguments=[step]):
-            span = expression.span
-            links = [tree.Link(span, "mul", each.value) for each in expression.keywords]
-            if not any(isinstance(each, tree.Attribute) and each.name == "grad" for each in owner.walk()):
-                return tree.Update(span, owner, name[:-1], tree.Chain(span, step, links))
-        case _:
-            pass
-    return None
+def _is_grad(part: tree.Tree) -> bool:
+    return isinstance(part, tree.Attribute) and part.name == "grad"
 
 
 def run_define(context: Context, define: tree.Define) -> None:
@@ -80,12 +69,9 @@ def run_define(context: Context, define: tree.Define) -> None:
 
 
 def run_assign(context: Context, statement: tree.Assign) -> None:
-    known, written = context.inputs.count, statement.value
+    known, written, mark = context.inputs.count, statement.value, context.recorder.mark()
     if statement in context.script.declaring:
-        uses = len(context.arithmetic.early_uses)
         values = _declared(context, statement.targets, written, statement)
-        if len(context.arithmetic.early_uses) > uses and context.inputs.count > known:
-            leave_unnamed(context, uses)
     else:
         value = context.evaluate(written)
         # Within a block, only what asks for a gradient becomes an input.
@@ -95,13 +81,13 @@ def run_assign(context: Context, statement: tree.Assign) -> None:
         values = [
             _as_input(context, each, value, statement, False) if asks else value for each in statement.targets
         ]
-    if is_unknown(values[0]):
-        run_update_by_hand(context, statement)
     for target, value in zip(statement.targets, values, strict=True):
         _store(context, target, value, written.span)
         if isinstance(target, tree.Items) and target.items and not isinstance(written, tree.Items):
             _offer_first(context, target.items[0], written.span)
-    fresh = islice(reversed(context.inputs.entries.values()), context.inputs.count - known)
+    if _is_grad(statement.targets[0]):
+        context.recorder.leave_out(mark)
+    fresh = islice(reversed(context.inputs.entries.values()), max(0, context.inputs.count - known))
     context.unread.update(
         entry.name for entry in fresh if entry.written and _within(entry.written, statement.span)
     )
@@ -144,7 +130,17 @@ def _declared_entries(context: Context, name: str, written: Expression, span: Sp
 def _data(context: Context, written: Expression) -> tuple[Datum, bool]:
     """The value, and whether it is data: it reads no variable, or it is made from sizes."""
     reads, made, mark = context.reads, context.data_made, context.recorder.mark()
+    unnamed, sweeps = len(context.tracker.unnamed), len(context.passes.losses)
     value = context.evaluate(written)
+    if (
+        type(value) is Tensor
+        and len(context.tracker.unnamed) == unnamed + 1
+        and len(context.passes.losses) == sweeps
+    ):
+        # In `w = init(3)` the result is the input, even if `init` has scaled a leaf to make it.
+        leaf, entry = next(reversed(context.tracker.unnamed.items()))
+        if entry.records and leaf is not value and not leaf.is_parameter and leaf.shape == value.shape != ():
+            Assumptions(leaf_names={entry.serial: ""}).start_again()
     return value, context.reads == reads or (
         context.data_made > made and not context.recorder.made_since(mark)
     )
@@ -228,15 +224,11 @@ def _store(context: Context, target: Expression, value: Datum, written: Span) ->
 
 def _set_attribute(context: Context, target: tree.Attribute, owner: Datum, value: Datum) -> None:
     name, span = target.name, target.span
-    doubt_stored_gradient(context, target, owner, value)
     if isinstance(owner, dict):
         put(context.containers, owner, name, value, span)
     elif type(owner) is Instance:
-        old = owner.attributes.get(name)
-        if type(old) is Tensor and old.name and old.is_parameter and type(value) is Tensor and value.is_leaf:
-            value = declare(
-                context.inputs, old.name, value, context.inputs.first_spans[old.name], span, False
-            )
+        if owner.name and value is not (old := owner.attributes.get(name)) and type(old) in _HOLDING_INPUTS:
+            value = replace_part(context.inputs, f"{owner.name}.{name}", value, span)
         context.recorder.name(value, name)
         owner.attributes[name] = value
         first = (
@@ -244,20 +236,21 @@ def _set_attribute(context: Context, target: tree.Attribute, owner: Datum, value
             if type(value) is Tensor
             else cell_of(value if type(value) is NodeRef else 0)
         )
-        is_result = context.recorder.has(first) and not context.inputs.owner(int(first.item().imag))
+        is_result = context.recorder.has(first) and not context.inputs.owner(ids_of(first).item())
         is_result &= f"{owner.name}.{name}" not in context.inputs
         if is_result and owner.name and not re.match("_?d|.*grad", name):
             context.stored = Result(value, f"{owner.name}.{name}", span)
+    elif name == "grad" and is_numeric(owner):
+        context.machine.gradients.set(owner, value, span)
     elif name == "requires_grad":
         requires_grad(Site(context.machine, name, span), owner, value)
     elif name == "data" and type(owner) is Tensor:
         _replace_data(context, owner, value, span)
-    elif name == "data" and is_unknown(value):
-        # micrograd's update. The node's other names would keep its old value, so the run cannot go on.
-        raise ProgramError(*Unknowable(value).args)
+    elif type(owner) is Tensor and (owner.library is Library.TORCH or owner.is_leaf) and name not in _FIXED:
+        owner.attributes = (owner.attributes or {}) | {name: value}
     elif name not in _NOTES and not is_unknown(owner):
         what = "a class's attribute" if type(owner) is ClassObject else f".{name}"
-        hint = "Assign to the name itself, or change the input. To update parameters, use training."
+        hint = "Assign to the name itself, or change the input."
         raise ProgramError("unsupported", f"A program cannot set {what}.", span, hint)
 
 
@@ -272,7 +265,6 @@ def _put(
     context: Context, target: tree.Index, owner: Datum, index: Datum, value: Datum, quietly: bool
 ) -> None:
     if is_unknown(owner):
-        doubt_stored_gradient(context, target, owner, value)
         return
     root = target.owner
     while isinstance(root, tree.Index):
@@ -289,7 +281,7 @@ def _put(
 
 
 def run_update(context: Context, statement: tree.Update) -> None:
-    target = statement.target
+    target, mark = statement.target, context.recorder.mark()
     if isinstance(target, tree.Index):
         (owner, quietly), index = context.place(target.owner), context.evaluate(target.index)
         old = owner if is_unknown(owner) else _entry(context, owner, index, target.span)
@@ -306,6 +298,8 @@ def run_update(context: Context, statement: tree.Update) -> None:
     value, last = _updated(context, statement, old, quietly), context.last
     if not (quietly and value is old):
         _store(context, target, value, statement.span)
+    if _is_grad(target):
+        context.recorder.leave_out(mark)
     is_quiet = context.arithmetic.no_grad_since is not None
     if is_quiet or (isinstance(target, tree.Identifier) and target.name in context.inputs.settings):
         context.last = last  # A counter is not what the loop is for.
@@ -326,8 +320,6 @@ def _updated(
         tree.Link(statement.span, statement.operator, statement.value),
         context.evaluate(statement.value),
     )
-    if is_unknown(change):
-        run_update_by_hand(context, statement)
     if type(old) is list and context.script.is_code and link.operator == "add" and not is_unknown(change):
         old += context.containers.listed(change, link.span)
         context.budget.allocate([len(old)], link.span)

@@ -18,11 +18,12 @@ from ...program import Claim, Program
 from ..runtime.assumptions import Assumptions
 from ..runtime.data import Datum, Opaque, Scope, is_numeric, is_unknown
 from ..runtime.inputs import entry_name
+from ..runtime.passes import Finished
 from ..runtime.tensor import Tensor
 from ..syntax import tree
 from ..syntax.backward_pass import BackwardPass
 from ..syntax.gradient_names import OUTPUT, Quotient, holders, is_collection, is_loss, key_of, quotient
-from .context import Context, Exit, Finished, Rules
+from .context import Context, Exit, Rules
 
 Rule = Callable[[Context, Any], Datum]
 
@@ -188,7 +189,7 @@ class HandWork:
         if context.scope is not context.top and key in self.plan.parameters:
             return distinct, False
         return distinct, len(distinct) == 1 or (
-            context.scope is context.top and (bool(inputs) or not context.loops)
+            context.scope is context.top and (bool(inputs) or not context.passes.loops)
         )
 
     def _note_failure(self, context: Context, statement: Any, error: ProgramError) -> None:
@@ -287,7 +288,7 @@ def _stop_at_update(context: Context, statement: tree.Statement) -> NoReturn:
 def _held(context: Context, holder: tree.Identifier | tree.Attribute) -> Datum:
     if isinstance(holder, tree.Attribute):
         owner = context.evaluate(holder.owner) if isinstance(holder.owner, tree.Identifier) else None
-        return getattr(owner, "attributes", {}).get(holder.name)
+        return (getattr(owner, "attributes", None) or {}).get(holder.name)
     scope = context.holder(holder.name)
     return scope.variables[holder.name] if scope else None
 

@@ -6,9 +6,10 @@ from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 from ...groups import Span
-from ...program import Descending
+from ...problems import ProgramError
 from ..builtins.site import Machine
 from ..runtime.arithmetic import Arithmetic
+from ..runtime.assumptions import Assumptions
 from ..runtime.containers import Containers
 from ..runtime.data import (
     Datum,
@@ -21,10 +22,12 @@ from ..runtime.data import (
     is_unknown,
     misuse,
 )
+from ..runtime.gradients import Gradients, Sweep
 from ..runtime.guards import Guards
 from ..runtime.inputs import Inputs
 from ..runtime.request import Numbers
 from ..runtime.tensor import Library, Tensor
+from ..runtime.tracking import Tracker
 from ..syntax import tree
 from ..syntax.script import Script
 
@@ -36,10 +39,6 @@ class Exit(NamedTuple):
 
     keyword: str
     value: Datum = None
-
-
-class Finished(Exception):  # noqa: N818 - It is no error.
-    """The rest of the program would only repeat what has run."""
 
 
 class Watch(Protocol):
@@ -60,15 +59,8 @@ class Result(NamedTuple):
     span: Span
     seed: Numbers | None = None
     """What `backward` was given."""
-
-
-class Repeating(NamedTuple):
-    """A loop that is running."""
-
-    statement: tree.For | tree.While
-    passes: int | None
-    draws: int
-    """How often random numbers had been drawn when it began."""
+    reason: str = ""
+    """`Reading.reason`."""
 
 
 def home_of(script: Script) -> Library:
@@ -82,16 +74,27 @@ def home_of(script: Script) -> Library:
 
 
 class Context:
-    def __init__(self, script: Script, inputs: Inputs, rules: Rules, invoke: Callable[..., Datum]) -> None:
-        self.script, self.inputs, self.rules = script, inputs, rules
+    def __init__(
+        self,
+        script: Script,
+        inputs: Inputs,
+        assumed: Assumptions,
+        rules: Rules,
+        invoke: Callable[..., Datum],
+        path_to: Callable[["Context", Tensor, Span], str | None],
+    ) -> None:
+        self.script, self.inputs, self.assumed, self.rules = script, inputs, assumed, rules
+        self.passes = inputs.passes
         self.recorder, self.budget = inputs.recorder, inputs.recorder.budget
         self.arithmetic = Arithmetic(self.recorder, is_code=script.is_code)
         self.guards = Guards(self.arithmetic, inputs)
-        self.containers = Containers(self.guards, self.call_special)
+        self.tracker = Tracker(self.arithmetic, inputs, assumed, partial(path_to, self))
+        self.containers = Containers(self.guards, self.tracker, self.call_special)
         self.machine = Machine(
             self.arithmetic,
             self.guards,
             self.containers,
+            Gradients(self.arithmetic, self.tracker, partial(invoke, self)),
             partial(invoke, self),
             self._name_of,
             home_of(script),
@@ -101,12 +104,7 @@ class Context:
         self.depth = 0
         self.calls: list[tuple[str, Scope]] = []
         """The program's own functions that are running, by name, the outermost first."""
-        self.loops: list[Repeating] = []
         self.first_pass: Watch | None = None
-        self.stops: Mapping[Span, int] = {}
-        """`Assumptions.first_passes`."""
-        self.parameters: frozenset[str] = frozenset()
-        """`Assumptions.parameters`."""
         self.line: tree.Statement | None = None
         """The statement of the top level that is running."""
         self.asked: str | None = None
@@ -124,11 +122,11 @@ class Context:
         """The expressions whose values went to no name."""
         self.backward: Result | None = None
         """What `.backward()` was last called on."""
-        self.has_own_backward = False
-        """Whether the top level has called the `backward` of a home-made node."""
-        self.descending: Descending | None = None
-        self.trial_gradient: float | None = None
-        """What `.grad` is taken to be, while an update is tried out to find its rate."""
+        self.sweep: Sweep | None = None
+        self.failure: ProgramError | None = None
+        """What could not run, after a `backward`."""
+        self.is_showing = False
+        """Whether a print is being evaluated."""
         self.reads = self.data_made = 0
         """How often a top-level variable has been read, and a built-in has made data from nothing."""
         self.unread: set[str] = set()
@@ -202,4 +200,5 @@ class Context:
     def close(self) -> None:
         """Its closures point back at it. Cut loose, a large graph is freed at once."""
         self.top.variables.clear()
+        vars(self.arithmetic).clear()
         vars(self).clear()

@@ -11,14 +11,17 @@ from ...arrays.tape import Mark
 from ...groups import Span
 from ...problems import ProgramError
 from ..runtime.data import PLAIN, Datum, GradientMode, Scope, Stream, is_unknown, misuse
+from ..runtime.passes import Loop
 from ..runtime.tensor import bare
 from ..runtime.writing import put
 from ..syntax import tree
 from ..syntax.tree import Expression, names_bound_by
 from .assignment import unpacked
-from .context import Context, Exit, Repeating
+from .backward import begin_again, repeating
+from .context import Context, Exit
 from .endless import flaw_in
 from .first_pass import FirstPass
+from .printing import only_prints, only_showing
 from .progress import Progress, gap_in
 
 
@@ -34,7 +37,9 @@ def evaluate_conditional(context: Context, conditional: tree.Conditional) -> Dat
 
 
 def run_if(context: Context, statement: tree.If) -> Exit | None:
-    if context.backward and _only_prints(statement):
+    if context.backward and not context.is_showing and only_prints(statement):
+        with only_showing(context):
+            run_if(context, statement)
         return None
     chosen = None
     for arm in statement.arms:
@@ -46,43 +51,33 @@ def run_if(context: Context, statement: tree.If) -> Exit | None:
     return context.execute(chosen.body) if chosen else None
 
 
-def _only_prints(statement: tree.Statement) -> bool:
-    """Prints are gone from the tree, so such a block is empty. Its header may well read a gradient."""
-    match statement:
-        case tree.If():
-            return all(_only_prints(each) for arm in statement.arms for each in arm.body)
-        case tree.For():
-            return all(map(_only_prints, statement.body))
-        case _:
-            return False
-
-
 def run_for(context: Context, loop: tree.For) -> Exit | None:
+    if context.backward and not context.is_showing and only_prints(loop):
+        with only_showing(context):
+            run_for(context, loop)
+        return None
     iterable = context.evaluate(loop.iterable)
-    if is_unknown(iterable) and _only_prints(loop):
+    if is_unknown(iterable) and only_prints(loop):
         return _take(context, loop.target, iterable)
     items = context.containers.iterate(iterable, loop.iterable.span)
-    with _repeating(context, loop, length_hint(items) or None):
-        return _passes(context, loop.target, items, loop.span, lambda: context.execute(loop.body))
+    with _watched(context, loop):
+        return _passes(context, loop, loop.target, items, lambda: context.execute(loop.body))
 
 
 @contextmanager
-def _repeating(context: Context, loop: tree.For | tree.While, passes: int | None) -> Generator[None]:
-    context.loops.append(Repeating(loop, passes, context.machine.draws))
+def _watched(context: Context, loop: tree.For | tree.While) -> Generator[None]:
     watch = None
-    if len(context.loops) == 1 and FirstPass.may_train(context):
-        watch = context.first_pass = FirstPass(
-            context, loop, context.stops.get(loop.span), is_last=_is_last(context, loop)
-        )
+    if not context.passes.loops and FirstPass.may_train(context):
+        stop = context.assumed.first_passes.get(loop.span)
+        watch = context.first_pass = FirstPass(context, loop, stop, is_last=_is_last(context, loop))
     try:
         yield
     except ProgramError as error:
-        if watch and error.code == "limit":
+        if watch and error.code == "limit" and not context.backward:
             watch.start_again()
             watch.explain(error)
         raise
     finally:
-        context.loops.pop()
         context.first_pass = None if watch else context.first_pass
 
 
@@ -90,8 +85,8 @@ def _is_last(context: Context, loop: tree.Statement) -> bool:
     """What follows it may only print, or hand back what it has left."""
     body = context.script.body
     if context.scope is context.top:
-        return all(map(_only_prints, _after(body, loop.span)))
-    if context.line is None or not all(map(_only_prints, _after(body, context.line.span))):
+        return all(map(only_prints, _after(body, loop.span)))
+    if context.line is None or not all(map(only_prints, _after(body, context.line.span))):
         return False
     functions = (each.function for each in body if isinstance(each, tree.Define))
     own = next((each for each in functions if loop in each.body), None)
@@ -104,13 +99,20 @@ def _after(body: list[tree.Statement], span: Span) -> Iterable[tree.Statement]:
 
 def _computes_nothing(statement: tree.Statement) -> bool:
     plain = (tree.Return, tree.Items, tree.Identifier)
-    return _only_prints(statement) or all(isinstance(each, plain) for each in statement.walk())
+    return only_prints(statement) or all(isinstance(each, plain) for each in statement.walk())
 
 
-def _end_pass(context: Context, span: Span) -> None:
+def _end_pass(context: Context, loop: Loop) -> None:
     watch = context.first_pass
-    if watch and not watch.is_over and context.loops[0].statement.span == span:
-        watch.end(context.loops[0].passes)
+    if watch and not watch.is_over and context.passes.loops[0] is loop:
+        watch.end(loop.count)
+
+
+def _next_pass(context: Context, loop: Loop, progress: Progress, done: int) -> None:
+    if context.passes.has_swept(loop):
+        begin_again(context, loop)
+    else:
+        progress.check(done)
 
 
 def run_with(context: Context, block: tree.With) -> Exit | None:
@@ -128,31 +130,31 @@ def run_with(context: Context, block: tree.With) -> Exit | None:
 
 def _passes(
     context: Context,
+    statement: tree.For | tree.Comprehension,
     target: Expression,
     items: Iterable[Datum],
-    span: Span,
     body: Callable[[], Exit | None],
     result: Datum = None,
 ) -> Exit | None:
-    recorder, leaving = context.recorder, None
+    recorder, span, leaving = context.recorder, statement.span, None
     names = [each.name for each in names_bound_by(target)]
-    start = recorder.mark()
     number = 1
     progress = Progress(context, span, lambda: length_hint(items) - number + 1)
-    for number, item in enumerate(items, 1):
-        progress.check(number - 1)
-        context.budget.spend(1, span)
-        _take(context, target, item)
-        first = bare(context.scope.variables[names[0]]) if names else None
-        mark = recorder.mark()
-        leaving = body()
-        _end_pass(context, span)
-        if recorder.made_since(mark):
-            label = f"{names[0]} = {first:g}" if type(first) in PLAIN else f"pass {number}"
-            recorder.group(mark, "pass", label, span)
-        if leaving and leaving.keyword != "continue":
-            break
-    return _loop_end(context, start, f"for {', '.join(names)}", span, leaving, result)
+    with repeating(context, statement, length_hint(items) or None) as loop:
+        for number, item in enumerate(items, 1):
+            _next_pass(context, loop, progress, number - 1)
+            context.budget.spend(1, span)
+            _take(context, target, item)
+            first = bare(context.scope.variables[names[0]]) if names else None
+            mark = recorder.mark()
+            leaving = body()
+            _end_pass(context, loop)
+            if recorder.made_since(mark):
+                label = f"{names[0]} = {first:g}" if type(first) in PLAIN else f"pass {number}"
+                recorder.group(mark, "pass", label, span)
+            if leaving and leaving.keyword != "continue":
+                break
+    return _loop_end(context, loop.start.mark, f"for {', '.join(names)}", span, leaving, result)
 
 
 def _take(context: Context, target: Expression, item: Datum) -> None:
@@ -166,27 +168,21 @@ def _take(context: Context, target: Expression, item: Datum) -> None:
             _take(context, each, part)
 
 
-def run_while(context: Context, loop: tree.While) -> Exit | None:
-    with _repeating(context, loop, None):
-        return _while_passes(context, loop)
-
-
-def _while_passes(context: Context, loop: tree.While) -> Exit | None:
-    recorder, leaving, number = context.recorder, None, 0
-    start = mark = recorder.mark()
-    progress = Progress(
-        context, loop.span, partial(gap_in, context, loop.condition), partial(flaw_in, context, loop)
-    )
-    while context.test(loop.condition):
-        progress.check(number)
-        number += 1
-        leaving = context.execute(loop.body)
-        _end_pass(context, loop.span)
-        recorder.group(mark, "pass", f"pass {number}", loop.span)
-        if leaving and leaving.keyword != "continue":
-            break
-        mark = recorder.mark()
-    return _loop_end(context, start, "while", loop.span, leaving)
+def run_while(context: Context, statement: tree.While) -> Exit | None:
+    recorder, span, leaving, number = context.recorder, statement.span, None, 0
+    gap, flaw = partial(gap_in, context, statement.condition), partial(flaw_in, context, statement)
+    with _watched(context, statement), repeating(context, statement, None) as loop:
+        mark, progress = loop.start.mark, Progress(context, span, gap, flaw)
+        while context.test(statement.condition):
+            _next_pass(context, loop, progress, number)
+            mark, number = min(mark, recorder.mark()), number + 1
+            leaving = context.execute(statement.body)
+            _end_pass(context, loop)
+            recorder.group(mark, "pass", f"pass {number}", span)
+            if leaving and leaving.keyword != "continue":
+                break
+            mark = recorder.mark()
+    return _loop_end(context, loop.start.mark, "while", span, leaving)
 
 
 def _loop_end(
@@ -230,7 +226,9 @@ def _worked_out(context: Context, comprehension: tree.Comprehension) -> Datum:
     def loop(level: int) -> None:
         clause = comprehension.clauses[level]
         items = context.containers.iterate(context.evaluate(clause.iterable), clause.iterable.span)
-        _passes(context, clause.target, items, span, lambda: one_pass(level), None if level else made)
+        _passes(
+            context, comprehension, clause.target, items, lambda: one_pass(level), None if level else made
+        )
 
     def one_pass(level: int) -> None:
         for condition in comprehension.clauses[level].conditions:

@@ -15,11 +15,12 @@ from ...groups import Ids
 from ...problems import ProgramError
 from ..runtime.assumptions import Assumptions
 from ..runtime.data import Datum, Instance
+from ..runtime.passes import Finished
 from ..runtime.tensor import Tensor
 from ..syntax import tree
 from ..syntax.gradient_names import is_loss
 from ..syntax.script import Script
-from .context import Context, Finished, Result
+from .context import Context, Result
 
 _OF_TRAINING = re.compile(
     r"(?i:lr|eta|alpha|[wb]_?\d|.*(epoch|learn|train|grad|delta|loss|cost|err|weight|syn|theta).*)"
@@ -61,7 +62,7 @@ class FirstPass:
         return context.is_pasted and any(map(_OF_TRAINING.fullmatch, context.script.names))
 
     def before(self, statement: tree.Assign | tree.Update) -> None:
-        if self._count < _LONGEST_PASS and (target := moved_by(statement)):
+        if self._count < _LONGEST_PASS and not self._context.backward and (target := moved_by(statement)):
             nodes = _nodes(self._held(target))
             entry = self._context.inputs.owner(nodes.item(0)) if nodes.size else None
             if not entry and self._is_last and isinstance(target, tree.Identifier):
@@ -76,12 +77,12 @@ class FirstPass:
         has_rate = any(
             _RATE.fullmatch(each.name) for each in update.walk() if isinstance(each, tree.Identifier)
         )
-        if has_rate and context.holder(name) is not context.top and name not in context.parameters:
+        if has_rate and context.holder(name) is not context.top and name not in context.assumed.parameters:
             Assumptions(parameters=frozenset({name})).start_again()
 
     def after(self, statement: tree.Assign | tree.Update) -> None:
         self._count += 1
-        if self._updated or self._count > _LONGEST_PASS:
+        if self._updated or self._count > _LONGEST_PASS or self._context.backward:
             return
         target = statement.target if isinstance(statement, tree.Update) else statement.targets[0]
         while isinstance(target, tree.Items) and target.items:

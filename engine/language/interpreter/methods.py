@@ -11,7 +11,6 @@ from ..builtins.autograd import HOOKS
 from ..builtins.converting import ARRAY_METHODS, DEVICE
 from ..builtins.definition import Definition
 from ..builtins.making import MAKERS
-from ..builtins.nn.optimizers import OPTIMIZER
 from ..builtins.python import DICT_METHODS, LIST_METHODS, PYTHON, TUPLE_METHODS
 from ..builtins.randomness import DRAWS, REFILLS
 from ..builtins.site import Site
@@ -25,18 +24,15 @@ from ..runtime.data import (
     RandomSource,
     Ranked,
     describe,
-    gradient_at,
     is_numeric,
     is_unknown,
 )
-from ..runtime.leaves import is_tracked
 from ..runtime.tensor import Library, Tensor, bare
 from ..syntax import tree
+from .backward import run_backward
 from .calls import call_function, invoke, keywords_of, site_of, spread
 from .classes import attribute_of, is_super, super_method
 from .context import Context
-from .gradient_doubts import doubt_gradient_method, doubt_own_backward
-from .training import run_backward, run_step
 
 _OWN_METHODS: dict[type, dict[str, Definition]] = {
     list: LIST_METHODS,
@@ -62,7 +58,7 @@ _ATTRIBUTES: dict[str, Callable[[Site, Datum], Datum]] = {
     "dtype": lambda site, x: NumberType(site.tensor(x).kind, site.machine.doubles_by_default),
     "device": lambda site, x: DEVICE,
     "is_cuda": lambda site, x: False,
-    "requires_grad": lambda site, x: is_tracked(site.tensor(x), site.machine.guards.inputs),
+    "requires_grad": lambda site, x: site.is_tracked(x),
     **dict.fromkeys(
         ("label", "grad_fn", "is_leaf"), lambda site, x: Opaque("This can only be printed.", None, site.span)
     ),
@@ -77,8 +73,10 @@ def evaluate_attribute(context: Context, attribute: tree.Attribute) -> Datum:
         return attribute_of(context, owner, attribute)
     if isinstance(owner, dict):
         return context.containers.get(owner, name, span)
-    if name == "grad":
-        return gradient_at(span) if context.trial_gradient is None else context.trial_gradient
+    if name == "grad" and is_numeric(owner):
+        return context.machine.gradients.of(owner, span)
+    if type(owner) is Tensor and name in (owner.attributes or ()):
+        return (owner.attributes or {})[name]
     if type(owner) is Ranked and name in ("values", "indices"):
         return owner.values if name == "values" else owner.find_indices()
     if name not in _ATTRIBUTES or not is_numeric(owner):
@@ -119,18 +117,10 @@ def evaluate_call(context: Context, call: tree.Call) -> Datum:
         )
     in_place = name.endswith("_") and not name.startswith("_")
     owner, through_data = context.place(method.owner) if in_place else (context.evaluate(method.owner), False)
-    if name == "backward":
-        if not (type(owner) is Instance and owner.member(name)):
-            return run_backward(context, owner, call, method.owner)
-        doubt_own_backward(context, owner, call.span)
+    if name == "backward" and not (type(owner) is Instance and owner.member(name)):
+        return run_backward(context, owner, call, method.owner)
     if is_unknown(owner):
-        if in_place:
-            doubt_gradient_method(context, call, method, owner)
         return owner
-    if type(owner) is Instance and name == "step" and OPTIMIZER in owner.kind.lineage:
-        return run_step(context, owner, call.span)
-    if name == "zero_grad" and not (type(owner) is Instance and owner.member(name)):
-        return None
     if isinstance(owner, (Instance, ClassObject)) or (isinstance(owner, dict) and name in owner):
         function = owner[name] if isinstance(owner, dict) else attribute_of(context, owner, method)
         return invoke(

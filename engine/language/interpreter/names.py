@@ -22,7 +22,7 @@ def lookup(context: Context, name: tree.Identifier) -> Datum:
 def _unbound(context: Context, name: str, span: Span) -> Datum:
     """A name that has no value yet, though the text binds it somewhere."""
     context.budget.spend(len(context.script.body) // 10, span)
-    if later := context.script.constant_for(name):
+    if not context.is_showing and (later := context.script.constant_for(name)):
         # As on a blackboard: the formula first, and “where x = 2” below it.
         inner, last, context.scope = context.scope, context.last, context.top
         context.execute([later])
@@ -36,6 +36,8 @@ def _unbound(context: Context, name: str, span: Span) -> Datum:
     if any(isinstance(each, tree.Define) and each.function.name == name for each in context.script.body):
         message = f"{name} is used before it is defined."
         raise ProgramError("unknown_function", message, span, "Move its definition above this line.")
+    if context.is_showing:
+        raise ProgramError("syntax", f"{name} has no value.", span)
     return free(context, name, context.script.appearances.get(name, span), len(context.inputs.entries))
 
 

@@ -21,7 +21,6 @@ from ..runtime.data import (
     NumberType,
     Opaque,
     is_array,
-    is_gradient,
     is_number,
     misuse,
 )
@@ -126,7 +125,7 @@ def _doubt(context: Context, link: tree.Link, operands: tuple[Datum, Datum], lef
 
 
 def _is_int(context: Context, value: Datum) -> bool:
-    return type(value) is int or (type(value) is NodeRef and context.recorder.kinds.get(value.id) is Kind.INT)
+    return type(value) is int or (type(value) is NodeRef and context.recorder.kind_of(value) is Kind.INT)
 
 
 def _text(context: Context, link: tree.Link, operands: tuple[Datum, Datum], spans: Sequence[Span]) -> Datum:
@@ -190,8 +189,6 @@ def evaluate_comparison(context: Context, chain: tree.Comparison) -> Datum:
 def _compare(
     context: Context, operator: str, left: Datum, right: Datum, span: Span, spans: Sequence[Span]
 ) -> Datum:
-    if is_gradient(left) and right is None and operator in ("is", "is not", "eq", "ne"):
-        return (not context.backward) == (operator in ("is", "eq"))
     if isinstance(left, Native) and isinstance(right, Native) and operator in ("is", "is not", "eq", "ne"):
         return (left.name == right.name) == (operator in ("is", "eq"))
     if operator in ("is", "is not"):

@@ -16,6 +16,7 @@ from . import (
 )
 from .context import Exit, Rules
 from .first_pass import watched
+from .printing import run_print
 
 RULES: Rules = {
     tree.Literal: lambda context, literal: literal.value,
@@ -57,6 +58,7 @@ RULES: Rules = {
     tree.If: control.run_if,
     tree.For: control.run_for,
     tree.While: control.run_while,
+    tree.Print: run_print,
     tree.Import: lambda context, statement: None,
     tree.With: control.run_with,
     tree.Class: classes.run_class,

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from ...arrays import ShapeError
 from ...arrays.building import Builder
-from ...arrays.cells import NodeRef, cell_of, holds_nodes, numbers_of
+from ...arrays.cells import NodeRef, cell_of, holds_nodes, nodes_in, numbers_of, scalar_of
 from ...arrays.row import ArrayOperation
 from ...arrays.shapes import Cells
 from ...arrays.table import ARRAY_OPERATIONS, cellwise
@@ -52,17 +52,6 @@ def _sentence(error: Exception) -> str:
     return f"{text[:1].upper()}{text[1:]}."
 
 
-def _never(leaf: Tensor, span: Span) -> bool:
-    return False
-
-
-class EarlyUse(NamedTuple):
-    """Of a leaf that is no input yet."""
-
-    span: Span
-    can_be_named: bool
-
-
 class Arithmetic:
     """`span` is the whole operation's, and `spans` are its operands'."""
 
@@ -76,16 +65,34 @@ class Arithmetic:
         """Whether what is being evaluated is about to be written to, so that `.data` must be no copy."""
         self.through_data = False
         """Whether it was reached through `.data` or `detach()`."""
-        self.early_uses: dict[Tensor, EarlyUse] = {}
-        self.can_name: Callable[[Tensor, Span], bool] = _never
         self.is_raising = False
         """Within a `try`: whether Python's own arithmetic raises, where it otherwise gives NaN or ∞."""
+        self.is_unseen = False
+        """Whether this pass is not the one to be drawn, so that what passes no gradient needs no nodes."""
+        self.sees_through = False
+        """Whether nothing cuts the graph, as within the `forward` of an autograd function."""
+        self.enter_leaf: Callable[[Tensor, Span], None] = lambda _, __: None
         self.narrow_types: set[tuple[int, int]] = set()
         """The bounds of each narrow type of integer that the text has used."""
         self._builder = Builder(recorder)
 
     def tensor(self, value: Datum, span: Span) -> Tensor:
-        return as_tensor(value, span, self.recorder)
+        tensor = as_tensor(value, span, self.recorder, None, self.use)
+        if tensor.is_leaf or tensor.base or tensor.era != self.recorder.era:
+            self.use(tensor, span)
+        return tensor
+
+    def use(self, tensor: Tensor, span: Span) -> None:
+        """Its cells are about to be read, so they need the nodes that stand for them now."""
+        root, recorder = tensor.root, self.recorder
+        if tensor.era != recorder.era:
+            tensor.era = recorder.era
+            if not root.is_leaf:
+                recorder.refresh(tensor, span)
+            elif holds_nodes(root.cells) and not recorder.is_current(root):
+                root.cells.imag = 0
+        if root.is_leaf and self.no_grad_since is None:
+            self.enter_leaf(root, span)
 
     def cells(self, value: Datum, span: Span) -> Cells:
         return self.tensor(value, span).cells
@@ -103,14 +110,16 @@ class Arithmetic:
             if self.is_raising and op.name in ("div", "mod", "floordiv", "pow"):
                 self.raise_as_python(op, operands, span, is_sure=op.name != "pow")
             return self._on_numbers(op, operands, span, spans)
+        if op is _DETACH and (self.is_unseen or self.sees_through):
+            tensor = as_tensor(operands[0], span, self.recorder)
+            cells = tensor.cells.copy() if self.sees_through else numbers_of(tensor.cells)
+            return datum_of(cells, tensor.kind, max(library, tensor.library), not tensor.is_in_order)
         tensors = [self.tensor(each, place) for each, place in zip(operands, spans, strict=True)]
         library = max(library, *(each.library for each in tensors))
         if library and op.name == "add" and max(each.kind for each in tensors) is Kind.BOOL:
             op = OPERATIONS["max"]  # Between masks, + is “or”.
         if any(each.ndim for each in tensors):
             return self.row(cellwise(op, len(tensors)), tensors, {}, span, spans, library)
-        if library is Library.TORCH:
-            self._note_early_uses(tensors, span)
         kind = result_kind(op.name, (each.kind for each in tensors), library)
         result = self._on_numbers(op, [each.item() for each in tensors], span, spans)
         made = datum_of(cell_of(result) if type(result) is NodeRef else np.array(result), kind, library)
@@ -148,8 +157,6 @@ class Arithmetic:
             tensors = [each and self.sealed(each, span) for each in tensors]
         given = [each for each in tensors if each]
         library = max(library, *(each.library for each in given))
-        if library is Library.TORCH:
-            self._note_early_uses(given, span)
         kind = result_kind(row.name, (each.kind for each in given), library)
         recorder, cells, options = (
             self.recorder,
@@ -167,18 +174,11 @@ class Arithmetic:
             is_permuted &= library is not Library.TORCH and made.ndim > 2  # A product is laid out afresh.
         if row.name == "matmul" and kind is Kind.BOOL:  # NumPy's product of masks is a mask.
             return self.apply(OPERATIONS["ne"], (datum_of(made, Kind.INT, library), 0), span, (span, span))
-        result = datum_of(made, kind, library, is_permuted)
+        if type(result := datum_of(made, kind, library, is_permuted)) is Tensor:
+            result.era = recorder.era
         if len(recorder.groups) > groups and recorder.groups[-1].kind != "constant":
             recorder.awaits_name(recorder.groups[-1], result)
         return result if row.kind == "reduction" else self.unwrapped(result, span, self.narrow_types)
-
-    def _note_early_uses(self, operands: Sequence[Tensor], span: Span) -> None:
-        """A view that was taken before its leaf became an input still holds plain numbers."""
-        for each in operands if self.no_grad_since is None else ():
-            leaf = each.root
-            is_plain = leaf.is_leaf and each.cells.size and not holds_nodes(each.cells)
-            if is_plain and leaf not in self.early_uses and (not leaf.name or holds_nodes(leaf.cells)):
-                self.early_uses[leaf] = EarlyUse(span, not leaf.name and self.can_name(leaf, span))
 
     def cast(self, value: Datum, kind: Kind, span: Span, library: Library | None = None) -> Datum:
         """A copy whose cells are of another kind. Only a loss of digits makes nodes."""
@@ -196,12 +196,18 @@ class Arithmetic:
 
     def detached(self, value: Datum, span: Span) -> Datum:
         """The same numbers, through which no gradient passes. In PyTorch they share their memory."""
-        tensor = self.tensor(value, span)
+        tensor = as_tensor(value, span, self.recorder)
         if self.wants_place:
             self.through_data = True
             return value
         if not holds_nodes(tensor.cells):
-            return tensor.rearranged(tensor.cells[...]) if tensor.library is Library.TORCH else value
+            if tensor.library is not Library.TORCH:
+                return tensor.item() if tensor.is_leaf else value
+            if (
+                tensor.root.is_leaf and tensor.root.name
+            ):  # A view would see the nodes that the leaf gets next.
+                return tensor.twinned(Tensor(tensor.cells.copy(), tensor.kind, tensor.library))
+            return tensor.rearranged(tensor.cells[...])
         return tensor.twinned(self.apply(_DETACH, [value], span, [span]))
 
     def sealed(self, value: Datum, span: Span) -> Datum:
@@ -209,13 +215,13 @@ class Arithmetic:
         since = self.no_grad_since
         if since is None or self.wants_place or type(value) is not Tensor:
             return value
-        if not ((value.cells.imag > 0) & (value.cells.imag < since)).any():
+        if not (nodes_in(value.cells) < since).any():
             return value
         return self.tensor(self.detached(value, span), span)
 
     @contextmanager
     def gradients(self, are_on: bool) -> Generator[None]:
-        outer = self.no_grad_since
+        outer, are_on = self.no_grad_since, are_on or (self.sees_through and self.no_grad_since is None)
         self.no_grad_since = None if are_on else self.recorder.runs.stop if outer is None else outer
         try:
             yield
@@ -246,6 +252,20 @@ class Arithmetic:
         recorder, types = self.recorder, set(map(type, operands))
         if types <= PLAIN:
             return self._fold(op, operands, span)
+        if self.is_unseen and (op is _DETACH or self.no_grad_since is not None):
+            return self._fold(
+                op,
+                [
+                    scalar_of(complex(number_of(each)), PYTHON_TYPES[recorder.kind_of(each)])
+                    for each in operands
+                ],
+                span,
+            )
+        if op is _DETACH and self.sees_through:
+            return operands[0]
+        for each in operands if recorder.era else ():
+            if type(each) is NodeRef:
+                recorder.refresh_node(each, span)
         nodes = operands
         if len(types) > 1:
             pairs = zip(operands, spans, strict=True)

@@ -26,8 +26,12 @@ class Assumptions:
     """The local names that a function's training loop updates, and which are therefore inputs."""
     swept: int | None = None
     """Which of the gradients that the text asks its library for is the one that it ends in."""
-    early_uses: frozenset[Span] = frozenset()
-    """Where a leaf is used that no assignment has made an input."""
+    leaf_names: Mapping[int, str] = field(default_factory=lambda: {})
+    """For each leaf that is used before it has a name: that name, or "" if it is to stay plain numbers."""
+    shown_pass: int | None = None
+    """The first pass of a loop that has turned out to train."""
+    keeps_tape: bool = False
+    """Whether a pass needs nodes of the one before, so that the tape cannot be wound back."""
 
     def __or__(self, more: "Assumptions") -> "Assumptions":
         return Assumptions(
@@ -38,7 +42,9 @@ class Assumptions:
             {**self.first_passes, **more.first_passes},
             self.parameters | more.parameters,
             self.swept if more.swept is None else more.swept,
-            self.early_uses | more.early_uses,
+            {**self.leaf_names, **more.leaf_names},
+            self.shown_pass or more.shown_pass,
+            self.keeps_tape or more.keeps_tape,
         )
 
     def start_again(self) -> NoReturn:

@@ -39,6 +39,10 @@ class Budget:
         if self._left < self._next_check:
             self.check(span)
 
+    def restore(self, left: int) -> None:
+        """Each pass of a training loop may take as many steps as the first. Only time bounds them all."""
+        self._next_check, self._left = max(0, left - (self._left - self._next_check)), left
+
     def check(self, span: Span) -> None:
         if self._left < 0:
             message = f"The program takes more than {self.limits.work:,} steps, which is the limit on work."

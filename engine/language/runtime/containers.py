@@ -30,13 +30,14 @@ from .data import (
 )
 from .guards import Guards
 from .tensor import Kind, Library, Tensor, bare
+from .tracking import Tracker
 
 _KEYS = frozenset({str, float, type(None), Instance, ClassObject, Closure})
 
 
 class Containers:
-    def __init__(self, guards: Guards, call_special: Callable[..., Datum]) -> None:
-        self.guards = guards
+    def __init__(self, guards: Guards, tracker: Tracker, call_special: Callable[..., Datum]) -> None:
+        self.guards, self.tracker = guards, tracker
         self.arithmetic = guards.arithmetic
         self.budget = guards.arithmetic.budget
         self.call_special = call_special
@@ -136,6 +137,8 @@ class Containers:
     def _cells_at(self, owner: Tensor, index: Datum, span: Span) -> Datum:
         if owner.root.unknown:
             raise misuse(owner, "an array", span)
+        if owner.root.is_leaf:
+            self.arithmetic.use(owner, span)
         if type(index) in (int, float) and owner.ndim:
             return owner[self.position(index, len(owner), span)]
         with Located(span):

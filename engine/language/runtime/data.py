@@ -201,18 +201,6 @@ class Unknowable(ProgramError):  # noqa: N818 - It becomes an error only if the 
         self.value = value
 
 
-_NO_GRADIENT_YET = "A program cannot compute with .grad: gradients are found after it has run."
-
-
-def gradient_at(span: Span) -> Opaque:
-    hint = "To update parameters, use training. For a derivative in a formula, write grad(f, x)."
-    return Opaque(_NO_GRADIENT_YET, hint, span)
-
-
-def is_gradient(value: Datum) -> bool:
-    return type(value) is Opaque and value.message == _NO_GRADIENT_YET
-
-
 def is_unknown(value: Datum) -> bool:
     return type(value) is Opaque and value.span is not None
 
@@ -275,7 +263,7 @@ def misuse(value: Datum, wanted: str, span: Span) -> ProgramError:
     if type(value) in FUNCTIONS:
         hint = "Call it, with its arguments in round brackets."
     elif value is None:
-        hint = "A function gives None when it ends without a return."
+        hint = "A function without a return gives None. So does .grad, except of a leaf after backward."
     return ProgramError("arguments", f"Expected {wanted}, but this is {describe(value)}.", span, hint)
 
 

@@ -28,7 +28,7 @@ class Guards:
     def __init__(self, arithmetic: Arithmetic, inputs: Inputs) -> None:
         self.arithmetic = arithmetic
         self.inputs = inputs
-        self._nodes = arithmetic.recorder.guards
+        self._recorder = arithmetic.recorder
 
     def truth(self, value: Datum, span: Span) -> bool:
         if isinstance(value, Opaque):
@@ -40,9 +40,11 @@ class Guards:
                 raise ProgramError("shape", message, span, hint)
             value = self.arithmetic.tensor(value, span).item()
         if type(value) is NodeRef:
-            if self.arithmetic.recorder.runs.op(value.id).name not in TESTS:
+            self._recorder.refresh_node(value, span)
+            if self._recorder.runs.op(value.id).name not in TESTS:
                 value = self.arithmetic.apply(OPERATIONS["ne"], (value, 0), span, (span, span))
-            self._nodes[value.id] = None
+            if type(value) is NodeRef:
+                self._recorder.guards[value.id] = None
         return bool(value)
 
     def integer(self, value: Datum, span: Span, default: int = POSITION) -> int:
@@ -63,7 +65,7 @@ class Guards:
             odd = next(each for each in numbers.flat if not are_whole(np.array(each)))
             message = f"Expected a whole number of ordinary size, but this is {odd:g}."
             raise ProgramError("arguments", message, span, "Use round(…), or // to divide.")
-        self._nodes.update(dict.fromkeys(nodes.tolist()))
+        self._recorder.guards.update(dict.fromkeys(nodes.tolist()))
         return numbers.astype(np.intp)
 
     def _make_settings(self, entries: list[InputRecord], default: int) -> None:
@@ -82,10 +84,10 @@ class Guards:
         """An option such as a rate. No gradient reaches it, so the inputs behind it are marked constant."""
         if type(value := bare(value)) not in SCALARS:
             raise misuse(value, "a number", span)
-        if type(value) is NodeRef:
+        if type(value) is NodeRef and self._recorder.is_current(value):
             for entry in self._inputs_behind(np.array([value.id]), span, anyhow=True):
                 entry.is_constant |= not entry.requires_grad
-            self._nodes[value.id] = None
+            self._recorder.guards[value.id] = None
         return number_of(value)
 
     def _inputs_behind(self, nodes: Ids, span: Span, anyhow: bool = False) -> list[InputRecord]:
@@ -99,8 +101,8 @@ class Guards:
             is_plain = op in (INPUT, CONSTANT) or op.name in _PLAIN_ARITHMETIC
             if op is INPUT:
                 entries[self.inputs.owner(id_)] = None
-            elif not anyhow and (not is_plain or id_ in self._nodes):
+            elif not anyhow and (not is_plain or id_ in self._recorder.guards):
                 return []
             seen.add(id_)
             waiting |= set(runs.recipe(id_).operands) - seen
-        return [each for each in entries if each]
+        return [each for each in entries if each and each.name]

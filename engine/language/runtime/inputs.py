@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +13,8 @@ from ...arrays.shapes import Cells, Shape
 from ...groups import Flags, Ids, Span
 from ...problems import Fix, ProgramError
 from ..syntax.spelling import canonical
-from .data import Datum, is_plain_key
+from .data import Datum, Opaque, is_plain_key
+from .passes import Passes
 from .recorder import Recorder
 from .request import Numbers
 from .tensor import Kind, Library, Tensor, are_whole
@@ -40,8 +41,8 @@ class InputRecord:
     is_guess: bool = False
     is_constant: bool = False
     """Whether it serves as an option, which has no gradient."""
-    changed_at: Span | None = None
-    """Where its numbers were overwritten, before any `backward`."""
+    is_replaced: bool = False
+    """Whether the object that held it has been given something else in its place."""
 
     @property
     def ids(self) -> Ids:
@@ -66,8 +67,8 @@ class Supply:
 
 
 class Inputs:
-    def __init__(self, recorder: Recorder, supply: Supply) -> None:
-        self.recorder = recorder
+    def __init__(self, recorder: Recorder, supply: Supply, passes: Passes) -> None:
+        self.recorder, self.passes = recorder, passes
         self.given, self.chosen, self._supply = supply.given, supply.chosen, supply
         self.entries: dict[str, InputRecord] = {}
         self.settings: dict[str, Any] = {}
@@ -77,10 +78,10 @@ class Inputs:
         self.first_spans: dict[str, Span] = {}
         self.has_copies = False
         """Whether a leaf has taken its numbers from nodes, which no edge then shows."""
-        self.is_swept = False
-        """Whether `backward` has been called."""
+        self.is_training = False
+        """Whether a loop has swept. From then on, a leaf with new numbers takes the place of the old one."""
         self._leaves: Counter[str] = Counter()
-        self._records: list[InputRecord] = []
+        self.records: list[InputRecord] = []
         """Every leaf that has nodes, in the order of the tape."""
         self.demoted: dict[str, range] = {}
         """The inputs that have turned out to be settings, with the nodes that they had."""
@@ -100,12 +101,12 @@ class Inputs:
 
     def owner(self, id_: int) -> InputRecord | None:
         """The input that a node is a cell of."""
-        at = bisect_right(self._records, id_, key=lambda each: each.nodes.start)
-        return self._records[at - 1] if at and id_ in self._records[at - 1].nodes else None
+        at = bisect_right(self.records, id_, key=lambda each: each.nodes.start)
+        return self.records[at - 1] if at and id_ in self.records[at - 1].nodes else None
 
     def among(self, nodes: Flags) -> list[InputRecord]:
         """The inputs that have a cell among these nodes."""
-        return [each for each in self._records if nodes[each.nodes.start : each.nodes.stop].any()]
+        return [each for each in self.records if nodes[each.nodes.start : each.nodes.stop].any()]
 
     def behind(self, ids: Ids, *, past_stops: bool = False) -> list[InputRecord]:
         """The inputs that a gradient would reach from these nodes, or with `past_stops` all that they use."""
@@ -115,6 +116,26 @@ class Inputs:
 
     def numbers(self, entry: InputRecord) -> Numbers:
         return self.recorder.values[entry.nodes.start : entry.nodes.stop].reshape(entry.shape)
+
+    def is_requested(self, record: InputRecord) -> bool:
+        return self._requested(record.name, record.shape) is not None
+
+    def in_order(self, records: Iterable[InputRecord]) -> list[InputRecord]:
+        """By where their names first appear, and then as they were first made."""
+        places = {name: at for at, name in enumerate(self._leaves)}
+        return sorted(records, key=lambda each: (each.span, places[each.name]))
+
+    def unlisted(self, numbers: Numbers, span: Span) -> tuple[InputRecord, Cells]:
+        """Nodes for a leaf that needs a gradient, but is not one of the inputs."""
+        first, cells = self.recorder.runs.stop, self.recorder.inputs("", numbers, span)
+        record = InputRecord("", range(first, self.recorder.runs.stop), numbers.shape, span, None, 0, True)
+        self.records.append(record)
+        return record, cells
+
+    def wind_back(self, stop: int) -> None:
+        while self.records and (record := self.records[-1]).nodes.start >= stop:
+            if self.entries.get(self.records.pop().name) is record:
+                del self.entries[record.name]
 
     def demote(self, entry: InputRecord) -> bool:
         """Make an array of whole numbers a setting where it stands, if that can be done without a new run."""
@@ -130,12 +151,11 @@ class Inputs:
         if entry.written:
             self.written_settings[entry.name] = entry.written
         del self.entries[entry.name], self.candidates[entry.name]
-        self._records.remove(entry)
+        self.records.remove(entry)
         return True
 
     def check_all_claimed(self) -> None:
-        known = self.entries.keys() | self.settings.keys()
-        if unclaimed := self.given.keys() - set(map(canonical, known)):
+        if unclaimed := self.given.keys() - set(map(canonical, self._leaves)):
             listed = ", ".join(list(self._declared)[:12])
             hint = f"Its inputs are {listed}." if listed else "It has none."
             message = f"The program has no input named {min(unclaimed)}."
@@ -172,15 +192,20 @@ class Inputs:
         ordinal = self._leaves[name]
         self._leaves[name] += 1
         self.first_spans.setdefault(name, span)
-        if type(value) is Tensor and value.library:
+        if type(value) is Tensor and (value.library or value.is_leaf):
             value.name, value.base = name, None
         numbers = numbers_of(whole.cells)
         self.has_copies |= bool(ordinal) or holds_nodes(whole.cells)
-        if self.chosen.get(name, ordinal) != ordinal or name in self.settings:
+        if self.is_training:
+            self.candidates[name].clear()
+        is_chosen = self.chosen.get(name, ordinal) == ordinal
+        if not (is_chosen or self.is_training) or name in self.settings:
             # In PyTorch a leaf is cut from what it was made of, whether or not we follow its gradient.
             return _shaped_like(value, cells_of(numbers), whole.kind) if asks else value
         # Until it is known which leaf counts, the request's value goes to the first, if that has its shape.
-        given = self._requested(name, whole.shape) if name in self.chosen or not ordinal else None
+        given = (
+            self._requested(name, whole.shape) if is_chosen and (name in self.chosen or not ordinal) else None
+        )
         made = self._make(name, value, whole.kind, numbers if given is None else given, span, written)
         if name in self.entries:
             self.entries[name].ordinal, self.entries[name].requires_grad = ordinal, asks
@@ -215,10 +240,10 @@ class Inputs:
             nodes = range(first, self.recorder.runs.stop)
             entry = self.entries[name] = InputRecord(name, nodes, numbers.shape, span, written)
             self.candidates[name].append(entry)
-            self._records += [entry] if nodes else []
+            self.records += [entry] if nodes else []
             if kind is not Kind.FLOAT and type(model) is not Tensor:
                 self.recorder.kinds.update(dict.fromkeys(nodes, kind))
-        value = _shaped_like(model, cells, kind)
+        value = _shaped_like(model, cells, kind, name)
         self._declared[name] = written, value
         return value
 
@@ -243,8 +268,10 @@ def entry_name(owner: str, key: object, position: int | None = None) -> str:
     return f"{owner}.{key}" if isinstance(key, str) else f"{owner}[{key}]"
 
 
-def _shaped_like(model: Datum, cells: Cells, kind: Kind) -> Datum:
-    if type(model) is Tensor and model.library:
+def _shaped_like(model: Datum, cells: Cells, kind: Kind, name: str | None = None) -> Datum:
+    if type(model) is Tensor and (model.library or model.is_leaf):
+        if model.is_leaf:
+            model.name, model.grad = model.name or name, None if type(model.grad) is Opaque else model.grad
         # The same object, since its other names must see the inputs too.
         cells.flags.writeable = model.cells.flags.writeable or bool(cells.ndim)
         model.is_permuted, model.cells, model.kind = not model.is_in_order, cells, kind
@@ -259,7 +286,10 @@ def _shaped_like(model: Datum, cells: Cells, kind: Kind) -> Datum:
     # A request may give more rows than the text has, and one array may stand in several rows.
     fits = len(model) == len(cells) == len(set(map(id, model)))
     rows = model if fits else [_blank(model[0] if model else [])] * len(cells)
-    parts = [_shaped_like(row if fits else _blank(row), cells[at, ...], kind) for at, row in enumerate(rows)]
+    parts = [
+        _shaped_like(row if fits else _blank(row), cells[at, ...], kind, name and f"{name}[{at}]")
+        for at, row in enumerate(rows)
+    ]
     return tuple(parts) if type(model) is tuple else parts
 
 

@@ -1,6 +1,6 @@
 """Which kind of number each operation gives, and any value as a `Tensor`."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -32,8 +32,14 @@ def result_kind(name: str, operands: Iterable[Kind], library: Library) -> Kind:
     return Kind.FLOAT
 
 
-def as_tensor(value: Datum, span: Span, recorder: Recorder, budget: Budget | None = None) -> Tensor:
-    """A number, an array or nested lists."""
+def as_tensor(
+    value: Datum,
+    span: Span,
+    recorder: Recorder,
+    budget: Budget | None = None,
+    use: Callable[[Tensor, Span], None] = lambda _, __: None,
+) -> Tensor:
+    """A number, an array or nested lists. `use` is told of each array within the lists, before it is read."""
     if type(value) in SCALARS:
         return Tensor(cell_of(value), recorder.kind_of(value))
     budget = budget or recorder.budget
@@ -48,6 +54,7 @@ def as_tensor(value: Datum, span: Span, recorder: Recorder, budget: Budget | Non
     while not (types := set(map(type, level))) <= SCALARS:
         for each in level if types - SCALARS - LISTS else ():
             if type(each) is Tensor and not each.root.unknown:
+                use(each, span)
                 tensors.append(each)
             elif type(each) not in SCALARS and type(each) not in LISTS:
                 raise misuse(each, "a number or an array", span)

@@ -69,10 +69,12 @@ def _declare_numbers(
             value[:] = parts
         return value if type(value) is list else tuple(parts)
     asks = bool(first and first.is_leaf)
-    if not whole.cells.size or (first and first.library and first.root.name):
+    if not whole.cells.size or (first and (first.library or asks) and first.root.name):
         return value
     if not asks and (not is_data or holds_nodes(whole.cells)):
         return value
+    if asks:
+        inputs.passes.note_update()
     return inputs.declare(name, value, whole, span, written, asks)
 
 
@@ -87,7 +89,9 @@ def _array(inputs: Inputs, value: Datum, span: Span) -> Tensor | None:
 
 def is_tracked(tensor: Tensor, inputs: Inputs) -> bool:
     """PyTorch's `requires_grad`: whether a gradient would pass from it to a leaf that asked for one."""
-    return tensor.root.is_leaf or any(entry.requires_grad for entry in inputs.behind(nodes_in(tensor.cells)))
+    if tensor.root.is_leaf or not inputs.recorder.is_current(tensor):
+        return tensor.root.is_leaf
+    return any(entry.requires_grad for entry in inputs.behind(nodes_in(tensor.cells)))
 
 
 def ask_for_gradient(tensor: Tensor, inputs: Inputs, name: str | None, span: Span) -> None:
@@ -99,36 +103,37 @@ def ask_for_gradient(tensor: Tensor, inputs: Inputs, name: str | None, span: Spa
     if entry and np.array_equal(entry.ids, ids_of(tensor.cells)):
         entry.requires_grad = True
     elif name and tensor.cells.size:
+        inputs.passes.note_update()
         inputs.declare(name, tensor, tensor, span, span, asks=True)
 
 
-def renew(leaf: Tensor, inputs: Inputs, span: Span) -> None:
-    """A leaf has been given new numbers where no gradient is recorded, so it is a new leaf."""
-    if leaf.name is None:
-        return
-    for entry in inputs.candidates[leaf.name]:
-        entry.changed_at = entry.changed_at or (None if inputs.is_swept else span)
-    cells = leaf.cells
-    cells.imag = 0
-    inputs.declare(leaf.name, leaf, leaf, inputs.first_spans[leaf.name], span, asks=True)
-    if leaf.cells.shape == cells.shape:  # Its views must see the new nodes.
-        cells[...], leaf.cells = leaf.cells, cells
+def replace_part(inputs: Inputs, name: str, value: Datum, span: Span) -> Datum:
+    """An object's attribute is given another value. If it held inputs, the new one takes their place."""
+    starts = f"{name}.", f"{name}["
+    old = [each for each in inputs.entries.values() if each.name == name or each.name.startswith(starts)]
+    for each in old:
+        each.is_replaced = True
+    if not old and name not in inputs:
+        return value
+    first = _first(value)
+    is_data = first is not None and first.kind is Kind.FLOAT and not any(each.requires_grad for each in old)
+    return declare(inputs, name, value, inputs.first_spans[old[0].name if old else name], span, is_data)
 
 
 def settle(inputs: Inputs, outputs: Cells) -> None:
-    """Where a name has had several leaves, start again with only the one that reaches the output."""
-    if not inputs.unsettled:
+    """Where a name has had several leaves, the input is the one that reaches the output."""
+    if inputs.is_training or not inputs.unsettled:
         return
     reached = set(inputs.behind(nodes_in(outputs)))
     chosen = {name: _choose(inputs.candidates[name], reached) for name in inputs.unsettled}
-    Assumptions(leaves=chosen).start_again()
+    rivals = (each for name in chosen for each in inputs.candidates[name])
+    if any(inputs.is_requested(each) or not each.requires_grad for each in rivals):
+        Assumptions(leaves={name: each.ordinal for name, each in chosen.items()}).start_again()
+    inputs.entries |= chosen
 
 
-def _choose(candidates: list[InputRecord], reached: set[InputRecord]) -> int:
+def _choose(candidates: list[InputRecord], reached: set[InputRecord]) -> InputRecord:
     reaching = [each for each in candidates if each in reached]
-    for each in reaching:
-        if each.changed_at:
-            message = f"{each.name} is changed here, after the output has used it and before backward."
-            raise ProgramError("unsupported", message, each.changed_at, "Change it before the forward pass.")
     asking = [each for each in reaching or candidates if each.requires_grad]
-    return (asking[-1] if asking else (reaching or candidates)[0]).ordinal
+    kept = [each for each in reaching or candidates if not each.is_replaced]
+    return asking[-1] if asking else (kept or reaching or candidates)[0]

@@ -2,12 +2,13 @@
 
 from collections.abc import Generator, Sequence
 from contextlib import contextmanager
+from typing import NamedTuple
 
 import numpy as np
 
 from ...arrays.cells import NodeRef, holds_nodes, ids_of
 from ...arrays.shapes import Cells, Shape
-from ...arrays.tape import Tape
+from ...arrays.tape import Mark, Tape
 from ...groups import Floats, Group, Ids, Span
 from ...kernels import rounded
 from ...operations import COMPARISONS, CONSTANT, INPUT
@@ -22,6 +23,15 @@ _OF_PLAIN = {plain: kind for kind, plain in PYTHON_TYPES.items()}
 _TESTS = frozenset(COMPARISONS)
 
 
+class Checkpoint(NamedTuple):
+    """A moment that the recorder can go back to."""
+
+    mark: Mark
+    rebindings: int
+    sizes: tuple[int, int, int]
+    steps_left: int
+
+
 class Recorder(Tape):
     def __init__(self, budget: Budget, *, single: bool) -> None:
         super().__init__(single=single)
@@ -34,6 +44,10 @@ class Recorder(Tape):
         self.scalars = self.stored = self.arithmetic = 0
         """What the limits on nodes, on cells and on arithmetic count."""
         self.batches = 0
+        self.left_out: list[range] = []
+        """The nodes that are part of the graph only if the output needs them."""
+        self.lost: list[int] = []
+        """The constants that stand for nodes of an earlier pass."""
         self._hidden: list[range] = []
         self._hidden_since: int | None = None
         # By the identity of a result, which is kept so that the identity stays its own.
@@ -55,16 +69,62 @@ class Recorder(Tape):
         try:
             yield
         finally:
-            self.set_aside(first, mark)
+            self.set_aside(mark)
             self._hidden.append(range(first, self.runs.stop))
             self.rebindings, self._unnamed, self._hidden_since = kept
             while len(self.guards) > guards:
                 self.guards.popitem()
 
+    def leave_out(self, mark: Mark) -> None:
+        if self.made_since(mark):
+            self.left_out.append(range(mark.id, self.runs.stop))
+            self.made = mark.made
+
+    def checkpoint(self) -> Checkpoint:
+        sizes = self.scalars, self.stored, self.arithmetic
+        return Checkpoint(self.mark(), len(self.rebindings), sizes, self.budget.left)
+
+    def go_back_to(self, checkpoint: Checkpoint) -> None:
+        stop = checkpoint.mark.id
+        self.wind_back(checkpoint.mark)
+        self.scalars, self.stored, self.arithmetic = checkpoint.sizes
+        del self.rebindings[checkpoint.rebindings :]
+        self.kinds = {id_: kind for id_, kind in self.kinds.items() if id_ < stop}
+        self.guards = dict.fromkeys(id_ for id_ in self.guards if id_ < stop)
+        self.lost = [id_ for id_ in self.lost if id_ < stop]
+        self.left_out = [each for each in self.left_out if each.stop <= stop]
+        self._hidden, self._unnamed = [each for each in self._hidden if each.stop <= stop], {}
+
+    def is_current(self, value: NodeRef | Tensor) -> bool:
+        """Whether none of its nodes is of an earlier pass."""
+        if type(value) is Tensor:
+            return self.forgotten(value.cells) is None
+        return not self.era or self.has_tag(value.tag)
+
+    def refresh_node(self, node: NodeRef, span: Span) -> None:
+        if not self.has_tag(node.tag):
+            constant = self.constant(node.number, span)
+            node.tag, node.id = constant.tag, constant.id
+            self.lost.append(node.id)
+
+    def refresh(self, tensor: Tensor, span: Span) -> None:
+        """Put constants in the place of the nodes that are gone."""
+        if (gone := self.forgotten(tensor.cells)) is not None:
+            if not (is_writeable := tensor.cells.flags.writeable):
+                tensor.cells = tensor.cells.copy()
+            mark, numbers = self.mark(), tensor.cells.real[gone]
+            tensor.cells[gone] = made = self.leaves(CONSTANT, numbers if gone.ndim else numbers[0, ...], span)
+            tensor.cells.flags.writeable = is_writeable
+            self.lost += range(mark.id, self.runs.stop)
+            if gone.ndim:
+                self.group(
+                    mark, "constant", "constant", span, made.reshape(gone.shape) if gone.all() else made
+                )
+
     def has(self, cells: Cells) -> bool:
         """Whether there are cells, and all are nodes of the graph."""
         ids = ids_of(cells).ravel()
-        if not ids.size or not ids.all():
+        if not ids.size or not ids.all() or self.forgotten(cells) is not None:
             return False
         hidden = [*self._hidden, range(self._hidden_since or self.runs.stop, self.runs.stop)]
         low, high = ids.min(), ids.max()
@@ -108,7 +168,7 @@ class Recorder(Tape):
     def inputs(self, name: str, numbers: Floats, span: Span) -> Cells:
         first, mark = self.runs.stop, self.mark()
         cells = self.leaves(INPUT, numbers, span, name)
-        self.set_aside(first, mark)
+        self.set_aside(mark)
         if not numbers.ndim:
             self.names[first] = name
         return cells
@@ -116,6 +176,8 @@ class Recorder(Tape):
     def kind_of(self, number: Datum) -> Kind:
         if type(number) is not NodeRef:
             return _OF_PLAIN[type(number)]
+        if self.era and not self.has_tag(number.tag):
+            return Kind.FLOAT
         return Kind.BOOL if self.runs.op(number.id) in _TESTS else self.kinds.get(number.id, Kind.FLOAT)
 
     def awaits_name(self, group: Group | None, result: Datum) -> None:
@@ -133,6 +195,7 @@ class Recorder(Tape):
         if (
             type(node) is NodeRef
             and node.id >= (self._hidden_since or 0)
+            and self.is_current(node)
             and self.runs.op(node.id) is not INPUT
         ):
             self.names.setdefault(node.id, name)
@@ -142,6 +205,10 @@ class Recorder(Tape):
 
     def rebind(self, old: Datum, new: Datum) -> None:
         old, new = bare(old), bare(new)
+        if self.era and not all(
+            type(each) in (NodeRef, Tensor) and self.is_current(each) for each in (old, new)
+        ):
+            return
         if type(old) is type(new) is NodeRef and old.id != new.id:
             self.rebindings.append((np.array([old.id]), np.array([new.id])))
         elif type(old) is type(new) is Tensor and old.shape == new.shape and holds_nodes(old.cells):
@@ -151,4 +218,4 @@ class Recorder(Tape):
 
 
 def _identity(value: Datum) -> int:
-    return -value.id if type(value) is NodeRef else id(value)
+    return -value.tag if type(value) is NodeRef else id(value)

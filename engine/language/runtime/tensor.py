@@ -54,6 +54,12 @@ class Tensor:
     """Copies here that may share its memory there. A write to one leaves the others unknown."""
     unknown: Any = None
     """The `Opaque` that says why its numbers are no longer known."""
+    era: int = 0
+    """The tape's, when its nodes were last known to be on it."""
+    grad: Any = None
+    """What the text finds in `.grad`."""
+    attributes: dict[str, Any] | None = None
+    """Those that the text has given it."""
 
     @property
     def root(self) -> "Tensor":

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from ...arrays.cells import holds_nodes, numbers_of
-from ...groups import Span
+from ...groups import Floats, Span
 from ...problems import ProgramError
 from .arithmetic import Located
 from .containers import Containers, is_one_cell, not_indexable
 from .data import SEQUENCES, Datum, Opaque, Unknowable, describe, is_number
-from .leaves import is_tracked, renew
+from .leaves import is_tracked
 from .tensor import Kind, Library, Tensor, are_whole
 
 
@@ -74,7 +74,7 @@ def _put_cells(
     arithmetic, inputs, root = containers.arithmetic, containers.guards.inputs, owner.root
     if not owner.cells.flags.writeable:
         raise ProgramError("unsupported", "This array cannot be written to.", span, "Write to a copy of it.")
-    is_hidden = quietly and bool(arithmetic.recorder.made) and not inputs.is_swept
+    is_hidden = quietly and bool(arithmetic.recorder.made) and not inputs.passes.losses
     quietly |= arithmetic.no_grad_since is not None
     with Located(span):
         cells, where = containers.place(owner, index, span)
@@ -101,13 +101,25 @@ def _put_cells(
         raise ProgramError("unsupported", message, span, "To add at repeated places, use index_add.")
     cells[where] = spread
     if quietly and root.is_leaf:
-        arithmetic.early_uses.pop(root, None)  # It was only read to give it its starting numbers.
-        renew(root, inputs, span)
+        containers.tracker.renew(root, span)
     else:
         arithmetic.recorder.rebind(Tensor(old), Tensor(spread))
+    _spoil_twins(root, span)
+
+
+def overwrite(containers: Containers, tensor: Tensor, numbers: Floats, span: Span) -> None:
+    """An optimizer's step."""
+    tensor.cells[...] = numbers
+    if tensor.root.is_leaf:
+        containers.tracker.renew(tensor.root, span)
+    _spoil_twins(tensor.root, span)
+
+
+def _spoil_twins(root: Tensor, span: Span) -> None:
     message = "This array shares its memory with one that was changed here, which cannot be followed."
-    for twin in _twins(root):
+    for twin in _twins(root) if root.twins else ():
         twin.unknown = Opaque(message, "Make one of them a copy, with .clone() or .copy().", span)
+    root.twins = []
 
 
 def _repeats(shape: tuple[int, ...], where: tuple[Any, ...]) -> bool:

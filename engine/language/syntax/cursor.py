@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator
 from contextlib import contextmanager
+from copy import copy
 from itertools import pairwise
 
 from ...groups import Span
@@ -59,8 +60,15 @@ class Cursor:
         """The next token to read."""
         self.previous = tokens[0]
         self.warnings: list[Notice] = []
-        self._limits = limits
+        self.limits = limits
         self._nesting = 0
+
+    def over(self, tokens: list[Token]) -> "Cursor":
+        """One for other tokens of the same text, whose findings are not kept."""
+        other = copy(self)
+        other.tokens, other.position, other.token, other.previous = tokens, 0, tokens[0], tokens[0]
+        other.warnings, other.open_bars, other.assumed, other.unknowns = [], [], {}, {}
+        return other
 
     def advance(self) -> Token:
         self.previous = self.token
@@ -155,6 +163,6 @@ class Cursor:
         self._nesting -= 1
 
     def check_nesting(self, depth: int) -> None:
-        if depth > self._limits.nesting:
-            message = f"This is nested more than {self._limits.nesting} deep, which is the limit."
+        if depth > self.limits.nesting:
+            message = f"This is nested more than {self.limits.nesting} deep, which is the limit."
             raise ProgramError("limit", message, self.token.span, "Give the inner parts names of their own.")

@@ -15,7 +15,7 @@ from .cursor import Cursor
 from .lexer import tokenize
 from .nesting import nest
 from .operands import parse_operand
-from .pasting import last_computing_print, own_engines, sift, skipped_draws
+from .pasting import last_computing_print, own_engines, sift
 from .printed.calls import round_calls
 from .printed.compounds import join_compounds, part_coefficients
 from .printed.counts import tie_counts
@@ -65,7 +65,8 @@ def parse(
     vocabulary = Vocabulary(tokens, imports, given, builtins, is_latex=is_latex, declared=equations.sizes)
     cursor = Cursor(source, vocabulary.split(), limits, vocabulary, reread, parse_operand)
     warnings = equations.warnings
-    body = list(_without_main_test(parse_program(cursor)))
+    lines = list(_without_main_test(parse_program(cursor)))
+    body = [each for each in lines if not isinstance(each, tree.Print)]
     while body and isinstance(body[-1], tree.Import):
         body.pop()  # The last statement says what the output is.
     if not body:
@@ -87,7 +88,7 @@ def parse(
     )
     script.bold, script.declared, script.is_latex = vocabulary.bold, equations.sizes, vocabulary.is_latex
     script.summed, script.is_code = vocabulary.summed, vocabulary.is_code
-    script.zeroes_gradients = _zeroes_gradients(scanner.tokens)
+    script.prints = [each for each in lines if isinstance(each, tree.Print)]
     for token in cursor.tokens:
         if token.kind == "name" and (printed := as_printed(token.value, token.text)) != token.value:
             script.printed.setdefault(token.value, printed)
@@ -105,7 +106,6 @@ def parse(
     script.warnings += _lookalikes(script, cursor)
     script.warnings += _broken_lines(body)
     script.warnings += own_engines(scanner.tokens)
-    script.warnings += skipped_draws(plain, reread)
     return script
 
 
@@ -149,13 +149,6 @@ def _without_main_test(body: list[Statement]) -> Iterator[Statement]:
                 yield from arm.body
             case _:
                 yield statement
-
-
-def _zeroes_gradients(tokens: list[Token]) -> bool:
-    return any(
-        token.text in ("zero_grad", "zero_") or (token.text == "grad" and after.kind == "=")
-        for token, after in pairwise(tokens)
-    )
 
 
 def _lookalikes(script: Script, cursor: Cursor) -> Iterator[Notice]:

@@ -20,7 +20,7 @@ _NUMBERS = re.compile(r"[-\s\[(]*\d(?:[\s\d.e\[\](),]|(?<=[e\[( ,])[-+](?=\d))*(
 _HEADERS = frozenset({"if", "elif", "else", "for", "while", "def", "with", "class"})
 _DISPLAYS = frozenset({"pprint", "display", "draw_dot", "make_dot"})
 _DISPLAY_MODULES = frozenset({"plt", "warnings"})
-_HOUSEKEEPING = frozenset({"retain_grad", "zero_grad", "set_printoptions", "seterr"})
+_HOUSEKEEPING = frozenset({"set_printoptions", "seterr"})
 _SETTINGS = (
     *("os.environ[", "sys.path.", "sys.stdout.", "plt.rcParams[", "fastbook.setup_book(", "torch.backends."),
     *("torch.use_deterministic_algorithms(", "torch.set_num_threads("),
@@ -32,7 +32,6 @@ _DESCRIBING = frozenset(
     {"shape", "size", "ndim", "dim", "numel", "len", "type", "dtype", "grad", "str", "list", "parameters"}
 )
 _UNWRAPPING = frozenset({"item", "detach", "numpy", "tolist", "cpu"})
-_DRAWING = re.compile(r"rand(n|int|perm|om)?(_like)?|normal|uniform|multinomial|bernoulli|choice|permutation")
 
 
 def without_prompts(source: str) -> str:
@@ -65,8 +64,8 @@ def statements(tokens: list[Token]) -> Iterator[list[Token]]:
 def sift(tokens: list[Token], reread: Collection[int] = ()) -> tuple[list[Token], dict[str, str]]:
     """The tokens with `pass` for each statement that computes nothing, and what was imported as what.
 
-    An import becomes one token, which holds its names. A print that starts at an offset in `reread`
-    becomes what it computes.
+    An import becomes one token, which holds its names, and a print one that holds the tokens of its
+    arguments. A print that starts at an offset in `reread` becomes what it computes.
     """
     kept: list[Token] = []
     imports: dict[str, str] = {}
@@ -78,6 +77,11 @@ def sift(tokens: list[Token], reread: Collection[int] = ()) -> tuple[list[Token]
             kept += [replace(first, kind="import", end=statement[-2].end, value=names), statement[-1]]
         elif first.start in reread and (printed := _printed(statement)):
             kept += [*(replace(each, depth=each.depth - 1) for each in printed), statement[-1]]
+        elif _is_print(statement):
+            kept += [
+                replace(first, kind="print", end=statement[-2].end, value=_arguments(statement)),
+                statement[-1],
+            ]
         elif _is_idle(statement):
             kept += [replace(first, kind="pass", end=statement[-2].end), statement[-1]]
         else:
@@ -94,17 +98,21 @@ def _is_print(statement: list[Token]) -> bool:
     return [each.text for each in statement[:-1] if not each.depth] == ["print", "(", ")"]
 
 
-def _printed(statement: list[Token]) -> list[Token]:
-    """Its last argument that computes a number, without the `.item()` that only makes it print well."""
-    if statement[0].indent or not _is_print(statement):
-        return []
+def _arguments(statement: list[Token]) -> list[list[Token]]:
     arguments: list[list[Token]] = [[]]
     for token in statement[2:-2]:
         if (token.kind, token.depth) == (",", 1):
             arguments.append([])
         else:
             arguments[-1].append(token)
-    for argument in reversed(arguments):
+    return arguments
+
+
+def _printed(statement: list[Token]) -> list[Token]:
+    """Its last argument that computes a number, without the `.item()` that only makes it print well."""
+    if statement[0].indent or not _is_print(statement):
+        return []
+    for argument in reversed(_arguments(statement)):
         while [each.kind for each in argument[-4:]] == [".", "name", "(", ")"] and argument[
             -3
         ].text in _UNWRAPPING:
@@ -124,22 +132,6 @@ def _printed(statement: list[Token]) -> list[Token]:
         ):
             return argument
     return []
-
-
-def skipped_draws(tokens: list[Token], reread: Collection[int]) -> Iterator[Notice]:
-    """A print that draws random numbers moves a seeded generator on, which passing over it does not."""
-    seeds = [each.start for each in tokens if each.text in ("seed", "manual_seed", "default_rng")]
-    for statement in filter(_is_print, statements(tokens)) if seeds else ():
-        first = statement[0]
-        draws = any(
-            _DRAWING.fullmatch(name.text) and after.kind == "(" for name, after in pairwise(statement)
-        )
-        if draws and first.start > seeds[0] and first.start not in reread:
-            message = (
-                "This print is passed over, so the random numbers after it are not the library's. "
-                "Give what it draws a name first."
-            )
-            yield Notice("random", message, span=(first.start, statement[-2].end))
 
 
 def own_engines(tokens: list[Token]) -> Iterator[Notice]:

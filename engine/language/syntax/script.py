@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
+from heapq import merge
 from itertools import chain, count
 
 from ...groups import Span
@@ -32,7 +33,8 @@ class Script:
     """The arrays whose subscripts count from 0, and not from 1."""
     is_code: bool = False
     """Whether it has an import, a class or a library's prefix, so that a list is Python's."""
-    zeroes_gradients: bool = False
+    prints: list[tree.Print] = field(default_factory=list[tree.Print])
+    """Those of the top level. They are not in `body`, whose last statement may be the output."""
     is_latex: bool = False
     summed: set[str] = field(default_factory=set)
     """The stems that a series takes entries of."""
@@ -69,6 +71,13 @@ class Script:
     def parts(self) -> list[tree.Tree]:
         """Every statement and all that is in it."""
         return [each for statement in self.body for each in statement.walk()]
+
+    @cached_property
+    def lines(self) -> list[Statement]:
+        """The top level as it is run."""
+        return (
+            list(merge(self.body, self.prints, key=lambda each: each.span[0])) if self.prints else self.body
+        )
 
     @property
     def definition(self) -> tree.UserFunction | None:

@@ -11,6 +11,7 @@ from .cursor import Cursor
 from .fields import is_dataclass, with_init
 from .operators import as_list, operator_of, parse_expression, parse_parameters, skip_annotation
 from .printed.doubts import decimal_comma
+from .prints import parse_print
 from .tokens import UPDATES, Token
 from .tree import Expression, Statement
 
@@ -89,6 +90,8 @@ def _simple(cursor: Cursor) -> Statement | None:
         case "pass":
             cursor.advance()
             return None
+        case "print":
+            return parse_print(cursor)
         case "break" | "continue":
             _require(cursor, "a loop")
             return tree.Jump(cursor.advance().span, token.kind)

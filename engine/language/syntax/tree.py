@@ -352,8 +352,16 @@ class UserFunction(Expression):
     @property
     def formula(self) -> Expression | None:
         """What it returns, if that is all it does."""
-        only = self.body[0] if len(self.body) == 1 else None
-        return only.value if isinstance(only, Return) else None
+        first, *rest = [each for each in self.body if not isinstance(each, Print)] or [None]
+        return first.value if isinstance(first, Return) and not rest else None
+
+
+@dataclass(eq=False)
+class Print(Statement):
+    """It has no children, so that nothing which is found out about the text depends on it."""
+
+    parts: tuple[Expression, ...]
+    """What it evaluates."""
 
 
 @dataclass(eq=False)

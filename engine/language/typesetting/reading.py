@@ -9,8 +9,8 @@ from ...groups import Group, Span
 from ...limits import Limits
 from ...problems import ProgramError
 from ...program import Program
+from ...reading.running import DEFAULT_LIMITS, Attempts
 from ..builtins.catalogue import CATALOGUE
-from ..interpreter.running import DEFAULT_LIMITS, Attempts
 from ..runtime.budget import UNLIMITED, deep_stack
 from ..syntax import tree
 from ..syntax.parser import parse
@@ -166,6 +166,11 @@ def _is_silent(statement: Statement, script: Script) -> bool:
     match statement:
         case tree.Evaluate(value=tree.Call(callee=tree.Attribute(owner=tree.Identifier())) as call) if (
             is_backward(call)
+        ):
+            return True
+        case (
+            tree.Print()
+            | tree.Evaluate(value=tree.Call(callee=tree.Attribute(name="zero_grad" | "retain_grad")))
         ):
             return True
         case tree.Evaluate(value=value) if "grad" in script.names:

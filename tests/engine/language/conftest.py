@@ -23,7 +23,8 @@ def _solve(source, inputs=None, **options):
     program = run(source, inputs, **options)
     graph = program.graph
     seeds = np.ones(len(graph.outputs)) if program.seed is None else program.seed.ravel()
-    steps = sweeps.backward(graph, sweeps.slopes_of(graph), zip(graph.outputs, seeds.tolist(), strict=True))
+    planted = [*program.so_far, *zip(graph.outputs, seeds.tolist(), strict=True)]
+    steps = sweeps.backward(graph, sweeps.slopes_of(graph), planted)
     adjoints = sweeps.totals(graph, steps)
     gradients = {
         name: np.reshape(

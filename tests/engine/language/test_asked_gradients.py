@@ -40,7 +40,8 @@ def fixed(source, warning):
 )
 def test_a_gradient_at_the_end_is_left_to_the_sweep(source, value, gradient, solve):
     outcome = solve(source)
-    assert (outcome.value, outcome.gradients["x"], outcome.warnings) == (value, gradient, ["gradient"])
+    assert (outcome.value, outcome.gradients["x"], outcome.warnings) == (value, gradient, [])
+    assert outcome.program.sentence.endswith(", whose gradient the text ends in")
     assert read(source)
 
 
@@ -138,7 +139,7 @@ def test_a_main_that_returns_nothing_gives_its_last_result(solve):
         "import torch\ndef main():\n    x = torch.tensor(3., requires_grad=True)\n"
         "    y = x*x\n    print(y)\nmain()"
     )
-    assert (outcome.value, outcome.gradients, outcome.warnings) == (9, {"x": 6}, ["output"])
+    assert (outcome.value, outcome.gradients, outcome.warnings) == (9, {"x": 6}, [])
 
 
 def test_the_call_that_is_offered_for_a_plain_class_runs(solve, refusal):

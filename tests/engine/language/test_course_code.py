@@ -75,8 +75,8 @@ def test_it_has_the_numbers_of_the_library(source, value, gradient, solve):
         (CUBE.format("k*v**3", "above"), "does not give the derivative"),
         (CUBE.format("k*v**3", "(above*6*v**2).clamp(-100, 100)"), "does not give the derivative"),
         (CUBE.format("v*x", "above*x"), "from outside"),
-        ("x.register_hook(lambda g: 2*g)\nx @ x", "may change"),
-        ("def halve(g):\n    g /= 2\nx.register_hook(halve)\nx @ x", "may change"),
+        ("x.register_hook(lambda g: 2*g)\nx @ x", "changes the gradient"),
+        ("def halve(g):\n    g /= 2\nx.register_hook(halve)\nx @ x", "changes the gradient"),
         ("y = torch.sum(x := 2*x)", ":="),
         ("*a, *b = x", "One name"),
         ("a, b, c, *d = x", "names here"),
@@ -101,12 +101,6 @@ def test_a_print_does_not_take_the_place_of_a_result(solve):
     assert solve(TORCH + "y = x @ x\nprint(y + 1)").value == 5
 
 
-def test_a_print_that_draws_seeded_numbers_is_warned_of(solve):
-    assert solve(TORCH + "torch.manual_seed(1)\nprint(torch.rand(2))\nx @ torch.rand(2)").warnings == [
-        "random"
-    ]
-
-
 def test_a_drawing_of_the_graph_may_have_a_name(solve):
     assert solve(TORCH + "y = x @ x\npicture = draw_dot(y)\npicture.view()\ny.backward()").value == 5
 
@@ -116,5 +110,5 @@ def test_a_drawing_of_the_graph_may_have_a_name(solve):
 )
 def test_an_update_by_a_method_ends_a_training_loop(update, solve):
     outcome = solve(f"{TORCH}for step in range(9):\n    (x @ x).backward()\n    {update}\n    x.grad.zero_()")
-    assert (outcome.value, outcome.gradients["x"], outcome.warnings) == (5, [2, -4], ["training_loop"])
-    assert outcome.program.descending[:2] == ("sgd", 0.25)
+    assert (outcome.value, outcome.gradients["x"], outcome.warnings) == (5, [2, -4], [])
+    assert outcome.program.sentence == "f, in pass 1 of 9"

@@ -59,7 +59,6 @@ FAULTS = [
     ("cross_entropy([a, b], 2)", "index", "cross_entropy([a, b], 2)"),
     ("class A:\n    pass", "syntax", "class A"),
     ("m = torch.nn.Conv3d(2, 1, 1)", "unsupported", "torch.nn.Conv3d"),
-    ("w = 1\n(w*w).backward()\nw = w - 0.1*w.grad\n(w*w).backward()", "unsupported", "w.grad"),
     ("v = [1, 2]\n(v*v).backward([2, 3, 4])", "shape", "(v*v).backward([2, 3, 4])"),
     ("import os\nos.system('ls')", "unsupported", "os.system"),
     (r"\sum_{i + j = 3} x_i", "unsupported", r"\sum"),
@@ -81,7 +80,6 @@ def test_a_fault_is_refused_at_its_cause(source, code, cause, refusal, text_at):
         ("def layer(t): return t\nlayre(x)", "Did you mean layer?"),
         ("x = 0,5", "decimal comma"),
         ("ones((2, 3)) @ ones((2, 3)) * x", "(2, 3) and (2, 3)"),
-        ("w = 1\nw -= w.grad", "training"),
     ],
 )
 def test_an_error_says_the_likely_fix(source, words, refusal):

@@ -1,4 +1,4 @@
-"""Texts after which the library's `.grad` is not what the sweep finds, or which it would not run."""
+"""What is done around a `backward` gets a warning only if it is likely to be a slip."""
 
 import pytest
 
@@ -26,24 +26,10 @@ for _ in range(2):
 """
 
 
-@pytest.mark.parametrize(
-    ("source", "code", "words"),
-    [
-        (TORCH + "x.grad = torch.ones(2)\n" + SWEPT, "backward", "x.grad"),
-        (TORCH + SWEPT + "x.grad /= 2", "backward", "x.grad"),
-        (TORCH + SWEPT + "x.grad[0] = 0", "backward", "x.grad[0]"),
-        (TORCH + SWEPT + "x.grad.data.clamp_(-1, 1)", "backward", "x.grad.data.clamp_(-1, 1)"),
-        (TORCH + SWEPT + "torch.nn.utils.clip_grad_norm_(x, 1)",
-         "backward", "torch.nn.utils.clip_grad_norm_(x, 1)"),
-        (TORCH + SWEPT + "x.sum().backward()", "backward", "x.sum().backward()"),
-        (TORCH + "for _ in range(2):\n    x.sum().backward()", "backward", "x.sum().backward()"),
-        (NODE + "y.backward(1)", "backward", "y.backward(1)"),
-        (TORCH + "with torch.no_grad():\n    cut = x @ x\ncut.backward()", "output", "cut"),
-    ],
-)  # fmt: skip
-def test_the_warning_is_on_the_words_that_cause_it(source, code, words, solve, text_at):
+def test_an_output_that_no_gradient_leaves_is_warned_of(solve, text_at):
+    source = TORCH + "with torch.no_grad():\n    cut = x @ x\ncut.backward()"
     [warning] = solve(source).program.warnings
-    assert (warning.code, text_at(source, warning.span)) == (code, words)
+    assert (warning.code, text_at(source, warning.span)) == ("output", "cut")
 
 
 @pytest.mark.parametrize(

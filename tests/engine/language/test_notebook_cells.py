@@ -87,20 +87,13 @@ def test_an_output_without_a_gradient_offers_the_result_before_it(last, solve):
     assert solve(source + warning.fix.text).gradients["x"] == [2, -4]
 
 
-def test_a_later_print_of_a_loss_is_warned_of(solve, text_at):
-    source = TORCH + "gap = nn.MSELoss()\nh = x*x\nprint(gap(h, x))"
-    [warning] = solve(source).program.warnings
-    assert text_at(source, warning.span) == "gap(h, x)"
-
-
 def test_parts_that_a_module_gains_later_are_inputs(solve):
     program = solve(
         TORCH + "net = nn.Sequential(nn.LazyLinear(2))\nnet.add_module('top', nn.Linear(2, 1, bias=False))\n"
         "steps = torch.optim.SGD(net.parameters())\n"
         "for _ in range(5):\n    net(x).backward()\n    steps.step()"
     ).program
-    assert program.descending.parameters == ("net.0.weight", "net.0.bias", "net.top.weight")
-    assert set(program.inputs) == {"x", *program.descending.parameters}
+    assert set(program.inputs) == {"x", "net.0.weight", "net.0.bias", "net.top.weight"}
 
 
 def test_a_node_of_a_home_made_engine_stands_for_its_number(solve):
@@ -255,7 +248,8 @@ def test_a_result_that_a_method_leaves_in_its_object_is_the_output(solve):
     outcome = solve(
         NUMPY + SCALE + "layer = Scale()\nlayer.forward(x)\nlayer.backward(1)\nprint(layer.output)"
     )
-    assert (outcome.value, outcome.gradients["x"], outcome.warnings) == ([3, 12], [6, -12], ["output"])
+    assert (outcome.value, outcome.gradients["x"], outcome.warnings) == ([3, 12], [6, -12], [])
+    assert outcome.program.sentence == "layer.output, the last result that a method kept"
 
 
 def test_a_class_that_ends_the_text_is_not_passed_over_in_silence(solve):

@@ -4,8 +4,8 @@ import random
 
 import pytest
 from backsweep.engine.language import read
-from backsweep.engine.language.interpreter.running import Attempts
 from backsweep.engine.nn import MLP
+from backsweep.engine.reading.running import Attempts
 
 TORCH = "import torch\nfrom torch import nn\nx = torch.tensor([1., -2.], requires_grad=True)\n"
 NUMPY = "import numpy as np\nv = np.array([1., -2.])\n"
@@ -165,42 +165,6 @@ def test_a_modules_call_is_a_box_and_its_text_has_a_reading(solve):
         ["Linear", "tanh"],
     )
     assert "nn.Linear" in read(source)[-2].tex
-
-
-LOOP = (
-    TORCH + "{}\nfor step in range(30):\n    {}\n    loss = x @ x\n    loss.backward()\n    {}\nprint(loss)"
-)
-SGD = "opt = torch.optim.SGD([x], 0.25, momentum=0.5)"
-
-
-@pytest.mark.parametrize(
-    ("parts", "wanted"),
-    [
-        ((SGD, "opt.zero_grad()", "opt.step()"), ("momentum", 0.25, 0.5, ("x",), (), 30, True)),
-        (("opt = torch.optim.Adam([x])", "pass", "opt.step()"), ("adam", 1e-3, 0, ("x",), (), 30, False)),
-        (("lr = 0.2", "x.grad = None", "x.data += -lr*x.grad"), ("sgd", 0.2, 0, (), (), 30, True)),
-        (("", "x.grad = None", "with torch.no_grad(): x -= x.grad/8"), ("sgd", 0.125, 0, (), (), 30, True)),
-    ],
-)
-def test_a_training_loop_ends_at_its_first_update_and_says_how_it_would_go_on(parts, wanted, solve):
-    outcome = solve(LOOP.format(*parts))
-    assert (outcome.value, outcome.gradients["x"], outcome.warnings) == (5, [2, -4], ["training_loop"])
-    assert outcome.program.descending == wanted
-
-
-@pytest.mark.parametrize(
-    ("parts", "words"),
-    [
-        ((SGD + "\nplan = torch.optim.lr_scheduler.StepLR(opt, 3)", "pass", "opt.step()"), "schedule"),
-        (("", "lr = 0.1 if step < 9 else 0.01", "x.data -= lr*x.grad"), "schedule"),
-        ((SGD, "batch = x[step % 2]", "opt.step()"), "changing batches"),
-        ((SGD, "batch = torch.randint(0, 2, (1,))", "opt.step()"), "random"),
-        (("opt = torch.optim.AdamW([x])", "pass", "opt.step()"), "weight_decay"),
-    ],
-)
-def test_what_training_cannot_carry_over_is_named(parts, words, solve):
-    [warning] = solve(LOOP.format(*parts)).program.warnings
-    assert words in warning.message
 
 
 def test_a_model_that_is_too_large_is_told_which_sizes_to_shrink(refusal):

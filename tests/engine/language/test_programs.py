@@ -109,7 +109,6 @@ def test_inputs_without_values_get_different_defaults_and_warnings(solve):
         ("v = [1, 2]\nsum(v(1))", "bracket"),
         ("A = eye(2)\nsum(mean(A, 0))", "axis"),
         ("p = ones((2, 1))\nmse(p, [1, 2])", "broadcast"),
-        ("x = 2\n(x*x).backward()\nx.backward()", "backward"),
         ("x = log(-1)\nx", "non_finite"),
     ],
 )

@@ -30,7 +30,7 @@ def test_a_local_network_can_be_trained_and_given_values(solve):
         "    for _ in range(5):\n        net(x).backward()\n        steps.step()\nmain()",
         {"net.weight": [[3, 1]]},
     )
-    assert (outcome.value, outcome.program.descending.parameters) == (1, ("net.weight",))
+    assert (outcome.value, outcome.gradients["net.weight"]) == (1, [[1, -2]])
 
 
 def test_setting_a_networks_starting_numbers_does_not_name_it(solve):
@@ -41,20 +41,19 @@ def test_setting_a_networks_starting_numbers_does_not_name_it(solve):
     assert (set(outcome.gradients), outcome.warnings) == ({"x", "model.weight", "model.bias"}, [])
 
 
-@pytest.mark.parametrize(("kept", "words"), [("self.w.exp()", "self.w.exp()"), ("self.w[:]", "net.kept @ x")])
-def test_a_use_from_before_a_module_has_its_name_is_warned_of(kept, words, solve, text_at):
+@pytest.mark.parametrize(("kept", "gradient"), [("self.w**3", [3, -6]), ("self.w[:]", [1, -2])])
+def test_a_use_from_before_a_module_has_its_name_passes_a_gradient(kept, gradient, solve):
     source = (
         TORCH + "class Net(nn.Module):\n    def __init__(self):\n        super().__init__()\n"
         f"        self.w = nn.Parameter(torch.ones(2))\n        self.kept = {kept}\n"
         "net = Net()\ny = net.kept @ x"
     )
-    [warning] = solve(source).program.warnings
-    assert (warning.code, text_at(source, warning.span)) == ("detached", words)
+    assert (solve(source).gradients["net.w"], solve(source).warnings) == (gradient, [])
 
 
-def test_a_parameter_that_cannot_be_named_in_time_is_warned_of(solve):
+def test_a_local_lazy_layer_has_gradients(solve):
     outcome = solve(TORCH + "def main():\n    net = nn.LazyLinear(1)\n    net(x).backward()\nmain()")
-    assert outcome.warnings == ["detached"]
+    assert (outcome.gradients["net.weight"], outcome.warnings) == ([[1, -2]], [])
 
 
 def test_what_a_function_makes_of_a_leaf_stays_the_input(solve):

@@ -8,9 +8,9 @@ import pytest
 import torch
 from backsweep.engine.analysis.replay import Replay
 from backsweep.engine.language import run
-from backsweep.engine.language.interpreter.running import Attempts
 from backsweep.engine.limits import Limits
 from backsweep.engine.problems import ProgramError
+from backsweep.engine.reading.running import Attempts
 from backsweep.server.answers.table import QUESTIONS
 
 PROGRAMS = runpy.run_path(str(Path(__file__).parents[3] / "benchmarks" / "programs.py"))

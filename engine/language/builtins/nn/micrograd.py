@@ -9,6 +9,7 @@ from ...runtime.tensor import Library, Tensor
 from ..definition import Action, methods
 from ..randomness import uniform
 from ..site import Site
+from .optimizers import zero_gradients
 
 
 def _class(name: str, start: Action, call: Action, parameters: Action) -> ClassObject:
@@ -20,8 +21,8 @@ def _class(name: str, start: Action, call: Action, parameters: Action) -> ClassO
 def _neuron(site: Site, neuron: Instance, nin: Datum, nonlin: Datum = True) -> None:
     pythons = replace(site, module="random", library=Library.MATHEMATICS)
     weights = [uniform(pythons, -1.0, 1.0) for _ in range(site.shape([nin])[0])]
-    leaves = (Tensor(cells_of(each), is_leaf=True) for each in (weights, 0.0))
-    neuron.attributes |= dict(zip("wb", leaves, strict=True)) | {"nonlin": site.truth(nonlin)}
+    *w, b = (Tensor(cells_of(each), is_leaf=True, is_parameter=True) for each in (*weights, 0.0))
+    neuron.attributes |= {"w": w, "b": b, "nonlin": site.truth(nonlin)}
 
 
 def _fire(site: Site, neuron: Instance, x: Datum) -> Datum:
@@ -63,8 +64,13 @@ def _gathered(parts: str) -> Action:
     ]
 
 
+def _zero_grad(site: Site, module: Instance) -> None:
+    zero_gradients(site, site.machine.containers.call_special(module, "parameters", [], site.span))
+
+
 MODULE = ClassObject(
-    "micrograd.Module", members=dict[str, Datum](methods(parameters=lambda site, module: []))
+    "micrograd.Module",
+    members=dict[str, Datum](methods(parameters=lambda site, module: [], zero_grad=_zero_grad)),
 )
 NEURON = _class(
     "Neuron",

@@ -8,6 +8,7 @@ from ...runtime.tensor import Tensor
 from ..converting import TYPES, number_type, requires_grad
 from ..definition import Action, methods
 from ..site import Site
+from .optimizers import zero_gradients
 
 
 def children(module: Instance) -> dict[str, Instance]:
@@ -129,6 +130,9 @@ MODULE = ClassObject(
         __init__=lambda site, module: None,
         parameters=lambda site, module: site.machine.containers.startable(
             [each for _, each in _named_parameters(site, module)]
+        ),
+        zero_grad=lambda site, module, set_to_none=True: zero_gradients(
+            site, [each for _, each in _named_parameters(site, module)], set_to_none
         ),
         state_dict=_state,
         load_state_dict=_load,

@@ -1,68 +1,150 @@
-"""`torch.optim`. No step is taken here: an optimizer only says how the Train panel should be set."""
+"""`torch.optim`, and the other things that are done to gradients between a sweep and a step."""
 
-from ....program import Descending
-from ...runtime.data import ClassObject, Datum, Instance
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from ....groups import Floats
+from ....optimizers import RULES, Memory, Rule
+from ...runtime.data import ClassObject, Datum, Instance, is_number, misuse
 from ...runtime.tensor import Tensor
-from ..definition import methods
+from ...runtime.writing import overwrite
+from ..definition import define, methods
 from ..site import Site
 
-_USUAL = {
-    "dampening": 0,
-    "weight_decay": 0,
-    "nesterov": False,
-    "betas": (0.9, 0.999),
-    "eps": 1e-8,
-    "amsgrad": False,
+_MEMORY = "memory()"
+"""Where an optimizer keeps what its steps leave behind. No text can spell the name."""
+_WITHOUT_EFFECT = ("foreach", "fused", "capturable")
+
+
+def groups_of(site: Site, optimizer: Datum) -> list[dict[str, Datum]]:
+    groups = optimizer.attributes.get("param_groups") if type(optimizer) is Instance else None
+    if type(groups) is not list or not all(type(each) is dict for each in groups):
+        raise misuse(optimizer, "an optimizer", site.span)
+    return groups
+
+
+def _tensors(site: Site, given: Datum) -> list[Tensor]:
+    tensors = [given] if type(given) is Tensor else site.listed(given)
+    for each in tensors:
+        if type(each) is not Tensor:
+            raise misuse(each, "a tensor", site.span)
+    return tensors
+
+
+def _add_group(site: Site, optimizer: Instance, param_group: Datum) -> None:
+    defaults = optimizer.attributes.get("defaults")
+    if type(param_group) is not dict or type(defaults) is not dict or "params" not in param_group:
+        raise site.error("A group of parameters is a dict with the entry 'params'.")
+    parameters, groups = _tensors(site, param_group["params"]), groups_of(site, optimizer)
+    if any(each in group["params"] for group in groups for each in parameters):
+        raise site.error("PyTorch raises an error here: a parameter is in more than one group.")
+    if any(not each.is_leaf and site.is_tracked(each) for each in parameters):
+        message = "PyTorch raises an error here: one of these is computed from a leaf, and is not one itself."
+        raise site.error(message, "Give the optimizer the tensors that were made with requires_grad=True.")
+    groups.append(defaults | param_group | {"params": parameters})
+    optimizer.attributes["state"] |= {each: {} for each in parameters}
+
+
+def _start(site: Site, optimizer: Instance, params: Datum, defaults: Datum) -> None:
+    if type(params) is Tensor or not (given := site.listed(params)):
+        raise site.error("An optimizer needs a list of parameters, as in [w] or model.parameters().")
+    optimizer.is_declared = True
+    optimizer.attributes |= {"defaults": defaults, "param_groups": [], "state": {}, _MEMORY: _Memories()}
+    for group in given if type(given[0]) is dict else [{"params": given}]:
+        _add_group(site, optimizer, group)
+
+
+def zero_gradients(site: Site, parameters: Datum, set_to_none: Datum = True) -> None:
+    for each in _tensors(site, parameters):
+        if type(each.grad) is Tensor and not site.truth(set_to_none):
+            each.grad.cells[...] = 0
+        else:
+            each.grad = None
+
+
+def _zero_grad(site: Site, optimizer: Instance, set_to_none: Datum = True) -> None:
+    for group in groups_of(site, optimizer):
+        zero_gradients(site, group.get("params"), set_to_none)
+
+
+class _Memories(dict[Tensor, Memory]):
+    pass
+
+
+def _with_gradients(site: Site, parameters: Datum) -> Iterator[tuple[Tensor, Floats]]:
+    for each in _tensors(site, parameters):
+        if (gradient := site.machine.gradients.numbers(each, site.span)) is not None:
+            yield each, gradient
+
+
+def _step(rule: Rule, site: Site, optimizer: Instance, closure: Datum = None) -> Datum:
+    machine, loss = site.machine, None
+    if closure is not None:
+        with machine.arithmetic.gradients(are_on=True):
+            loss = machine.invoke(closure, [], site.span)
+    for group in groups_of(site, optimizer):
+        options = {key: _option(site, group.get(key, 0), like) for key, like in rule.defaults.items()}
+        options["maximize"] = site.truth(group.get("maximize"))
+        machine.guards.inputs.passes.note_update()
+        for leaf, gradient in _with_gradients(site, group.get("params")):
+            memory = optimizer.attributes[_MEMORY].setdefault(leaf, Memory())
+            machine.arithmetic.budget.spend_on_cells(gradient.size, site.span)
+            overwrite(
+                machine.containers, leaf, rule.step(leaf.cells.real, gradient, memory, options), site.span
+            )
+    return loss
+
+
+def _option(site: Site, value: Datum, like: object) -> Datum:
+    if type(like) is not tuple:
+        return site.truth(value) if type(like) is bool else np.float64(site.number(value))
+    if is_number(value) or len(pair := site.listed(value)) != 2:
+        raise misuse(value, "two numbers", site.span)
+    return tuple(np.float64(site.number(each)) for each in pair)
+
+
+def _optimizer(name: str, rule: Rule) -> ClassObject:
+    def start(site: Site, optimizer: Instance, params: Datum, *given: Datum, **named: Datum) -> None:
+        named = {key: each for key, each in named.items() if key not in _WITHOUT_EFFECT}
+        options = site.options(name, rule.defaults | {"maximize": False}, given, named)
+        for key, like in rule.defaults.items():
+            if np.min(_option(site, options[key], like)) < 0:
+                raise site.error(f"PyTorch raises an error here: {key} cannot be negative.")
+        if site.truth(options.get("nesterov")) and not site.number(options["momentum"]):
+            raise site.error("PyTorch raises an error here: nesterov needs a momentum.")
+        _start(site, optimizer, params, options)
+
+    return ClassObject(
+        name, [OPTIMIZER], dict[str, Datum](methods(__init__=start, step=partial(_step, rule)))
+    )
+
+
+def _clip_norm(site: Site, parameters: Datum, max_norm: Datum, norm_type: Datum = 2.0) -> Datum:
+    pairs = list(_with_gradients(site, parameters))
+    order = np.inf if norm_type == "inf" else site.number(norm_type)
+    norm = np.linalg.norm(np.concatenate([np.zeros(1), *(each for _, each in pairs)], axis=None), order)
+    for leaf, gradient in pairs:
+        site.write(leaf.grad, site.make(gradient * np.minimum(site.number(max_norm) / (norm + 1e-6), 1)))
+    return site.make(norm)
+
+
+def _clip_value(site: Site, parameters: Datum, clip_value: Datum) -> None:
+    bound = site.number(clip_value)
+    for leaf, gradient in _with_gradients(site, parameters):
+        site.write(leaf.grad, site.make(np.clip(gradient, -bound, bound)))
+
+
+OPTIMIZER = ClassObject(
+    "Optimizer",
+    members=dict[str, Datum](methods(__init__=_start, add_param_group=_add_group, zero_grad=_zero_grad)),
+)
+
+OPTIMIZERS: dict[str, Datum] = {
+    **{f"torch.optim.{name}": _optimizer(name, rule) for name, rule in RULES.items()},
+    **dict.fromkeys(("torch.optim.Optimizer", "torch.optim.optimizer.Optimizer"), OPTIMIZER),
+    "torch.nn.utils.clip_grad_norm_": define("clip_grad_norm_", "", _clip_norm),
+    "torch.nn.utils.clip_grad_value_": define("clip_grad_value_", "", _clip_value),
 }
-"""The options that training has no setting for, each with the value at which that makes no difference."""
-
-
-def _optimizer(name: str, rate: float, order: str, **defaults: Datum) -> ClassObject:
-    def start(
-        site: Site, optimizer: Instance, params: Datum, lr: Datum = rate, *given: Datum, **named: Datum
-    ) -> None:
-        options = defaults | dict(zip(order.split(), given, strict=False)) | named
-        momentum = site.number(options.pop("momentum", 0))
-        left_out = [] if name in ("SGD", "Adam", "AdamW") else [f"{name} itself"]
-        left_out += [key for key, each in options.items() if _plain(site, each) != _USUAL.get(key)]
-        parameters = site.listed(params)
-        if any(type(each) is dict for each in parameters):
-            raise site.lacks("An optimizer with groups of parameters", "Give it one list of them.")
-        method = "momentum" if name == "SGD" and momentum else "sgd" if name == "SGD" else "adam"
-        names = [each.name for each in parameters if type(each) is Tensor and each.name and each.is_leaf]
-        optimizer.attributes["parameters"] = parameters
-        optimizer.attributes["param_groups"] = [{"lr": lr}]
-        optimizer.attributes["descent"] = Descending(
-            method, site.number(lr), momentum, tuple(names), tuple(left_out)
-        )
-
-    return ClassObject(name, [OPTIMIZER], dict[str, Datum](methods(__init__=start)))
-
-
-def _plain(site: Site, option: Datum) -> Datum:
-    return tuple(map(site.number, option)) if type(option) in (list, tuple) else site.number(option)
-
-
-def _schedule(site: Site, scheduler: Instance, optimizer: Datum, *_: Datum, **__: Datum) -> None:
-    if type(optimizer) is Instance and type(descent := optimizer.attributes.get("descent")) is Descending:
-        optimizer.attributes["descent"] = descent._replace(
-            left_out=(*descent.left_out, "the schedule of its rate")
-        )
-
-
-OPTIMIZER = ClassObject("Optimizer")
-"""The interpreter knows its `step`."""
-
-SCHEDULER = ClassObject(
-    "LRScheduler", members=dict[str, Datum](methods(__init__=_schedule, step=lambda site, *_: None))
-)
-
-OPTIMIZERS = (
-    _optimizer("SGD", 1e-3, "momentum dampening weight_decay nesterov"),
-    _optimizer("Adam", 1e-3, "betas eps weight_decay amsgrad"),
-    _optimizer("AdamW", 1e-3, "betas eps weight_decay amsgrad", weight_decay=0.01),
-    _optimizer("RMSprop", 1e-2, ""),
-    _optimizer("Adagrad", 1e-2, ""),
-    _optimizer("Adadelta", 1.0, ""),
-    _optimizer("Adamax", 2e-3, ""),
-)
+"""By their whole paths."""

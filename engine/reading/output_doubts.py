@@ -3,18 +3,17 @@
 import re
 from collections.abc import Callable
 
-from ...arrays.cells import NodeRef, nodes_in
-from ...arrays.shapes import Cells
-from ...problems import Fix, ProgramError
-from ..builtins.losses import LOSSES
-from ..runtime.assumptions import reread
-from ..runtime.tensor import Tensor
-from ..syntax import tree
-from ..syntax.gradient_names import is_loss
-from ..syntax.script import Script, called_name
-from .context import Context, Result
+from ..arrays.cells import NodeRef, nodes_in
+from ..arrays.shapes import Cells
+from ..language.interpreter.context import Context, Result
+from ..language.interpreter.first_pass import moved_by
+from ..language.runtime.assumptions import reread
+from ..language.runtime.tensor import Tensor
+from ..language.syntax import tree
+from ..language.syntax.gradient_names import is_loss
+from ..language.syntax.script import Script
+from ..problems import Fix, ProgramError
 from .examples import built_network, fitting_data
-from .first_pass import moved_by
 from .output import numeric_variables
 
 _BY_HAND = re.compile(
@@ -109,19 +108,6 @@ def _reaches_an_input(context: Context, cells: Cells) -> bool:
     return bool(context.inputs.behind(nodes_in(cells)))
 
 
-def doubt_print(context: Context, result: Result, reparse: Callable[[frozenset[int]], Script]) -> None:
-    """A later print may be what the text is for, as in `print(criterion(prediction, target))`."""
-    start = context.script.printing
-    if start is None or start < result.span[1] or context.backward or is_loss(result.name or ""):
-        return
-    if any(each.code == "stopped" for each in context.recorder.warnings.values()):
-        return
-    shown = _printed(start, reparse)
-    if shown and any(map(_is_weighty, shown.walk())):
-        message = "A print is passed over, so this is not the output. To make it that, give it a name."
-        context.recorder.warn("output", message, shown.span)
-
-
 def prefer_print(script: Script, reparse: Callable[[frozenset[int]], Script]) -> None:
     """A text that prints what its last function makes of its data does not end in that function."""
     function, start = script.definition, script.printing
@@ -143,10 +129,3 @@ def _printed(start: int, reparse: Callable[[frozenset[int]], Script]) -> tree.St
 
 def _is_grad(part: tree.Tree) -> bool:
     return isinstance(part, tree.Reference) and part.name.endswith("grad")
-
-
-def _is_weighty(part: tree.Tree) -> bool:
-    """Whether it calls a loss, or something of the program's own."""
-    return isinstance(part, tree.Call) and (
-        type(part.callee) is tree.Identifier or any(called_name(part) == each.name for each in LOSSES)
-    )

@@ -1,48 +1,46 @@
 """Text to `Program`: parse, interpret, choose the output, and number the nodes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import replace
-from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...arrays.cells import ids_of
-from ...arrays.shapes import Cells
-from ...arrays.tape import renumbered
-from ...groups import Group, Ids
-from ...limits import Limits
-from ...problems import Notice, ProgramError, about
-from ...program import Branch, Input, Program
-from ..builtins.catalogue import CATALOGUE
-from ..runtime.assumptions import Assumptions, Restart
-from ..runtime.budget import UNLIMITED, Budget, collector_paused, deep_stack
-from ..runtime.derivatives import EndsInGradient
-from ..runtime.guards import POSITION, SIZE
-from ..runtime.inputs import Inputs, Supply
-from ..runtime.kinds import as_tensor
-from ..runtime.leaves import settle
-from ..runtime.recorder import Recorder
-from ..runtime.request import Numbers, requested
-from ..runtime.tensor import Tensor
-from ..syntax import tree
-from ..syntax.backward_pass import find_backward_pass
-from ..syntax.parser import parse
-from ..syntax.script import Script, default_output_name, is_backward
+from ..arrays.cells import ids_of, nodes_in
+from ..arrays.shapes import Cells
+from ..language.builtins.catalogue import CATALOGUE
+from ..language.interpreter.backward import check_unswept
+from ..language.interpreter.calls import invoke_for_builtin
+from ..language.interpreter.claims import HandWork
+from ..language.interpreter.context import Context, home_of
+from ..language.interpreter.first_pass import starting_values
+from ..language.interpreter.names import free
+from ..language.interpreter.paths import path_to
+from ..language.interpreter.rules import RULES
+from ..language.runtime.assumptions import Assumptions, Restart
+from ..language.runtime.budget import UNLIMITED, Budget, collector_paused, deep_stack
+from ..language.runtime.derivatives import EndsInGradient
+from ..language.runtime.guards import POSITION, SIZE
+from ..language.runtime.inputs import Inputs, Supply
+from ..language.runtime.leaves import settle
+from ..language.runtime.passes import ALL, Finished, Passes
+from ..language.runtime.recorder import Recorder
+from ..language.runtime.request import Numbers, requested
+from ..language.syntax import tree
+from ..language.syntax.backward_pass import find_backward_pass
+from ..language.syntax.parser import parse
+from ..language.syntax.script import Script, default_output_name, is_backward
+from ..limits import Limits
+from ..problems import ProgramError, about
+from ..program import Program
 from .asked_gradients import end_at, leave_to_sweep
-from .calls import invoke_for_builtin
-from .claims import HandWork
-from .context import Context, Finished, Result, home_of
+from .assembling import assemble
 from .examples import example_arrays
-from .first_pass import starting_values
 from .foresight import misread_brackets
-from .names import free
 from .offers import offered_arrays
-from .output import MISFITS, choose_output, numeric_variables
-from .output_doubts import doubt_output, doubt_print, prefer_print
-from .rules import RULES
-from .unnamed_leaves import is_within_reach, naming_before, settle_uses
+from .output import MISFITS, choose_output
+from .output_doubts import doubt_output, prefer_print
 
 DEFAULT_LIMITS = Limits()
 _LARGE = 500
@@ -55,19 +53,52 @@ def run(
     *,
     spare: Mapping[str, Any] | None = None,
     output: str | None = None,
+    pass_: int | None = None,
     limits: Limits | None = DEFAULT_LIMITS,
     single: bool = False,
 ) -> Program:
     """Run a program and record its graph. It raises nothing but `ProgramError`.
 
-    `inputs` overrides the values in the text, `output` names the variable to differentiate, and
-    `single` rounds every number to float32 as it is made. `spare` is for an editor, whose
-    values may be left from an earlier text: they change no reading, and may go unused.
+    `inputs` overrides the values in the text, `output` names the variable to differentiate, `pass_`
+    the pass of a training loop to show, and `single` rounds every number to float32 as it is made.
+    `spare` is for an editor, whose values may be left from an earlier text: they change no reading,
+    and may go unused.
 
     >>> run("x*y", {"x": 2, "y": 3}).graph.nodes[-1].value
     6.0
     """
-    return Attempts(source, inputs, limits, spare).run(output, single)
+    return Attempts(source, inputs, limits, spare, pass_).run(output, single)
+
+
+class Curve(NamedTuple):
+    losses: list[float]
+    """One for each pass."""
+    failure: ProgramError | None = None
+    """What ended the run early, such as the limit on time."""
+
+
+def run_passes(
+    source: str,
+    inputs: Mapping[str, Any] | None = None,
+    *,
+    spare: Mapping[str, Any] | None = None,
+    limits: Limits | None = DEFAULT_LIMITS,
+) -> Curve:
+    """Run a text to its end, training loop and all. It raises `ProgramError` only before the first pass."""
+    attempts = Attempts(source, inputs, limits, spare, ALL)
+    try:
+        attempts.run()
+    except _HasRun:
+        pass
+    except ProgramError as error:
+        if not attempts.passes.losses:
+            raise
+        return Curve(attempts.passes.losses, error)
+    return Curve(attempts.passes.losses)
+
+
+class _HasRun(Exception):  # noqa: N818 - It is no error.
+    """Only the losses were wanted, and no graph."""
 
 
 class Attempts:
@@ -79,8 +110,9 @@ class Attempts:
         inputs: Mapping[str, Any] | None,
         limits: Limits | None,
         spare: Mapping[str, Any] | None = None,
+        pass_: int | None = None,
     ) -> None:
-        self.source = source
+        self.source, self.wanted, self.passes = source, pass_, Passes()
         self.budget = Budget(limits or UNLIMITED)
         with about("inputs"):
             self.given = requested(inputs or {}, self.budget)
@@ -134,7 +166,8 @@ class Attempts:
             prefer_print(script, self._script)
         sizes = {**dict.fromkeys(script.sizes, SIZE), **assumed.settings}
         supply = Supply(self.given, self.spare, sizes, assumed.leaves, home_of(script), script.suited)
-        inputs = Inputs(Recorder(self.budget, single=single), supply)
+        self.passes = Passes(self.wanted or assumed.shown_pass)
+        inputs = Inputs(Recorder(self.budget, single=single), supply, self.passes)
         plan = None if assumed.has_no_claims else find_backward_pass(script)
         by_hand = plan and HandWork(plan)
         if plan:
@@ -142,21 +175,15 @@ class Attempts:
         if assumed.parameters:
             script = replace(script, declaring=script.declaring | starting_values(script, assumed.parameters))
         rules = by_hand.watching(RULES) if by_hand else RULES
-        if assumed.early_uses:
-            rules = naming_before(rules, assumed.early_uses)
-        with closing(Context(script, inputs, rules, invoke_for_builtin)) as context:
-            context.stops, context.machine.derivatives.swept = assumed.first_passes, assumed.swept
-            context.parameters = assumed.parameters
+        with closing(Context(script, inputs, assumed, rules, invoke_for_builtin, path_to)) as context:
+            context.machine.derivatives.swept = assumed.swept
             context.asked, context.is_pasted = output, script.is_code or "print(" in self.source
             offers = examples or offered_arrays(script, self.given, self.spare)
             for position, name in enumerate(script.free):
                 if not _may_never_be_read(script, name):
                     free(context, name, script.appearances[name], position, offers.get(name))
-            if script.mentions_torch:
-                context.arithmetic.can_name = partial(is_within_reach, context)
             _execute(context)
-            if context.arithmetic.early_uses:
-                settle_uses(context, assumed.early_uses)
+            self._check_passes(inputs)
             letter = default_output_name(script.names)
             result = choose_output(context, output, letter)
             cells = context.arithmetic.cells(result.value, result.span)
@@ -164,22 +191,31 @@ class Attempts:
                 leave_to_sweep(context, result, cells, assumed.reread)
             if by_hand:
                 by_hand.confirm(context, cells)
+            context.tracker.settle_names(nodes_in(cells))
+            check_unswept(context, result)
             settle(inputs, cells)
             _confirm_settings(inputs, cells)
             if output is None:
                 doubt_output(context, result, cells)
-                doubt_print(context, result, self._script)
-            program, ids = _program(context, result, cells)
+            program, ids = assemble(context, result, cells)
             if by_hand:
                 by_hand.add_claims(program, ids)
             inputs.check_all_claimed()
         program.output_letter, program.reread = letter, assumed.reread
-        has_read_values = (
-            inputs.has_copies or program.claims or program.descending or program.seed is not None
-        )
+        has_swept = len(self.passes.losses) > (output is None)
+        has_read_values = inputs.has_copies or program.claims or has_swept or program.seed is not None
         is_quiet = all(each.code == "default" or each in script.warnings for each in program.warnings)
-        program.follows_inputs = is_quiet and not (has_read_values or single)
+        program.follows_inputs &= is_quiet and not (has_read_values or single)
         return program
+
+    def _check_passes(self, inputs: Inputs) -> None:
+        count = len(self.passes.losses)
+        if self.wanted == ALL and count:
+            inputs.check_all_claimed()
+            raise _HasRun
+        if self.wanted not in (None, ALL) and (self.wanted or 0) > max(1, count):
+            message = f"There is no pass {self.wanted:,}: the text makes {count or 1:,}."
+            raise ProgramError("request", message, field="pass")
 
     def _learn(self, learnt: Assumptions) -> None:
         for bracket in learnt.reread:
@@ -211,29 +247,30 @@ def _may_never_be_read(script: Script, name: str) -> bool:
 
 def _execute(context: Context) -> None:
     """Past the last `backward` the output is known, so what cannot run there only ends the program."""
-    body = context.script.body
-    for at, statement in enumerate(body):
-        context.line = statement
-        try:
-            context.execute([statement])
-        except Finished:
-            return
-        except EndsInGradient as swept:
-            end_at(context, swept)
-            return
-        except ProgramError as error:
-            is_past = context.backward and not any(
-                is_backward(each) for later in body[at:] for each in later.walk()
-            )
-            if error.code == "limit":
-                error.hint = _sizes_to_shrink(context.inputs) or error.hint
-            if not is_past or error.code == "limit":
-                raise
-            context.recorder.warn(
-                "stopped", f"The program stops here, after backward. {error}", error.span or statement.span
-            )
-            return
-    context.line = None
+    lines = context.script.lines
+    try:
+        for context.line in lines:
+            context.execute([context.line])
+        context.line = None
+    except Finished:
+        pass
+    except EndsInGradient as swept:
+        end_at(context, swept)
+    except ProgramError as error:
+        if error.code == "limit":
+            error.hint = _sizes_to_shrink(context.inputs) or error.hint
+        later = (each for line in lines[lines.index(context.line or lines[0]) :] for each in line.walk())
+        if (
+            error.code == "limit"
+            or context.passes.wanted
+            or not context.backward
+            or any(map(is_backward, later))
+        ):
+            raise
+        context.failure = error
+    if (error := context.failure) and context.line:
+        message = f"The program stops here, after backward. {error}"
+        context.recorder.warn("stopped", message, error.span or context.line.span)
 
 
 def _sizes_to_shrink(inputs: Inputs) -> str | None:
@@ -261,71 +298,3 @@ def _confirm_settings(inputs: Inputs, output: Cells) -> None:
         gone = runs.flags([id_ for nodes in inputs.demoted.values() for id_ in nodes])
         if runs.reading(gone).any() or gone[ids_of(output)].any():
             Assumptions(dict.fromkeys(inputs.demoted, POSITION)).start_again()
-
-
-def _program(context: Context, result: Result, cells: Cells) -> tuple[Program, Ids]:
-    """The program, and the id in its graph of each node of the tape."""
-    recorder, inputs = context.recorder, context.inputs
-    if not cells.size:
-        raise ProgramError(
-            "shape", f"The output has shape {cells.shape}, so it holds no number.", result.span
-        )
-    outputs = recorder.nodes(cells.reshape(()) if cells.size == 1 else cells, result.span)
-    if result.name and not outputs.ndim:
-        recorder.name(Tensor(outputs), result.name)
-    entries = sorted(inputs.entries.values(), key=lambda entry: entry.span)
-    variables = dict(_variables_with_nodes(context))
-    graph, ids = recorder.numbered(entry.nodes for entry in entries)
-    output = renumbered(ids_of(outputs), ids)
-    found = {
-        entry.name: Input(renumbered(entry.ids, ids), entry.span, entry.written, entry.requires_grad)
-        for entry in entries
-    }
-    graph.outputs, graph.groups = output.ravel().tolist(), [*_input_groups(found), *graph.groups]
-    graph.frozen = frozenset(
-        id_ for each in entries if each.is_constant for id_ in found[each.name].ids.ravel().tolist()
-    )
-    program = Program(
-        graph,
-        found,
-        output,
-        result.name,
-        settings=inputs.settings,
-        printed=context.script.printed,
-        written_settings=inputs.written_settings,
-        variables={name: each for name, each in variables.items() if _are_in_graph(renumbered(each, ids))},
-        seed=None if result.seed is None else result.seed.reshape(outputs.shape),
-        descending=context.descending,
-        guards=sorted(id_ for id_ in map(ids.item, recorder.guards) if id_ >= 0),
-        rebindings=[(renumbered(old, ids), renumbered(new, ids)) for old, new in recorder.rebindings],
-        branches=[Branch(*each) for each in sorted(context.branches.items())],
-        warnings=sorted([*context.script.warnings, *recorder.warnings.values()], key=_place),
-    )
-    return program, ids
-
-
-def _are_in_graph(ids: Ids) -> bool:
-    return (ids.min() if ids.ndim else ids.item()) >= 0
-
-
-def _place(notice: Notice) -> tuple[int, int]:
-    return notice.span or (0, 0)
-
-
-def _input_groups(inputs: dict[str, Input]) -> Iterator[Group]:
-    for name, each in inputs.items():
-        if each.ids.ndim and each.ids.size:
-            start = int(each.ids.flat[0])
-            yield Group("input", "input", start, start + each.ids.size, each.span, name, each.ids)
-
-
-def _variables_with_nodes(context: Context) -> Iterator[tuple[str, Ids]]:
-    # This is bookkeeping, so it has a budget of its own: running out loses a name, and not the run.
-    budget = Budget(context.budget.limits)
-    for name, value in numeric_variables(context):
-        try:
-            found = ids_of(as_tensor(value, (0, 0), context.recorder, budget).cells)
-        except ProgramError:
-            continue
-        if found.size and found.item(0):
-            yield name, found

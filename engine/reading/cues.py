@@ -2,8 +2,8 @@
 
 import re
 
-from ..syntax import tree
-from ..syntax.script import called_name
+from ..language.syntax import tree
+from ..language.syntax.script import called_name
 
 
 def is_of_square(part: tree.Expression) -> bool:

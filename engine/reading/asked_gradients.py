@@ -1,11 +1,11 @@
 """Pasted code that ends in a gradient. A sweep from there would give second derivatives."""
 
-from ...arrays.cells import ids_of
-from ...arrays.shapes import Cells
-from ...problems import Fix
-from ..runtime.assumptions import Assumptions
-from ..runtime.derivatives import EndsInGradient
-from .context import Context, Result
+from ..arrays.cells import ids_of
+from ..arrays.shapes import Cells
+from ..language.interpreter.context import Context, Result
+from ..language.runtime.assumptions import Assumptions
+from ..language.runtime.derivatives import EndsInGradient
+from ..problems import Fix
 
 
 def leave_to_sweep(context: Context, result: Result, cells: Cells, reread: frozenset[int]) -> None:
@@ -40,9 +40,5 @@ def _is_printed(context: Context, result: Result, reread: frozenset[int]) -> boo
 
 
 def end_at(context: Context, swept: EndsInGradient) -> None:
-    context.backward = Result(swept.value, swept.name, swept.span, swept.seed)
-    message = (
-        "The text ends in this gradient, so the output is what it differentiates, "
-        "and the backward sweep finds the gradient."
-    )
-    context.recorder.warn("gradient", message, swept.span)
+    reason = "whose gradient the text ends in"
+    context.backward = Result(swept.value, swept.name, swept.span, swept.seed, reason)

@@ -9,11 +9,11 @@ from itertools import cycle, islice
 import numpy as np
 from numpy.typing import NDArray
 
-from ...notation import GREEK
-from ..runtime.guards import SIZE
-from ..syntax import tree
-from ..syntax.printed.matrices import is_minus_one
-from ..syntax.script import Script, called_name
+from ..language.runtime.guards import SIZE
+from ..language.syntax import tree
+from ..language.syntax.printed.matrices import is_minus_one
+from ..language.syntax.script import Script, called_name
+from ..notation import GREEK
 from . import cues
 
 _SIZES = (2, 3)

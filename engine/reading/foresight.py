@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from ..runtime.request import Numbers
-from ..syntax import tree
-from ..syntax.script import Script
-from ..syntax.spelling import canonical
+from ..language.runtime.request import Numbers
+from ..language.syntax import tree
+from ..language.syntax.script import Script
+from ..language.syntax.spelling import canonical
 
 
 def misread_brackets(script: Script, supplied: Mapping[str, Numbers]) -> frozenset[int]:

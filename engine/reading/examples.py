@@ -6,19 +6,19 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from ...arrays.cells import cells_of
-from ...groups import Span
-from ...problems import Fix
-from ..builtins.nn.module import all_modules
-from ..builtins.site import Site
-from ..runtime.data import ClassObject, Closure, Datum, Instance, is_numeric
-from ..runtime.leaves import declare
-from ..runtime.request import Numbers
-from ..runtime.tensor import Library, Tensor
-from ..syntax import tree
-from ..syntax.script import Script
-from .calls import invoke
-from .context import Context, Result
+from ..arrays.cells import cells_of
+from ..groups import Span
+from ..language.builtins.nn.module import all_modules
+from ..language.builtins.site import Site
+from ..language.interpreter.calls import invoke
+from ..language.interpreter.context import Context, Result
+from ..language.runtime.data import ClassObject, Closure, Datum, Instance, is_numeric
+from ..language.runtime.leaves import declare
+from ..language.runtime.request import Numbers
+from ..language.runtime.tensor import Library, Tensor
+from ..language.syntax import tree
+from ..language.syntax.script import Script
+from ..problems import Fix
 
 _SIDE = 3
 """Every axis has this length, so that any two arrays fit."""

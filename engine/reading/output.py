@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from ...problems import Fix, ProgramError
-from ..runtime.assumptions import reread
-from ..runtime.data import ClassObject, Datum, Instance, Ranked, is_numeric, outline
-from ..runtime.inputs import entry_name
-from ..runtime.leaves import declare
-from ..runtime.tensor import Tensor
-from ..syntax import tree
-from ..syntax.spelling import canonical
-from .calls import enter
-from .context import Context, Result
+from ..language.interpreter.calls import enter
+from ..language.interpreter.context import Context, Result
+from ..language.interpreter.names import lookup
+from ..language.runtime.assumptions import reread
+from ..language.runtime.data import ClassObject, Datum, Instance, Ranked, is_numeric, outline
+from ..language.runtime.inputs import entry_name
+from ..language.runtime.leaves import declare
+from ..language.runtime.tensor import Tensor
+from ..language.syntax import tree
+from ..language.syntax.spelling import canonical
+from ..problems import Fix, ProgramError
 from .examples import built_network, try_network, with_size
-from .names import lookup
 
 MISFITS = ("shape", "index", "arguments")
 """The errors that a guessed argument may cause."""
@@ -27,13 +27,9 @@ def choose_output(context: Context, asked: str | None, letter: str) -> Result:
     if printing is not None and is_lacking and (asked is None or canonical(asked) == letter):
         reread(printing)
     if context.stored and (result is None or _is_only_input(context, result)):
-        result = context.stored
-        message = f"The output is {result.name}, the last result that a method kept. Or end with another."
-        context.recorder.warn("output", message, result.span)
+        result = context.stored._replace(reason="the last result that a method kept")
     if result is None and context.local and _ends_in_a_call(context):
-        result = context.local
-        message = "The function returns nothing, so the output is its last result. Or return another."
-        context.recorder.warn("output", message, result.span)
+        result = context.local._replace(reason="the last result of a function that returns nothing")
     if asked is not None and canonical(asked) != (result and (result.name or letter)):
         result = _variable(context, canonical(asked))
     elif result is None:

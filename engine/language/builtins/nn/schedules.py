@@ -1,0 +1,175 @@
+"""`torch.optim.lr_scheduler`. Most rules go on from the present rate, so that they can be chained."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from ...runtime.data import ClassObject, Datum, Instance, Opaque
+from ..definition import methods
+from ..site import Site
+from .optimizers import groups_of
+
+
+class _Moment(NamedTuple):
+    site: Site
+    own: dict[str, Datum]
+    """The scheduler's attributes."""
+    epoch: int
+    rate: float
+    first_rate: float
+    group: int
+
+    def __call__(self, option: str) -> float:
+        return self.site.number(self.own[option])
+
+
+def _stepped(at: _Moment) -> float:
+    return at.rate * at("gamma") if at.epoch and not at.epoch % at("step_size") else at.rate
+
+
+def _milestones(at: _Moment) -> float:
+    return at.rate * at("gamma") ** at.site.integers([at.own["milestones"]]).count(at.epoch)
+
+
+def _cosine(at: _Moment) -> float:
+    least, period = at("eta_min"), at("T_max")
+    now, before = (1 + math.cos(math.pi * epoch / period) for epoch in (at.epoch, at.epoch - 1))
+    if at.epoch and not (at.epoch - 1 - period) % (2 * period):
+        return at.rate + (at.first_rate - least) * now / 2
+    return least + (at.rate - least) * now / before if at.epoch else at.rate
+
+
+def _restarts(at: _Moment) -> float:
+    since, period = at.epoch, at("T_0")
+    while since >= period >= 1:
+        since, period = since - period, period * at("T_mult")
+    return at("eta_min") + (at.first_rate - at("eta_min")) * (1 + math.cos(math.pi * since / period)) / 2
+
+
+def _linear(at: _Moment) -> float:
+    def factor(epoch: int) -> float:
+        return at("start_factor") + (at("end_factor") - at("start_factor")) * min(
+            1, epoch / at("total_iters")
+        )
+
+    return at.rate * factor(at.epoch) / (factor(at.epoch - 1) if at.epoch else 1)
+
+
+def _constant(at: _Moment) -> float:
+    return at.rate * at("factor") ** (1 if not at.epoch else -(at.epoch == at("total_iters")))
+
+
+def _own_factor(at: _Moment) -> float:
+    rule = at.own["lr_lambda"]
+    rule = at.site.machine.containers.get(rule, at.group, at.site.span) if type(rule) is list else rule
+    return at.site.number(at.site.machine.invoke(rule, [at.epoch], at.site.span))
+
+
+_SCHEDULES: dict[str, tuple[Callable[[_Moment], float], Mapping[str, Datum]]] = {
+    "StepLR": (_stepped, {"step_size": ..., "gamma": 0.1}),
+    "MultiStepLR": (_milestones, {"milestones": ..., "gamma": 0.1}),
+    "ExponentialLR": (lambda at: at.rate * at("gamma") if at.epoch else at.rate, {"gamma": ...}),
+    "CosineAnnealingLR": (_cosine, {"T_max": ..., "eta_min": 0.0}),
+    "CosineAnnealingWarmRestarts": (_restarts, {"T_0": ..., "T_mult": 1, "eta_min": 0.0}),
+    "LinearLR": (_linear, {"start_factor": 1 / 3, "end_factor": 1.0, "total_iters": 5}),
+    "ConstantLR": (_constant, {"factor": 1 / 3, "total_iters": 5}),
+    "LambdaLR": (lambda at: at.first_rate * _own_factor(at), {"lr_lambda": ...}),
+    "MultiplicativeLR": (lambda at: at.rate * _own_factor(at) if at.epoch else at.rate, {"lr_lambda": ...}),
+}
+"""Each with its options in order, where `...` marks one that must be given."""
+
+_ON_PLATEAU = {
+    "mode": "min",
+    "factor": 0.1,
+    "patience": 10,
+    "threshold": 1e-4,
+    "threshold_mode": "rel",
+    "cooldown": 0,
+    "min_lr": 0,
+    "eps": 1e-8,
+}
+
+
+def _keep(site: Site, scheduler: Instance, optimizer: Datum, options: dict[str, Datum]) -> None:
+    scheduler.is_declared = True
+    scheduler.attributes |= options | {"optimizer": optimizer, "last_epoch": -1}
+    for group in groups_of(site, optimizer):
+        group.setdefault("initial_lr", group.get("lr"))
+
+
+def _scheduler(name: str, rule: Callable[[_Moment], float], defaults: Mapping[str, Datum]) -> ClassObject:
+    def start(site: Site, scheduler: Instance, optimizer: Datum, *given: Datum, **named: Datum) -> None:
+        _keep(site, scheduler, optimizer, site.options(name, defaults, given, _quiet(named)))
+        step(site, scheduler)
+
+    def step(site: Site, scheduler: Instance) -> None:
+        own = scheduler.attributes
+        own["last_epoch"] = epoch = site.integer(own.get("last_epoch")) + 1
+        for at, group in enumerate(groups_of(site, own.get("optimizer"))):
+            rates = (site.number(group.get(key)) for key in ("lr", "initial_lr"))
+            try:
+                group["lr"] = float(rule(_Moment(site, own, epoch, next(rates), next(rates), at)))
+            except ZeroDivisionError:
+                raise site.error(f"{name} divides by 0 with these options.") from None
+
+    return ClassObject(name, [_BASE], dict[str, Datum](methods(__init__=start, step=step)))
+
+
+def _quiet(named: dict[str, Datum]) -> dict[str, Datum]:
+    """Without the options that change nothing."""
+    return {
+        key: each for key, each in named.items() if key != "verbose" and (key, each) != ("last_epoch", -1)
+    }
+
+
+def _await_plateau(site: Site, scheduler: Instance, optimizer: Datum, *given: Datum, **named: Datum) -> None:
+    _keep(site, scheduler, optimizer, site.options("ReduceLROnPlateau", _ON_PLATEAU, given, _quiet(named)))
+    sign = 1 if site.choice(scheduler.attributes["mode"], "mode", "min", "max") == "min" else -1
+    scheduler.attributes |= {"best": sign * math.inf, "num_bad_epochs": 0, "cooldown_counter": 0}
+
+
+def _step_on_plateau(site: Site, scheduler: Instance, metrics: Datum) -> None:
+    own, number = scheduler.attributes, _Moment(site, scheduler.attributes, 0, 0, 0, 0)
+    groups = groups_of(site, own.get("optimizer"))
+    value, sign = site.number(metrics), 1 if own["mode"] == "min" else -1
+    best, margin = number("best"), sign * number("threshold")
+    is_better = sign * value < sign * (
+        best * (1 - margin) if own["threshold_mode"] == "rel" else best - margin
+    )
+    own["best"] = value if is_better else best
+    own["num_bad_epochs"] = (
+        0 if is_better or number("cooldown_counter") else int(number("num_bad_epochs")) + 1
+    )
+    own["cooldown_counter"] = max(0, number("cooldown_counter") - 1)
+    if own["num_bad_epochs"] > number("patience"):
+        own["num_bad_epochs"], own["cooldown_counter"] = 0, number("cooldown")
+        for group in groups:
+            rate = site.number(group.get("lr"))
+            lower = max(rate * number("factor"), number("min_lr"))
+            group["lr"] = lower if rate - lower > number("eps") else rate
+
+
+def _unknown(site: Site, scheduler: Instance, optimizer: Datum, *_: Datum, **__: Datum) -> None:
+    """The first pass does not need the rate, so only a step is refused."""
+    hint = f"There are {', '.join(_SCHEDULES)} and ReduceLROnPlateau."
+    for group in groups_of(site, optimizer):
+        group["lr"] = Opaque("This schedule is not supported.", hint, site.span)
+
+
+def _last_rates(site: Site, scheduler: Instance) -> list[Datum]:
+    return [group.get("lr") for group in groups_of(site, scheduler.attributes.get("optimizer"))]
+
+
+_BASE = ClassObject(
+    "LRScheduler", members=dict[str, Datum](methods(__init__=_unknown, get_last_lr=_last_rates))
+)
+_PLATEAU = ClassObject(
+    "ReduceLROnPlateau", [_BASE], dict[str, Datum](methods(__init__=_await_plateau, step=_step_on_plateau))
+)
+_SCHEDULERS = {
+    each.name: each for each in (_PLATEAU, *(_scheduler(k, *row) for k, row in _SCHEDULES.items()))
+}
+
+
+def scheduler_named(name: str) -> ClassObject:
+    return _SCHEDULERS.get(name, _BASE)

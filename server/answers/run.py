@@ -1,0 +1,60 @@
+"""`/run`: a text as it stands, with every pass of its training loop."""
+
+from dataclasses import replace
+
+from pydantic import ConfigDict, Field, with_config
+from typing_extensions import TypedDict
+
+from ...engine import language
+from ...engine.json_numbers import floats, number
+from ...engine.limits import Limits
+from ..sweeping.requests import TextRequest
+from ..wire import DOCUMENTED, Number, Span
+
+_EXAMPLE = """import torch
+w = torch.tensor(0., requires_grad=True)
+sgd = torch.optim.SGD([w], lr=0.25)
+for step in range(5):
+    sgd.zero_grad()
+    loss = (w - 3)**2
+    loss.backward()
+    sgd.step()"""
+
+
+class RunRequest(TextRequest):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"source": _EXAMPLE}]})
+
+    seconds: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+    """Stop after so long, if that is sooner than the server's limit. Every run begins at the first pass."""
+
+
+@with_config(DOCUMENTED)
+class EarlyEnd(TypedDict):
+    code: str
+    """As in an error. It is `limit` if the time ran out."""
+    message: str
+    hint: str | None
+    span: Span | None
+
+
+@with_config(DOCUMENTED)
+class RunAnswer(TypedDict):
+    losses: list[Number]
+    """One for each `backward`, or for each pass of a loop that works out its own gradients."""
+    stopped: EarlyEnd | None
+    """Why the text did not run to its end."""
+
+
+def run(request: RunRequest, limits: Limits) -> RunAnswer:
+    """A run that fails or runs out of time after its first pass keeps the losses so far."""
+    given, spare = (
+        {name: floats(value) for name, value in each.items()}
+        for each in (request.inputs, request.spare_inputs)
+    )
+    limits = replace(limits, seconds=min(limits.seconds, request.seconds or limits.seconds))
+    losses, error = language.run_passes(request.source, given, spare=spare, limits=limits)
+    return {
+        "losses": list(map(number, losses)),
+        "stopped": error
+        and {"code": error.code, "message": error.message, "hint": error.hint, "span": error.span},
+    }
