@@ -10,12 +10,10 @@ export function option<Value>(
   name: string,
   initial: Value,
   valid: (given: unknown) => boolean,
-  /** What the program's text would choose, which counts until the user does. */
-  written: () => unknown = () => undefined,
 ): Setting<Value> {
   return {
     get value() {
-      const given = scene.options.value[name] ?? written();
+      const given = scene.options.value[name];
       return valid(given) ? (given as Value) : initial;
     },
     set value(next) {
@@ -32,9 +30,8 @@ export function keyOption<Table extends object>(
   name: string,
   table: Table,
   initial: keyof Table,
-  written?: () => unknown,
 ): Setting<keyof Table> {
-  return option(name, initial, (given) => typeof given === "string" && Object.hasOwn(table, given), written);
+  return option(name, initial, (given) => typeof given === "string" && Object.hasOwn(table, given));
 }
 
 export const POLICIES = { inference: "Inference", training: "Training", checkpoint: "Checkpoints" };

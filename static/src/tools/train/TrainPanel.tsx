@@ -12,7 +12,6 @@ import {
   candidates,
   isRate,
   isStepCount,
-  loop,
   MOST_STEPS,
   PICTURES,
   picture,
@@ -67,7 +66,6 @@ export default function TrainPanel(): JSX.Element {
     <div class="train">
       <Controls enabled={able} />
       <Parameters />
-      <OwnLoop losses={begun?.losses ?? []} />
       {inherited && (
         <p class="aside">Going on from weights that were trained for {counted(inherited.steps, "step")}.</p>
       )}
@@ -104,19 +102,6 @@ export default function TrainPanel(): JSX.Element {
       {bug && bug !== "no_zeroing" && <p class="aside">These steps follow the faulty sweep’s gradients.</p>}
       {scene.dtype.value === "float32" && <p class="aside">Training itself is in float64.</p>}
     </div>
-  );
-}
-
-/** A loop works out its loss before each update, so the last that it prints is one step short of the end. */
-function OwnLoop({ losses }: { losses: number[] }): JSX.Element | null {
-  if (!loop.value) return null;
-  const { steps: passes, left_out: leftOut } = loop.value;
-  const last = passes && passes > 1 ? losses[passes - 1] : undefined;
-  return (
-    <p class="aside own-loop">
-      Set from the program’s own loop{leftOut.length > 0 && `, without ${leftOut.join(" or ")}`}.
-      {last !== undefined && ` In its last pass, before the last update, the loss is ${format(last, 5)}.`}
-    </p>
   );
 }
 

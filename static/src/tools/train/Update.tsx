@@ -5,7 +5,7 @@ import { counted, formatTex, operandTex } from "../../model/numbers";
 import { scene } from "../../state/scene";
 import { Switch } from "../../widgets/Choice";
 import { Tex } from "../../widgets/Tex";
-import { candidates, forgetsToZero, momentum, OPTIMIZERS, optimizer, parameters, rate } from "./choices";
+import { candidates, forgetsToZero, OPTIMIZERS, optimizer, parameters, rate } from "./choices";
 import { current } from "./run";
 
 type CellUpdate = Schemas["CellUpdate"];
@@ -92,8 +92,8 @@ function equations(update: CellUpdate, count: number): [string, string][] {
       ),
     );
   } else if (velocity) {
-    const sum = `${momentum.value} \\times ${operand(velocity[0])} + ${adjoint(used)} = ${plain(velocity[1])}`;
-    lines.push([`v \\leftarrow ${momentum.value}\\,v + ${slope}`, sum], descend("v", operand(velocity[1])));
+    const sum = `0.9 \\times ${operand(velocity[0])} + ${adjoint(used)} = ${plain(velocity[1])}`;
+    lines.push([`v \\leftarrow 0.9\\,v + ${slope}`, sum], descend("v", operand(velocity[1])));
   } else {
     lines.push(descend(slope, adjoint(used)));
   }

@@ -14,18 +14,12 @@ export const isRate = (given: unknown): boolean => Number.isFinite(given) && Num
 export const isStepCount = (given: unknown): boolean =>
   Number.isInteger(given) && Number(given) >= 1 && Number(given) <= MOST_STEPS;
 
-/** The text's own training loop, if it has one. */
-export const loop = computed(() => shown.value?.view.training);
-
-export const rate = option("learning_rate", 0.1, isRate, () => loop.value?.learning_rate);
-export const momentum = computed(() => loop.value?.momentum || 0.9);
-export const steps = option("steps", 100, isStepCount, () => Math.min(loop.value?.steps ?? 0, MOST_STEPS));
-export const optimizer = keyOption("optimizer", OPTIMIZERS, "sgd", () => loop.value?.optimizer);
+export const rate = option("learning_rate", 0.1, isRate);
+export const steps = option("steps", 100, isStepCount);
+export const optimizer = keyOption("optimizer", OPTIMIZERS, "sgd");
 export const picture = keyOption("picture", PICTURES, "update");
-const named = option<string[] | undefined>("parameters", undefined, Array.isArray, () =>
-  loop.value?.wrt.length ? loop.value.wrt : undefined,
-);
-const forgetful = option("forget_zeroing", false, isFlag, () => loop.value?.zero_gradients === false);
+const named = option<string[] | undefined>("parameters", undefined, Array.isArray);
+const forgetful = option("forget_zeroing", false, isFlag);
 
 /** The scene's `no_zeroing` bug is the same fault, so the switch shows it and clears it too. */
 export const forgetsToZero: Setting<boolean> = {
@@ -66,7 +60,6 @@ export const recipe = computed(() => ({
   ...objective.value,
   learning_rate: rate.value,
   optimizer: optimizer.value,
-  momentum: momentum.value,
   bug: activeBug.value,
   zero_gradients: !forgetsToZero.value,
 }));
