@@ -1,7 +1,6 @@
 """Built-ins that work cell by cell: the rows of the operation table, and functions put together from them."""
 
 import math
-from inspect import Parameter, Signature
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from ...row import Operation
 from ..runtime.data import PLAIN, Datum, Native, is_number
 from ..runtime.guards import SIZE
 from ..runtime.tensor import Kind
-from .definition import Action, Definition, define
+from .definition import Action, Definition, define, taking
 from .selecting import nonzero
 from .site import Site
 
@@ -19,13 +18,7 @@ def _row(op: Operation) -> Action:
     def action(site: Site, *operands: Datum, **named: Datum) -> Datum:
         return site.apply(op.name, *operands, *(named[name] for name in op.parameters if name in named))
 
-    anyhow = Parameter.POSITIONAL_OR_KEYWORD
-    parameters = [
-        Parameter(name, anyhow, default=Parameter.empty if at <= op.arity[0] else None)
-        for at, name in enumerate(("site", *op.parameters))
-    ]
-    vars(action)["__signature__"] = Signature(parameters)
-    return action
+    return taking(action, op.parameters, dict.fromkeys(op.parameters[op.arity[0] :]))
 
 
 def _chain(*names: str) -> Action:

@@ -29,7 +29,9 @@ def _joined(site: Site, join: Callable[[list[Cells]], Any], arrays: Datum) -> Da
         raise site.error(f"{site.name} cannot join shapes {shapes} in this way.", code="shape") from None
     site.machine.arithmetic.budget.allow_array(cells.shape, site.span)
     kind, library = max(each.kind for each in parts), max(each.library for each in parts)
-    result = datum_of(np.ascontiguousarray(cells), kind, library, not all(each.is_in_order for each in parts))
+    result = datum_of(
+        np.ascontiguousarray(cells), kind, library, not all(each.has_axes_in_order for each in parts)
+    )
     return site.machine.arithmetic.sealed(result, site.span)
 
 

@@ -64,12 +64,7 @@ def _pooled(
     rounds_up, image = site.truth(ceil_mode), _image(site, x)
     if not rounds_up and np.all(np.equal(gap, 1)) and (counts_padding or not np.any(padding)):
         return site.row(site.name, x, **options)
-    named = {
-        "kernel's size": size,
-        "stride": options.get("stride", size),
-        "padding": padding,
-        "dilation": gap,
-    }
+    named = {"kernel": size, "stride": options.get("stride", size), "padding": padding, "dilation": gap}
     steps = [each_axis(each, len(image), what, int(what != "padding")) for what, each in named.items()]
     site.allocate_list(max(image) + max(steps[2]), max(steps[0]))
     axes = [_slid(rounds_up, *each) for each in zip(image, *steps, strict=True)]

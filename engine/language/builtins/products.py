@@ -28,9 +28,7 @@ def _inner(site: Site, a: Datum, b: Datum) -> Datum:
 
 
 def _outer(site: Site, a: Datum, b: Datum) -> Datum:
-    return site.apply(
-        "mul", site.rearrange(a, lambda x: x.reshape(-1, 1)), site.rearrange(b, lambda x: x.reshape(1, -1))
-    )
+    return site.apply("mul", site.reshape(a, -1, 1), site.reshape(b, 1, -1))
 
 
 def linear(site: Site, x: Datum, weight: Datum, bias: Datum = None) -> Datum:
@@ -128,7 +126,7 @@ def _contracted(site: Site, left: _Factor, right: _Factor, needed: str) -> _Fact
         *(sizes[0][each] for each in rows),
         *(sizes[1][each] for each in columns),
     ]
-    result = site.rearrange(product, lambda cells: cells.reshape(shape))
+    result = site.reshape(product, *shape)
     site.machine.arithmetic.recorder.passes_name(product, result)
     return _Factor(result, batch + rows + columns)
 

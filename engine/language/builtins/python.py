@@ -21,7 +21,7 @@ from ..runtime.data import (
 )
 from ..runtime.guards import SIZE
 from ..runtime.tensor import PYTHON_TYPES, Kind, Library, Tensor, bare
-from .definition import define, methods
+from .definition import class_of, define, methods
 from .site import Site
 
 FORMATTED = Opaque("Formatted text can only be printed.", "For a dict key, write 'W' + str(i).")
@@ -203,7 +203,7 @@ def _complete(site: Site, made: Instance, /, *given: Datum, **named: Datum) -> D
     )
 
 
-PARTIAL = ClassObject("partial", members=dict[str, Datum](methods(__init__=_remember, __call__=_complete)))
+PARTIAL = class_of("partial", __init__=_remember, __call__=_complete)
 """From `functools`."""
 
 

@@ -121,14 +121,7 @@ def _average(
         return site.reduce("mean", x, axis, keepdims)
     if site.tensor(weights).shape != (shape := site.tensor(x).shape):
         along = reduced_axes(shape, site.integer(axis))[0]
-        weights = site.rearrange(
-            weights, lambda cells: cells.reshape(shape[along], *[1] * len(shape[along + 1 :]))
-        )
-        return site.apply(
-            "div",
-            site.reduce("sum", site.apply("mul", x, weights), axis, keepdims),
-            site.reduce("sum", weights),
-        )
+        weights = site.broadcast(site.reshape(weights, shape[along], *[1] * len(shape[along + 1 :])), shape)
     totals = (site.reduce("sum", each, axis, keepdims) for each in (site.apply("mul", x, weights), weights))
     return site.apply("div", *totals)
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..runtime.data import ClassObject, Datum, Instance
+from ..runtime.data import Datum, Instance
 from ..runtime.tensor import Library
-from .definition import define, methods
+from .definition import class_of, constructor, define
 from .site import Site
 
 
@@ -34,10 +34,6 @@ def _advance(site: Site, walk: Instance) -> None:
     }
 
 
-def _keep(site: Site, made: Instance, pyfunc: Datum) -> None:
-    made.attributes["pyfunc"] = pyfunc
-
-
 def _on_each(site: Site, made: Instance, *arrays: Datum) -> Datum:
     """As in NumPy, the first result says which kind of number all are."""
     site.library, tensors = Library.NUMPY, list(map(site.tensor, arrays))
@@ -53,16 +49,14 @@ def _on_each(site: Site, made: Instance, *arrays: Datum) -> Datum:
         site.warn(
             "integer", "The first result is an integer, so the others lose their fractions. Write 0.0 for 0."
         )
-    return site.rearrange(site.cast(whole, first), lambda cells: cells.reshape(shape))
+    return site.reshape(site.cast(whole, first), *shape)
 
 
 WALKS: dict[str, Datum] = {
     "numpy.ndenumerate": define("ndenumerate", "", _enumerate),
-    "numpy.nditer": ClassObject(
-        "nditer", members=dict[str, Datum](methods(__init__=_start, iternext=_advance))
-    ),
-    "numpy.vectorize": ClassObject(
-        "vectorize", members=dict[str, Datum](methods(__init__=_keep, __call__=_on_each))
+    "numpy.nditer": class_of("nditer", __init__=_start, iternext=_advance),
+    "numpy.vectorize": class_of(
+        "vectorize", __init__=constructor(lambda site, it: None, "pyfunc"), __call__=_on_each
     ),
 }
 """By their whole paths."""

@@ -35,6 +35,10 @@ LAYERS = [
     "y = F.conv_transpose2d(x[0], x[1, :, None], stride=(1, 3))",
     "net = nn.GroupNorm(2, 4)\nnn.init.normal_(net.weight)\ny = net(x)",
     "y = F.group_norm(x[..., 0, 0], 1, x[0, :, 1, 1], x[1, :, 1, 1], eps=0.1)",
+    "net = nn.Sequential(nn.LazyLinear(2), nn.LayerNorm((5, 2), bias=False), nn.RMSNorm(2), nn.PReLU())\n"
+    "y = net(x)*torch.tensor([p.numel()*at for at, p in enumerate(net.parameters())]).sum()/100",
+    "net = nn.LSTM(3, 2, 2, batch_first=True, bidirectional=True)\n"
+    "y = F.dropout(net(x[0])[0])*net.input_size",
     "net = nn.PReLU(4)\ny = net(x) + nn.PReLU()(x[0, 0, 0])",
     "y = 2*x\nz = torch.clamp_(y[0], max=0.5)\nF.leaky_relu_(y, 0.3)",
     "net = nn.Linear(3, 2)\ntorch.clamp_(net.weight.data, -0.2, 0.2)\ny = net(x)",

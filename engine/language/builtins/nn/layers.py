@@ -1,6 +1,7 @@
 """PyTorch's layers as classes. Those with weights draw them as PyTorch does, and in the same order."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +11,7 @@ from ....arrays.table.windows import each_axis
 from ...runtime.data import ClassObject, Datum, Instance, Native, Opaque
 from ...runtime.tensor import Kind, Library, Tensor
 from .. import layers
-from ..definition import Action
+from ..definition import Action, constructor
 from ..losses import LOSS_CLASSES, OLD_REDUCTION
 from ..products import linear
 from ..randomness import normal, uniform
@@ -32,17 +33,23 @@ def filled(site: Site, number: float, shape: tuple[int, ...]) -> Tensor:
     return parameter(site, site.make(np.full(shape, number)))
 
 
-def _weights(site: Site, shape: tuple[int, ...], bias: Datum, outputs: int) -> dict[str, Datum]:
+def _weights(site: Site, layer: Instance, shape: Sequence[int], outputs: int) -> None:
     """Both are uniform within 1/√(inputs of one unit)."""
-    bound = 1 / math.sqrt(math.prod(shape[1:]) or 1)
-    weight = within(site, bound, *shape)
-    return {"weight": weight, "bias": within(site, bound, outputs) if site.truth(bias) else None}
+    bound, has_bias = 1 / math.sqrt(math.prod(shape[1:]) or 1), site.truth(layer.attributes.pop("bias"))
+    layer.attributes["weight"] = within(site, bound, *shape)
+    layer.attributes["bias"] = within(site, bound, outputs) if has_bias else None
 
 
-def _linear(site: Site, layer: Instance, in_features: Datum, out_features: Datum, bias: Datum = True) -> None:
-    shape = site.shape([out_features, in_features])
-    layer.attributes |= _weights(site, shape, bias, shape[0])
-    layer.attributes |= {"in_features": shape[1], "out_features": shape[0]}
+def sizes(site: Site, layer: Instance, names: str) -> tuple[int, ...]:
+    """These attributes as whole numbers, which they are from now on."""
+    found = site.shape(layer.values(*names.split()))
+    layer.attributes.update(zip(names.split(), found, strict=True))
+    return found
+
+
+def _linear(site: Site, layer: Instance) -> None:
+    shape = sizes(site, layer, "out_features in_features")
+    _weights(site, layer, shape, shape[0])
 
 
 def _lazy_linear(site: Site, layer: Instance, out_features: Datum, bias: Datum = True) -> None:
@@ -57,12 +64,12 @@ def _lazy_linear(site: Site, layer: Instance, out_features: Datum, bias: Datum =
 def _first_call(site: Site, layer: Instance, x: Datum) -> Datum:
     """As in PyTorch, the layer turns into a `Linear`."""
     waiting = dict(zip(("weight", "bias"), layer.values("weight", "bias"), strict=True))
-    width = (site.tensor(x).shape or (1,))[-1]
-    _linear(site, layer, width, layer.attributes.get("out_features"), waiting["bias"] is not None)
+    layer.attributes["in_features"] = (site.tensor(x).shape or (1,))[-1]
+    drawn = Instance(LINEAR, layer.attributes | {"bias": waiting["bias"] is not None})
+    _linear(site, drawn)
     for name, each in waiting.items():
         if type(each) is Tensor:
-            each.cells, each.is_leaf, each.unknown = layer.attributes[name].cells, True, None
-            layer.attributes[name] = each
+            each.cells, each.is_leaf, each.unknown = drawn.attributes[name].cells, True, None
             declare_late(site, layer, name)
     layer.kind = LINEAR
     return linear(site, x, *layer.values("weight", "bias"))
@@ -82,82 +89,41 @@ def _built_in(layer: Instance) -> str:
     return layer.kind.lineage[-2:][0].name
 
 
-def _kernel(site: Site, layer: Instance, sizes: list[Datum], bias: Datum, **options: Datum) -> None:
-    """`sizes` are the channels in and out, the groups and the kernel."""
-    name = _built_in(layer)
-    inputs, outputs, parts = site.shape(sizes[:3])
-    kernel = each_axis(site.integers(sizes[3:], 3), int(name[-2]), "kernel's size")
+def _kernel(site: Site, layer: Instance) -> None:
+    name, (inputs, outputs, parts) = _built_in(layer), sizes(site, layer, "in_channels out_channels groups")
+    kernel = each_axis(site.integers(layer.values("kernel_size"), 3), int(name[-2]), "kernel's size")
     if not parts or inputs % parts or outputs % parts:
         raise site.raises(ValueError, f"{inputs} and {outputs} channels do not split into {parts} groups")
     channels = (inputs, outputs // parts) if "Transpose" in name else (outputs, inputs // parts)
-    layer.attributes |= _weights(site, site.shape([*channels, *kernel]), bias, outputs) | options
-    layer.attributes |= {
-        "in_channels": inputs,
-        "out_channels": outputs,
-        "kernel_size": kernel,
-        "groups": parts,
-    }
+    _weights(site, layer, site.shape([*channels, *kernel]), outputs)
+    layer.attributes["kernel_size"] = kernel
 
 
-def _convolution(
-    site: Site,
-    layer: Instance,
-    in_channels: Datum,
-    out_channels: Datum,
-    kernel_size: Datum,
-    stride: Datum = 1,
-    padding: Datum = 0,
-    dilation: Datum = 1,
-    groups: Datum = 1,
-    bias: Datum = True,
-) -> None:
-    sizes = [in_channels, out_channels, groups, kernel_size]
-    _kernel(site, layer, sizes, bias, stride=stride, padding=padding, dilation=dilation)
+def _embedding(site: Site, layer: Instance) -> None:
+    weight = parameter(site, normal(site, size=sizes(site, layer, "num_embeddings embedding_dim")))
+    if (row := layer.attributes["padding_idx"]) is not None:
+        weight.cells[site.integer(row)] = 0.0
+    layer.attributes["weight"] = weight
 
 
-def _transposed(
-    site: Site,
-    layer: Instance,
-    in_channels: Datum,
-    out_channels: Datum,
-    kernel_size: Datum,
-    stride: Datum = 1,
-    padding: Datum = 0,
-    output_padding: Datum = 0,
-    groups: Datum = 1,
-    bias: Datum = True,
-    dilation: Datum = 1,
-) -> None:
-    _convolution(site, layer, in_channels, out_channels, kernel_size, stride, padding, dilation, groups, bias)
-    layer.attributes["output_padding"] = output_padding
+def _gain(size: str, switch: str) -> Action:
+    """A norm's weight and bias. Two of its attributes say how large they are, and whether it has them."""
+
+    def prepare(site: Site, layer: Instance) -> None:
+        shape, learns = site.shape(layer.values(size)), site.truth(layer.attributes[switch])
+        has_bias = site.truth(layer.attributes.pop("bias", False)) and learns
+        layer.attributes["weight"] = filled(site, 1.0, shape) if learns else None
+        layer.attributes["bias"] = filled(site, 0.0, shape) if has_bias else None
+
+    return prepare
 
 
-def _embedding(
-    site: Site, layer: Instance, num_embeddings: Datum, embedding_dim: Datum, padding_idx: Datum = None
-) -> None:
-    weight = parameter(site, normal(site, size=(num_embeddings, embedding_dim)))
-    if padding_idx is not None:
-        weight.cells[site.integer(padding_idx)] = 0.0
-    layer.attributes |= {"weight": weight, "padding_idx": padding_idx, "embedding_dim": weight.shape[1]}
-
-
-def _batch_norm(
-    site: Site,
-    layer: Instance,
-    num_features: Datum,
-    eps: Datum = 1e-5,
-    momentum: Datum = 0.1,
-    affine: Datum = True,
-    track_running_stats: Datum = True,
-) -> None:
-    shape, tracks = site.shape([num_features]), site.truth(track_running_stats)
-    starts = {"running_mean": np.zeros(shape), "running_var": np.ones(shape), "num_batches_tracked": 0}
-    layer.attributes |= _gain(site, shape, affine) | {"eps": eps, "momentum": momentum}
-    for name, start in starts.items():
-        layer.attributes[name] = (
-            site.make(start, Kind.FLOAT if np.ndim(start) else Kind.INT) if tracks else None
-        )
-        layer.buffers[name] = True
+def _batch_norm(site: Site, layer: Instance) -> None:
+    shape, tracks = sizes(site, layer, "num_features"), site.truth(layer.attributes["track_running_stats"])
+    _gain("num_features", "affine")(site, layer)
+    starts = site.make(np.zeros(shape)), site.make(np.ones(shape)), site.make(0, Kind.INT)
+    for name, start in zip(("running_mean", "running_var", "num_batches_tracked"), starts, strict=True):
+        layer.attributes[name], layer.buffers[name] = start if tracks else None, True
 
 
 def _batch_normed(site: Site, layer: Instance, x: Datum) -> Datum:
@@ -172,47 +138,9 @@ def _batch_normed(site: Site, layer: Instance, x: Datum) -> Datum:
     return layers.batch_norm(site, x, mean, variance, weight, bias, training or count is None, momentum, eps)
 
 
-def _gain(site: Site, shape: tuple[int, ...], affine: Datum, bias: Datum = True) -> dict[str, Datum]:
-    learns = site.truth(affine)
-    return {
-        "weight": filled(site, 1.0, shape) if learns else None,
-        "bias": filled(site, 0.0, shape) if learns and site.truth(bias) else None,
-    }
-
-
-def _group_norm(
-    site: Site,
-    layer: Instance,
-    num_groups: Datum,
-    num_channels: Datum,
-    eps: Datum = 1e-5,
-    affine: Datum = True,
-) -> None:
-    layer.attributes |= _gain(site, site.shape([num_channels]), affine) | {
-        "num_groups": num_groups,
-        "eps": eps,
-    }
-
-
-def _layer_norm(
-    site: Site,
-    layer: Instance,
-    normalized_shape: Datum,
-    eps: Datum = 1e-5,
-    elementwise_affine: Datum = True,
-    bias: Datum = True,
-) -> None:
-    shape = site.shape([normalized_shape])
-    layer.attributes |= _gain(site, shape, elementwise_affine, bias) | {"normalized_shape": shape, "eps": eps}
-
-
-def _dropout(site: Site, layer: Instance, p: Datum = 0.5, inplace: Datum = False) -> None:
-    layer.attributes |= {"p": p, "inplace": inplace}
-
-
-def _dropped(site: Site, layer: Instance, x: Datum) -> Datum:
-    result = layers.dropout(site, x, *layer.values("p", "training"))
-    return site.write(x, result) if site.truth(layer.attributes.get("inplace")) else result
+def _dropped(site: Site, x: Datum, p: Datum, training: Datum, inplace: Datum) -> Datum:
+    result = layers.dropout(site, x, p, training)
+    return site.write(x, result) if site.truth(inplace) else result
 
 
 def _layer(name: str, start: Action, function: Action, attributes: str) -> ClassObject:
@@ -224,28 +152,46 @@ def _layer(name: str, start: Action, function: Action, attributes: str) -> Class
     return module_class(name, __init__=start, forward=forward)
 
 
-def _rms_norm(
-    site: Site, layer: Instance, normalized_shape: Datum, eps: Datum = None, elementwise_affine: Datum = True
-) -> None:
-    _layer_norm(site, layer, normalized_shape, eps, elementwise_affine, bias=False)
+LINEAR = _layer("Linear", constructor(_linear, "in_features out_features", bias=True), linear, "weight bias")
 
-
-LINEAR = _layer("Linear", _linear, linear, "weight bias")
+_KERNEL = "in_channels out_channels kernel_size"
+_CONVOLUTION = constructor(_kernel, _KERNEL, stride=1, padding=0, dilation=1, groups=1, bias=True)
+_TRANSPOSED = constructor(
+    _kernel, _KERNEL, stride=1, padding=0, output_padding=0, groups=1, bias=True, dilation=1
+)
+_BATCH_NORM = constructor(
+    _batch_norm,
+    "num_features",
+    "bias",
+    eps=1e-5,
+    momentum=0.1,
+    affine=True,
+    track_running_stats=True,
+    bias=True,
+)
+_PER_CELL = _gain("normalized_shape", "elementwise_affine")
 
 WITH_WEIGHTS = (
     LINEAR,
     module_class("LazyLinear", LINEAR, __init__=_lazy_linear, forward=_first_call),
     module_class("PReLU", __init__=_prelu, forward=_leaked),
-    *(_layer(f"Conv{axes}d", _convolution, layers.convolution,
+    *(_layer(f"Conv{axes}d", _CONVOLUTION, layers.convolution,
              "weight bias stride padding dilation groups") for axes in (1, 2)),
-    *(_layer(f"ConvTranspose{axes}d", _transposed, layers.transposed_convolution,
+    *(_layer(f"ConvTranspose{axes}d", _TRANSPOSED, layers.transposed_convolution,
              "weight bias stride padding output_padding groups dilation") for axes in (1, 2)),
-    _layer("Embedding", _embedding, layers.embedding, "weight padding_idx"),
-    *(module_class(f"BatchNorm{axes}d", __init__=_batch_norm, forward=_batch_normed) for axes in (1, 2)),
-    _layer("GroupNorm", _group_norm, layers.group_norm, "num_groups weight bias eps"),
-    _layer("LayerNorm", _layer_norm, layers.layer_norm, "normalized_shape weight bias eps"),
-    _layer("RMSNorm", _rms_norm, layers.rms_norm, "normalized_shape weight eps"),
-    module_class("Dropout", __init__=_dropout, forward=_dropped),
+    _layer("Embedding", constructor(_embedding, "num_embeddings embedding_dim", padding_idx=None),
+           layers.embedding, "weight padding_idx"),
+    *(module_class(f"BatchNorm{axes}d", __init__=_BATCH_NORM, forward=_batch_normed) for axes in (1, 2)),
+    _layer("GroupNorm", constructor(_gain("num_channels", "affine"), "num_groups num_channels", "bias",
+                                    eps=1e-5, affine=True, bias=True),
+           layers.group_norm, "num_groups weight bias eps"),
+    _layer("LayerNorm",
+           constructor(_PER_CELL, "normalized_shape", eps=1e-5, elementwise_affine=True, bias=True),
+           layers.layer_norm, "normalized_shape weight bias eps"),
+    _layer("RMSNorm", constructor(_PER_CELL, "normalized_shape", eps=None, elementwise_affine=True),
+           layers.rms_norm, "normalized_shape weight eps"),
+    _layer("Dropout", constructor(lambda site, layer: None, "", p=0.5, inplace=False),
+           _dropped, "p training inplace"),
 )  # fmt: skip
 
 

@@ -7,9 +7,9 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from ...runtime.data import ClassObject, Datum, Instance, Native, RandomSource, Stream, is_number, misuse
+from ...runtime.data import Datum, Instance, Native, RandomSource, Stream, is_number, misuse
 from ...runtime.tensor import Library, Tensor
-from ..definition import Action, define, methods
+from ..definition import class_of, constructor, define
 from ..python import length
 from ..randomness import source_of
 from ..site import Site
@@ -59,23 +59,10 @@ def _generator(site: Site, given: Datum) -> TorchGenerator:
     return source_of(replace(site, source=given)).state
 
 
-def _start(
-    site: Site,
-    loader: Instance,
-    dataset: Datum,
-    batch_size: Datum = 1,
-    shuffle: Datum = False,
-    *,
-    drop_last: Datum = False,
-    num_workers: Datum = 0,
-    collate_fn: Datum = None,
-    generator: Datum = None,
-) -> None:
-    if (size := site.integer(batch_size, 1)) < 1:
+def _prepare(site: Site, loader: Instance) -> None:
+    if site.integer(loader.attributes["batch_size"], 1) < 1:
         raise site.error("A batch has at least one example.")
-    loader.attributes |= {"dataset": dataset, "batch_size": size, "generator": generator}
-    loader.attributes |= {"shuffle": site.truth(shuffle), "drop_last": site.truth(drop_last)}
-    loader.attributes["collate_fn"] = collate_fn
+    loader.attributes |= {each: site.truth(loader.attributes[each]) for each in ("shuffle", "drop_last")}
 
 
 def _starts(site: Site, loader: Instance) -> range:
@@ -140,23 +127,15 @@ def _collated(site: Site, examples: list[Datum]) -> Datum:
     return site.machine.invoke(Native("stack", "torch"), [examples], site.span)
 
 
-_DATASET = ClassObject("Dataset")
-
-
-def _dataset(name: str, start: Action, example: Action, counted: Action) -> ClassObject:
-    """It is as long as what `counted` finds in it."""
-    members = methods(
-        __init__=start, __getitem__=example, __len__=lambda site, it: length(site, counted(site, it))
-    )
-    return ClassObject(name, [_DATASET], dict[str, Datum](members))
-
-
-_TENSORS = _dataset("TensorDataset", _hold, _example, lambda site, it: _tensors(site, it)[0])
-_SUBSET = _dataset("Subset", _choose, _chosen, lambda site, it: it.attributes.get("indices"))
-_LOADER = methods(__init__=_start, __iter__=_epoch, __len__=lambda site, it: len(_starts(site, it)))
-
-LOADING = (
-    *(_DATASET, _TENSORS, _SUBSET),
-    ClassObject("DataLoader", members=dict[str, Datum](_LOADER)),
-    define("random_split", "", _random_split),
+_DATASET = class_of("Dataset")
+_TENSORS = class_of("TensorDataset", _DATASET, __init__=_hold, __getitem__=_example,
+                    __len__=lambda site, it: length(site, _tensors(site, it)[0]))  # fmt: skip
+_SUBSET = class_of("Subset", _DATASET, __init__=_choose, __getitem__=_chosen,
+                   __len__=lambda site, it: length(site, it.attributes.get("indices")))  # fmt: skip
+_START = constructor(_prepare, "dataset", "drop_last", batch_size=1, shuffle=False, drop_last=False,
+                     num_workers=0, collate_fn=None, generator=None)  # fmt: skip
+_LOADER = class_of(
+    "DataLoader", __init__=_START, __iter__=_epoch, __len__=lambda site, it: len(_starts(site, it))
 )
+
+LOADING = (_DATASET, _TENSORS, _SUBSET, _LOADER, define("random_split", "", _random_split))

@@ -6,16 +6,14 @@ from itertools import pairwise
 from ....arrays.cells import cells_of
 from ...runtime.data import ClassObject, Datum, Instance, is_number
 from ...runtime.tensor import Library, Tensor
-from ..definition import Action, methods
+from ..definition import Action, class_of
 from ..randomness import uniform
 from ..site import Site
 from .optimizers import zero_gradients
 
 
 def _class(name: str, start: Action, call: Action, parameters: Action) -> ClassObject:
-    return ClassObject(
-        name, [MODULE], dict[str, Datum](methods(__init__=start, __call__=call, parameters=parameters))
-    )
+    return class_of(name, MODULE, __init__=start, __call__=call, parameters=parameters)
 
 
 def _neuron(site: Site, neuron: Instance, nin: Datum, nonlin: Datum = True) -> None:
@@ -68,15 +66,9 @@ def _zero_grad(site: Site, module: Instance) -> None:
     zero_gradients(site, site.machine.containers.call_special(module, "parameters", [], site.span))
 
 
-MODULE = ClassObject(
-    "micrograd.Module",
-    members=dict[str, Datum](methods(parameters=lambda site, module: [], zero_grad=_zero_grad)),
-)
+MODULE = class_of("micrograd.Module", parameters=lambda site, module: [], zero_grad=_zero_grad)
 NEURON = _class(
-    "Neuron",
-    _neuron,
-    _fire,
-    lambda site, neuron: [*site.listed(neuron.attributes["w"]), neuron.attributes["b"]],
+    "Neuron", _neuron, _fire, lambda site, it: [*site.listed(it.attributes["w"]), it.attributes["b"]]
 )
 LAYER = _class("Layer", _layer, _fire_all, _gathered("neurons"))
 MLP = _class("MLP", _mlp, _through, _gathered("layers"))

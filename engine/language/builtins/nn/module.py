@@ -6,7 +6,7 @@ from ...runtime.data import ClassObject, Datum, Instance, NumberType, is_number
 from ...runtime.leaves import declare
 from ...runtime.tensor import Tensor
 from ..converting import TYPES, number_type, requires_grad
-from ..definition import Action, methods
+from ..definition import Action, class_of, methods
 from ..site import Site
 from .optimizers import zero_gradients
 
@@ -156,7 +156,7 @@ MODULE = ClassObject(
 
 
 def module_class(name: str, base: ClassObject = MODULE, /, **members: Action) -> ClassObject:
-    return ClassObject(name, [base], dict[str, Datum](methods(**members)))
+    return class_of(name, base, **members)
 
 
 def _items(module: Instance) -> list[Datum]:

@@ -6,11 +6,12 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ...runtime.data import ClassObject, Datum, Instance
+from ..definition import constructor
 from ..joining import chunk, concatenate, stack, unbind
 from ..layers import barrier, causal_barrier, opened
 from ..products import linear
 from ..site import Site
-from .layers import LINEAR, filled, within
+from .layers import LINEAR, filled, sizes, within
 from .module import module_class
 
 Weights = Sequence[Datum]
@@ -19,6 +20,9 @@ Cell = Callable[[Site, Instance, Weights, Datum, list[Datum]], list[Datum]]
 """From an input and the state to the next state, whose first part is h."""
 
 _NAMES = ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
+_OF_A_LOOP = dict[str, Datum](
+    num_layers=1, nonlinearity="tanh", bias=True, batch_first=False, dropout=0, bidirectional=False
+)
 
 
 def _named(site: Site, name: str, value: Datum) -> Datum:
@@ -54,12 +58,16 @@ def _lstm(site: Site, layer: Instance, weights: Weights, x: Datum, state: list[D
     return [site.apply("mul", o, site.apply("tanh", c)), c]
 
 
-def _draw(
-    site: Site, layer: Instance, gates: int, inputs: int, hidden: int, bias: Datum, suffix: str = ""
-) -> None:
-    shapes = [(gates * hidden, inputs), (gates * hidden, hidden), *[(gates * hidden,)] * 2 * site.truth(bias)]
+def _draw(site: Site, layer: Instance, gates: int, inputs: int, suffix: str = "") -> None:
+    hidden, has_bias = layer.attributes["hidden_size"], site.truth(layer.attributes["bias"])
+    site.choice(layer.attributes["nonlinearity"], "nonlinearity", "tanh", "relu")
+    shapes = [(gates * hidden, inputs), (gates * hidden, hidden), *[(gates * hidden,)] * 2 * has_bias]
     for name, shape in zip(_NAMES, shapes, strict=False):
         layer.attributes[name + suffix] = within(site, 1 / math.sqrt(hidden or 1), *shape)
+
+
+def _ways(site: Site, layer: Instance) -> list[str]:
+    return ["", "_reverse"][: 1 + site.truth(layer.attributes.get("bidirectional"))]
 
 
 def _state(site: Site, given: Datum, parts: int, shape: Sequence[int]) -> list[Datum]:
@@ -77,67 +85,36 @@ def _state(site: Site, given: Datum, parts: int, shape: Sequence[int]) -> list[D
 def _cell_class(name: str, step: Cell, gates: int) -> ClassObject:
     parts = 2 if step is _lstm else 1
 
-    def start(
-        site: Site,
-        layer: Instance,
-        input_size: Datum,
-        hidden_size: Datum,
-        bias: Datum = True,
-        nonlinearity: Datum = "tanh",
-    ) -> None:
-        inputs, hidden = site.shape([input_size, hidden_size])
-        _draw(site, layer, gates, inputs, hidden, bias)
-        layer.attributes |= {
-            "hidden_size": hidden,
-            "nonlinearity": site.choice(nonlinearity, "nonlinearity", "tanh", "relu"),
-        }
+    def prepare(site: Site, layer: Instance) -> None:
+        _draw(site, layer, gates, sizes(site, layer, "input_size hidden_size")[0])
 
     def forward(site: Site, layer: Instance, x: Datum, hx: Datum = None) -> Datum:
         state = _state(site, hx, parts, [*site.tensor(x).shape[:-1], layer.attributes["hidden_size"]])
         state = step(site, layer, layer.values(*_NAMES), x, state)
         return tuple(state) if parts > 1 else state[0]
 
+    start = constructor(prepare, "input_size hidden_size", bias=True, nonlinearity="tanh")
     return module_class(f"{name}Cell", __init__=start, forward=forward)
 
 
 def _loop_class(name: str, step: Cell, gates: int) -> ClassObject:
     parts = 2 if step is _lstm else 1
 
-    def start(
-        site: Site,
-        layer: Instance,
-        input_size: Datum,
-        hidden_size: Datum,
-        num_layers: Datum = 1,
-        *,
-        nonlinearity: Datum = "tanh",
-        bias: Datum = True,
-        batch_first: Datum = False,
-        dropout: Datum = 0,
-        bidirectional: Datum = False,
-    ) -> None:
-        inputs, hidden, depth = site.shape([input_size, hidden_size, num_layers])
-        if depth > 1 and site.number(dropout):
+    def prepare(site: Site, layer: Instance) -> None:
+        (inputs, hidden, depth), ways = (
+            sizes(site, layer, "input_size hidden_size num_layers"),
+            _ways(site, layer),
+        )
+        if depth > 1 and site.number(layer.attributes["dropout"]):
             raise site.lacks("Dropout between recurrent layers")
-        ways = ["", "_reverse"][: 1 + site.truth(bidirectional)]
         for level in range(depth):
             for way in ways:
-                width = hidden * len(ways) if level else inputs
-                _draw(site, layer, gates, width, hidden, bias, f"_l{level}{way}")
-        layer.attributes |= {
-            "hidden_size": hidden,
-            "num_layers": depth,
-            "batch_first": site.truth(batch_first),
-            "bidirectional": len(ways) > 1,
-            "nonlinearity": site.choice(nonlinearity, "nonlinearity", "tanh", "relu"),
-        }
+                _draw(site, layer, gates, hidden * len(ways) if level else inputs, f"_l{level}{way}")
 
     def forward(site: Site, layer: Instance, x: Datum, hx: Datum = None) -> Datum:
-        hidden, depth, batch_first, both = layer.values(
-            "hidden_size", "num_layers", "batch_first", "bidirectional"
-        )
-        time = int(batch_first and site.tensor(x).ndim > 2)
-        steps, ways = list(unbind(site, x, time)), ["", "_reverse"][: 1 + both]
+        hidden, depth, batch_first = layer.values("hidden_size", "num_layers", "batch_first")
+        time = int(site.truth(batch_first) and site.tensor(x).ndim > 2)
+        steps, ways = list(unbind(site, x, time)), _ways(site, layer)
         first = _state(site, hx, parts, [depth * len(ways), *site.tensor(steps[0]).shape[:-1], hidden])
         last: list[list[Datum]] = []
         for level in range(depth):
@@ -153,6 +130,7 @@ def _loop_class(name: str, step: Cell, gates: int) -> ClassObject:
         output = site.rearrange(stack(site, steps), lambda cells: np.moveaxis(cells, 0, time))
         return output, tuple(final) if parts > 1 else final[0]
 
+    start = constructor(prepare, "input_size hidden_size", "nonlinearity", **_OF_A_LOOP)
     return module_class(name, __init__=start, forward=forward)
 
 
@@ -173,17 +151,8 @@ def _run(
     return states
 
 
-def _heads(
-    site: Site,
-    layer: Instance,
-    embed_dim: Datum,
-    num_heads: Datum,
-    dropout: Datum = 0.0,
-    bias: Datum = True,
-    *,
-    batch_first: Datum = False,
-) -> None:
-    width, heads = site.shape([embed_dim, num_heads])
+def _heads(site: Site, layer: Instance) -> None:
+    (width, heads), bias = sizes(site, layer, "embed_dim num_heads"), layer.attributes.pop("bias")
     if not heads or width % heads:
         raise site.error(f"A width of {width} does not split into {heads} heads.", code="shape")
     output = site.machine.invoke(LINEAR, [width, width, bias], site.span)
@@ -193,9 +162,6 @@ def _heads(
         "in_proj_weight": within(site, math.sqrt(6 / (4 * width)), 3 * width, width),
         "in_proj_bias": filled(site, 0.0, (3 * width,)) if site.truth(bias) else None,
         "out_proj": output,
-        "num_heads": heads,
-        "dropout": dropout,
-        "batch_first": site.truth(batch_first),
     }
 
 
@@ -221,14 +187,9 @@ def _attend(
     )
     if layer.values("training")[0] and site.number(layer.attributes["dropout"]):
         raise site.lacks("Dropout within attention", "Set it to 0.")
-    time = int(batch_first and site.tensor(query).ndim > 2)
-    projections = zip(
-        "QKV",
-        (query, key, value),
-        chunk(site, weight, 3),
-        chunk(site, bias, 3) if bias else [None] * 3,
-        strict=True,
-    )
+    time = int(site.truth(batch_first) and site.tensor(query).ndim > 2)
+    biases = chunk(site, bias, 3) if bias else [None] * 3
+    projections = zip("QKV", (query, key, value), chunk(site, weight, 3), biases, strict=True)
     q, k, v = (
         site.rearrange(
             _named(site, name, linear(site, *given)),
@@ -261,8 +222,9 @@ def _attend(
 
 
 _CELLS: dict[str, tuple[Cell, int]] = {"RNN": (_simple, 1), "GRU": (_gru, 3), "LSTM": (_lstm, 4)}
+_HEADS = constructor(_heads, "embed_dim num_heads", "batch_first", dropout=0.0, bias=True, batch_first=False)
 
 SEQUENCE_LAYERS = (
     *(make(name, *cell) for name, cell in _CELLS.items() for make in (_cell_class, _loop_class)),
-    module_class("MultiheadAttention", __init__=_heads, forward=_attend),
+    module_class("MultiheadAttention", __init__=_HEADS, forward=_attend),
 )
