@@ -9,7 +9,6 @@ from ..runtime.leaves import ask_for_gradient
 from ..runtime.tensor import Kind, Library, Tensor
 from .converting import number_type, within_bounds
 from .definition import Action, Definition, signature_of
-from .lacking import or_capture
 from .site import Site
 
 _SYNONYMS = {
@@ -157,8 +156,7 @@ def _check(
         message = f"{definition.name} takes ({shown.partition(', ')[2]}), but this call has {fault}."
         # A library's own function may well have the argument that ours lacks.
         if unknown and site.library:
-            hint = or_capture("Leave it out, or write that step yourself.", site.is_torch)
-            raise site.error(message, hint, "unsupported")
+            raise site.error(message, "Leave it out, or write that step yourself.", "unsupported")
         raise site.error(message)
 
 

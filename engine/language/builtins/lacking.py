@@ -73,8 +73,8 @@ OF_PYTHON = {
 
 
 def or_capture(hint: str | None, is_torch: bool) -> str | None:
-    """What the real PyTorch can run need not be pasted."""
-    capture = "To show a model as PyTorch itself runs it, pass it to capture in Python."
+    """`capture` follows any class, option or draw of PyTorch's, but has no more functions than we do."""
+    capture = "In Python, capture(model, x) shows any model that calls only functions that are built in."
     return f"{hint or ''} {capture}".lstrip() if is_torch else hint
 
 

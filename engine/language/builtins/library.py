@@ -260,11 +260,10 @@ def value_of(name: str, module: str, span: Span, own: Iterable[str] = ()) -> Dat
 
 def unknown_function(path: str, span: Span, own: Iterable[str] = ()) -> ProgramError:
     package, _, name = path.rpartition(".")
-    is_torch = package.startswith("torch")
     if package and (package not in _PACKAGES or lacking.is_namesake(path)):
         hint = _instead_of_layer(name) if package == "torch.nn" else lacking.instead_of_path(path)
         return ProgramError(
-            "unsupported", f"{path} is not supported.", span, lacking.or_capture(hint, is_torch)
+            "unsupported", f"{path} is not supported.", span, lacking.or_capture(hint, "torch" in package)
         )
     if not package and name in lacking.OF_PYTHON:
         hint = lacking.OF_PYTHON[name]
@@ -273,7 +272,7 @@ def unknown_function(path: str, span: Span, own: Iterable[str] = ()) -> ProgramE
     if name.endswith("_") and find(name[:-1]):
         instead = f"To change h in place, write h.{name}(). For a new array, write h = {name[:-1]}(h)."
     if package and not nearest:
-        hint = lacking.or_capture(instead or "Write it with def, from those that are.", is_torch)
+        hint = instead or "Write it with def, from those that are."
         return ProgramError("unknown_function", f"{path} is not built in.", span, hint)
     hint = f"Did you mean {nearest}?" if nearest else instead or f"Define it first, as in {name}(x) = x^2."
     if not package and len(name) < 3:

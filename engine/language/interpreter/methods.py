@@ -167,9 +167,9 @@ def _function_as_method(context: Context, owner: Datum, method: tree.Attribute) 
     message = f"{describe(owner).capitalize()} has no method {name}."
     if name == "append":
         raise ProgramError("unsupported", message, method.name_span, "Start from a list: items = [].")
-    nearest, is_torch = library.nearest_name(name), context.machine.home is Library.TORCH
+    nearest = library.nearest_name(name)
     instead = lacking.instead_of_name(name) or "Write this step with the functions that are built in."
-    hint = f"Did you mean {nearest}?" if nearest else lacking.or_capture(instead, is_torch)
+    hint = f"Did you mean {nearest}?" if nearest else instead
     raise ProgramError(
         "unknown_function", message, method.name_span, hint, library.respelled(method.name_span, nearest)
     )

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 from itertools import islice
 from operator import length_hint
+from sys import maxsize
 from typing import Any
 
 import numpy as np
@@ -86,7 +87,8 @@ class Containers:
     def listed(self, value: Datum, span: Span) -> list[Datum]:
         items = self.iterate(value, span)
         self.budget.allocate([length_hint(items)], span)
-        found = list(islice(items, self.budget.limits.elements + 1))  # An iterator may not know its length.
+        # An iterator may not know its length.
+        found = list(islice(items, min(self.budget.limits.elements + 1, maxsize)))
         self.budget.allow([len(found)], span)
         return found
 

@@ -62,6 +62,8 @@ CALLS = [
     nn.PReLU(2)(image); nn.PReLU(3, 0.1)(x); nn.PReLU()(x[0, 0]); nn.PReLU()(x[0]); nn.LazyBatchNorm1d()(x)
     nn.Conv1d(2, 2, 2, 2, 1)(row); nn.Conv1d(2, 2, 3, padding='same', bias=False)(row)
     nn.Conv2d(2, 2, 2, dilation=2, groups=2)(image); nn.Conv2d(2, 1, (1, 2), (2, 1), 'valid')(image[0])
+    nn.ConvTranspose1d(2, 2, 2, 2, 1, 1)(row); nn.ConvTranspose2d(2, 2, 2, groups=2, dilation=2)(image)
+    nn.GroupNorm(1, 2)(image); F.avg_pool2d(image, 3, ceil_mode=True); F.dropout2d(image)
     nn.Embedding(3, 2)(labels); nn.Embedding(3, 2, 0)(labels); nn.Embedding(3, 2, sparse=True)(labels)
     nn.BatchNorm1d(3)(x); nn.BatchNorm1d(2, 0.1, None, False)(row); nn.BatchNorm2d(2).eval()(image)
     nn.BatchNorm2d(2, track_running_stats=False)(image); nn.LayerNorm(3)(x)
@@ -179,7 +181,6 @@ def test_a_lazy_layer_that_the_model_never_calls_is_left_alone():
     ("call", "words"),
     [
         ("F.avg_pool2d(x[None], 2, 2, 0, False, True, 3)", "divisor_override"),
-        ("F.avg_pool2d(x[None], 2, ceil_mode=True)", "ceil_mode"),
         ("torch.sparse.mm(x.to_sparse(), x)", "sparse tensor"),
         ("x.exp().add_(1).sum()", "PyTorch's own backward pass fails"),
         ("(x*torch.tensor([1j, 2, 3])).abs()", "complex"),

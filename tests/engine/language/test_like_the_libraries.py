@@ -232,10 +232,8 @@ def test_a_slip_that_the_library_refuses_is_refused_with_its_cause(lines, cause,
         ("try:\n    y = 0.0**-1\nexcept ZeroDivisionError:\n    y = x", "with an if"),
         ("try:\n    y = x @ x\nexcept RuntimeError:\n    y = x", "cannot be multiplied"),
         ("y = x*~(1 > 0)", "Write not"),
-        ("y = torch.median(x)", "capture"),
-        ("y = x.median()", "capture"),
-        ("y = nn.Conv3d(2, 1, 1)(x)", "capture"),
-        ("y = F.avg_pool2d(x, 2, divisor_override=3)", "capture"),
+        ("y = nn.Dropout2d()(x)", "capture"),
+        ("y = nn.GRU(3, 2, 2, dropout=0.5)(x[0])", "capture"),
     ],
 )
 def test_what_would_get_another_number_than_the_librarys_is_refused(lines, advice, refusal):
