@@ -41,6 +41,7 @@ def number_type(site: Site, given: Datum) -> NumberType:
         raise site.lacks("This type of number", "Write torch.long, or torch.bool for a mask.")
     if found.bounds:
         site.machine.arithmetic.narrow_types.add(found.bounds)
+        site.machine.guards.inputs.has_copies = True  # Other inputs need a new run, which checks the bounds.
     if found.is_double and site.is_torch:
         site.machine.doubles.add(None)
     return found

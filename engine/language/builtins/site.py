@@ -135,6 +135,7 @@ class Site:
 
     def overwrite(self, target: Datum, numbers: Any) -> None:
         """Give a buffer new numbers, which are no part of the graph."""
+        self.machine.guards.inputs.has_copies = True
         with self.machine.arithmetic.gradients(are_on=False):
             self.write(target, self.make(numbers, self.tensor(target).kind))
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import torch
-from backsweep.engine.language import read
+from backsweep.engine.language import read, run_passes
 from backsweep.engine.language.builtins.attributes import ASKED_OF_PYTORCH
 
 START = """import copy, math
@@ -257,3 +257,26 @@ def test_pytorch_has_what_hasattr_says_it_has(path, names):
 def test_a_caret_between_pythons_own_integers_is_a_power_with_a_warning(solve):
     outcome = solve("import math\nx = 3\ny = math.sqrt(x^2)")
     assert (outcome.value, outcome.warnings) == (3, ["caret"])
+
+
+def test_a_loop_with_batches_statistics_and_a_copied_network_has_pytorchs_losses():
+    source = f"""{START}{DATA}net = nn.Sequential(nn.Linear(12, 3), nn.BatchNorm1d(3), nn.Dropout(0.2))
+target = copy.deepcopy(net).eval()
+optimizer, losses = torch.optim.SGD(net.parameters(), lr=0.1), []
+loader = DataLoader(TensorDataset(torch.randn(10, 12), torch.arange(10) % 3), 4, True, generator=g)
+for epoch in range(3):
+    for rows, labels in loader:
+        loss = F.cross_entropy(net(rows) + target(rows).detach(), labels)
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
+        losses.append(loss.item())
+    target.load_state_dict(net.state_dict())
+"""
+    exec(source, real := {})
+    assert run_passes(source).losses == pytest.approx(real["losses"], rel=1e-4)
+
+
+def test_running_statistics_are_not_carried_over_to_other_inputs(solve):
+    source = START + "net = nn.BatchNorm2d(4)\na = net(x)\ny = (net.eval()(x)*a).sum()"
+    assert not solve(source).program.follows_inputs
