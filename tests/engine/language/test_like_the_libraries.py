@@ -277,6 +277,12 @@ for epoch in range(3):
     assert run_passes(source).losses == pytest.approx(real["losses"], rel=1e-4)
 
 
-def test_running_statistics_are_not_carried_over_to_other_inputs(solve):
-    source = START + "net = nn.BatchNorm2d(4)\na = net(x)\ny = (net.eval()(x)*a).sum()"
-    assert not solve(source).program.follows_inputs
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "net = nn.BatchNorm2d(4)\na = net(x)\ny = (net.eval()(x)*a).sum()",
+        "y = F.binary_cross_entropy(x.sigmoid(), torch.ones_like(x))",
+    ],
+)
+def test_a_graph_that_depends_on_values_is_made_anew_for_other_inputs(lines, solve):
+    assert not solve(START + lines).program.follows_inputs
