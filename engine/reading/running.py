@@ -213,6 +213,8 @@ class Attempts:
         if self.wanted == ALL and count:
             inputs.check_all_claimed()
             raise _HasRun
+        if self.passes.is_last_gone and self.wanted is None:
+            Assumptions(shown_pass=count).start_again()
         if self.wanted not in (None, ALL) and (self.wanted or 0) > max(1, count):
             message = f"There is no pass {self.wanted:,}: the text makes {count or 1:,}."
             raise ProgramError("request", message, field="pass")

@@ -80,6 +80,7 @@ def begin_again(context: Context, loop: Loop) -> None:
     context.arithmetic.is_unseen = context.passes.is_next_unseen
     context.budget.restore(loop.start.steps_left)
     if not context.assumed.keeps_tape:
+        context.passes.is_last_gone = True
         context.recorder.go_back_to(loop.start)
         context.machine.gradients.wind_back(loop.start.mark.id)
         context.machine.derivatives.asked.clear()

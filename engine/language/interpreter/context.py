@@ -30,6 +30,7 @@ from ..runtime.tensor import Library, Tensor
 from ..runtime.tracking import Tracker
 from ..syntax import tree
 from ..syntax.script import Script
+from .places import is_place
 
 Rules = Mapping[type, Callable[["Context", Any], Datum]]
 
@@ -148,7 +149,11 @@ class Context:
     def place(self, expression: tree.Expression) -> tuple[Datum, bool]:
         """What is about to be written to, and whether it was reached through `.data`."""
         arithmetic = self.arithmetic
-        outer, arithmetic.wants_place, arithmetic.through_data = arithmetic.wants_place, True, False
+        outer, arithmetic.wants_place, arithmetic.through_data = (
+            arithmetic.wants_place,
+            is_place(expression),
+            False,
+        )
         try:
             return self.evaluate(expression), arithmetic.through_data
         finally:

@@ -116,7 +116,8 @@ def evaluate_call(context: Context, call: tree.Call) -> Datum:
             "unsupported", f"_modules has no {name} here.", method.name_span, "Use add_module."
         )
     in_place = name.endswith("_") and not name.startswith("_")
-    owner, through_data = context.place(method.owner) if in_place else (context.evaluate(method.owner), False)
+    writes = in_place and name != "requires_grad_"
+    owner, through_data = context.place(method.owner) if writes else (context.evaluate(method.owner), False)
     if name == "backward" and not (type(owner) is Instance and owner.member(name)):
         return run_backward(context, owner, call, method.owner)
     if is_unknown(owner):

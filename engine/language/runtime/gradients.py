@@ -67,6 +67,8 @@ class Gradients:
             self._set[owner.tag] = value if type(value) is float else 0.0
 
     def numbers(self, leaf: Tensor, span: Span) -> Floats | None:
+        if type(why := leaf.root.unknown or leaf.grad) is Opaque:
+            raise ProgramError("unsupported", why.message, why.span or span, why.hint)
         if type(leaf.grad) is float:
             return np.array(leaf.grad)
         return None if leaf.grad is None else numbers_of(self._arithmetic.cells(leaf.grad, span))
@@ -84,7 +86,8 @@ class Gradients:
         so_far = [
             (ids, numbers)
             for leaf, ids in self._leaves()
-            if type(leaf.grad) is not Opaque and (numbers := self.numbers(leaf, span)) is not None
+            if type(leaf.unknown or leaf.grad) is not Opaque
+            and (numbers := self.numbers(leaf, span)) is not None
             if numbers.any()
         ]
         return Sweep(self._recorder.runs.stop, self._fitted(self._swept), so_far, dict(inputs.entries))

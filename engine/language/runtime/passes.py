@@ -38,6 +38,8 @@ class Passes:
     around_first: list[Loop] = field(default_factory=list[Loop])
     planned: int | None = None
     """How many there are in all, if that is known."""
+    is_last_gone: bool = False
+    """Whether the tape has been wound back since the last."""
 
     def has_swept(self, loop: Loop) -> bool:
         return len(self.losses) > loop.sweeps_before
@@ -52,6 +54,7 @@ class Passes:
 
     def add(self, loss: float) -> None:
         self.losses.append(loss)
+        self.is_last_gone = False
         if self.loops and self.first is None:
             self.first, self.around_first = len(self.losses), list(self.loops)
         if len(self.losses) == self.wanted:
@@ -62,6 +65,6 @@ class Passes:
     def note_update(self) -> None:
         """A parameter is being changed. If that is in a loop that sweeps, the loop trains."""
         if self.wanted is None and self.are_in_progress:
-            if self.first != len(self.losses):
+            if self.is_last_gone or self.first != len(self.losses):
                 Assumptions(shown_pass=self.first).start_again()
             raise Finished

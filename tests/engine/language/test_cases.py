@@ -31,7 +31,7 @@ def test_a_case_has_its_value_and_gradients(case, solve):
     if finite and "warns" in case and not case["id"].startswith("edge"):
         assert bool(outcome.warnings) == case["warns"]
     if "warns" not in case:
-        assert set(outcome.warnings) <= {"default", "training_loop", "backward"}
+        assert set(outcome.warnings) <= {"default"}
     assert read(case["source"], case.get("inputs"), program=outcome.program)
 
 

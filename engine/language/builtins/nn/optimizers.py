@@ -84,10 +84,10 @@ def _step(rule: Rule, site: Site, optimizer: Instance, closure: Datum = None) ->
     if closure is not None:
         with machine.arithmetic.gradients(are_on=True):
             loss = machine.invoke(closure, [], site.span)
+    machine.guards.inputs.passes.note_update()
     for group in groups_of(site, optimizer):
         options = {key: _option(site, group.get(key, 0), like) for key, like in rule.defaults.items()}
         options["maximize"] = site.truth(group.get("maximize"))
-        machine.guards.inputs.passes.note_update()
         for leaf, gradient in _with_gradients(site, group.get("params")):
             memory = optimizer.attributes[_MEMORY].setdefault(leaf, Memory())
             machine.arithmetic.budget.spend_on_cells(gradient.size, site.span)

@@ -153,7 +153,7 @@ def _unknown(site: Site, scheduler: Instance, optimizer: Datum, *_: Datum, **__:
     """The first pass does not need the rate, so only a step is refused."""
     hint = f"There are {', '.join(_SCHEDULES)} and ReduceLROnPlateau."
     for group in groups_of(site, optimizer):
-        group["lr"] = Opaque("This schedule is not supported.", hint, site.span)
+        group["lr"] = Opaque("This schedule is not supported.", hint)
 
 
 def _last_rates(site: Site, scheduler: Instance) -> list[Datum]:
