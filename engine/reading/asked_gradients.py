@@ -5,13 +5,14 @@ from ..arrays.shapes import Cells
 from ..language.interpreter.context import Context, Result
 from ..language.runtime.assumptions import Assumptions
 from ..language.runtime.derivatives import EndsInGradient
+from ..language.syntax.dialect import Dialect
 from ..problems import Fix
 
 
 def leave_to_sweep(context: Context, result: Result, cells: Cells, reread: frozenset[int]) -> None:
     """If the output is a gradient from the library, start again and stop at what it differentiates."""
     asked = context.machine.derivatives.asked
-    if not asked or context.backward or not context.script.imports_arrays:
+    if not asked or context.backward or context.script.dialect < Dialect.NUMPY:
         return
     last = max(range(len(asked)), key=lambda at: asked[at].span[1])
     if asked[last].span[0] >= result.span[1] and asked[last].fits_a_sweep(context.recorder.runs):

@@ -1,9 +1,8 @@
 """What in the notation shows that a name is an array."""
 
-import re
-
 from ..language.syntax import tree
 from ..language.syntax.script import called_name
+from .customary import means
 
 
 def is_of_square(part: tree.Expression) -> bool:
@@ -42,9 +41,7 @@ def is_layer(left: tree.Expression, right: tree.Expression) -> bool:
 
 def _is_weight(part: tree.Expression) -> bool:
     part = part.inner if isinstance(part, tree.Factor) else part
-    return type(part) is tree.Identifier and bool(
-        re.match(r"[WU](?![a-z]|_(?:\d\d|ij|ji|jk|kj)\b)", part.name)
-    )
+    return type(part) is tree.Identifier and means(part.name, "layer matrix")
 
 
 def is_of_vectors(items: tree.Items) -> bool:

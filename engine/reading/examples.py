@@ -1,7 +1,6 @@
 """Something to call a definition on, where pasted code only defines a function or a network."""
 
 import math
-import re
 from collections.abc import Collection, Iterator
 
 import numpy as np
@@ -17,21 +16,14 @@ from ..language.runtime.leaves import declare
 from ..language.runtime.request import Numbers
 from ..language.runtime.tensor import Library, Tensor
 from ..language.syntax import tree
+from ..language.syntax.dialect import Dialect
 from ..language.syntax.script import Script
 from ..problems import Fix
+from .customary import means
 
 _SIDE = 3
 """Every axis has this length, so that any two arrays fit."""
 _FRACTIONS = (0.5, 0.8, 0.3, 0.6, 0.2, 0.9, 0.4, 0.7, 0.1, 0.35, 0.65)
-_NUMBER = re.compile(
-    r"(?i:eps\w*|lr|\w*rate|alpha|beta|gamma|delta|lam\w*|reg\w*|margin|temp\w*|\w*prob|h|m|n|k|axis|dim)"
-)
-_TARGET = re.compile(r"(?i:[yt]|y_?true|labels?|targets?)")
-_BIAS = re.compile(r"(?i:b_?\d?|bias\w*)")
-_WEIGHT = re.compile(r"(?i:w_?\d?|weights?|theta)")
-_SIZE = re.compile(
-    r"(?i:\w*(size|dim|features?|channels|classes|hidden|inputs?|outputs?|in|out)|(n|num|d)_\w+|[dhn])"
-)
 
 _RANKS = (
     # Of targets, biases, weights and the rest, and whether targets are classes.
@@ -44,16 +36,18 @@ _RANKS = (
 
 def example_arrays(script: Script, given: Collection[str]) -> Iterator[dict[str, Numbers]]:
     """Arrays for the arguments of the function that the text ends in, the plainest first."""
-    parameters = script.definition.parameters if script.definition and script.is_code else []
+    parameters = (
+        script.definition.parameters if script.definition and script.dialect >= Dialect.PYTHON else []
+    )
     lacking = [each.name for each in parameters if each.name in script.free and each.name not in given]
-    names = [name for name in lacking if name not in script.sizes and not _NUMBER.fullmatch(name)]
+    names = [name for name in lacking if name not in script.sizes and not means(name, "number")]
     for target, bias, weight, other, are_classes in _RANKS if names else ():
         arrays: dict[str, Numbers] = {}
         for position, name in enumerate(names):
-            if _TARGET.fullmatch(name) and len(names) > 1:
+            if means(name, "target") and len(names) > 1:
                 rows = np.eye(_SIDE)[[0, 2, 1]]
                 arrays[name] = np.array([0.0, 2.0, 1.0]) if are_classes else rows if target == 2 else rows[1]
-            elif rank := bias if _BIAS.fullmatch(name) else weight if _WEIGHT.fullmatch(name) else other:
+            elif rank := bias if means(name, "bias") else weight if means(name, "weight") else other:
                 arrays[name] = _fractions((_SIDE,) * rank, position)
         yield arrays
 
@@ -73,7 +67,8 @@ def try_network(context: Context) -> Result | None:
         kind, span, name = variables.get(last.name), last.header, "model"
         if type(kind) is not ClassObject or not Instance(kind).is_module or name in variables:
             return None
-        if not all(map(_SIZE.fullmatch, sizes := _required(Instance(kind).member("__init__")))):
+        sizes = _required(Instance(kind).member("__init__"))
+        if not all(means(each, "size") for each in sizes):
             return None
         model = invoke(context, kind, [(_SIDE, span)] * len(sizes), {}, span)
         declare(context.inputs, name, model, span, span, False)
@@ -98,7 +93,7 @@ def try_network(context: Context) -> Result | None:
 
 def with_size(context: Context, parameter: str) -> str:
     """An argument for a constructor: a small number, if it is a size that the text does not give."""
-    is_lacking = _SIZE.fullmatch(parameter) and parameter not in context.top.variables
+    is_lacking = means(parameter, "size") and parameter not in context.top.variables
     return str(_SIDE) if is_lacking else parameter
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from ..language.runtime.request import Numbers
 from ..language.syntax import tree
+from ..language.syntax.dialect import Dialect
 from ..language.syntax.script import Script
 from ..language.syntax.spelling import canonical
 
@@ -45,7 +46,7 @@ def misread_brackets(script: Script, supplied: Mapping[str, Numbers]) -> frozens
     called = [
         each.bracket
         for each in calls
-        if script.is_code and is_number(each.callee) and not _is_builtin(script, each)
+        if script.dialect >= Dialect.PYTHON and is_number(each.callee) and not _is_builtin(script, each)
     ]
     return frozenset(each for each in indexed + called if each is not None)
 

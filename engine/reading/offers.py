@@ -1,7 +1,6 @@
 """Small arrays that fit, for names that have no value though the notation shows them to be arrays."""
 
 import math
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import cycle, islice
@@ -11,10 +10,12 @@ from numpy.typing import NDArray
 
 from ..language.runtime.guards import SIZE
 from ..language.syntax import tree
+from ..language.syntax.dialect import Dialect
 from ..language.syntax.printed.matrices import is_minus_one
 from ..language.syntax.script import Script, called_name
 from ..notation import GREEK
 from . import cues
+from .customary import means
 
 _SIZES = (2, 3)
 _LARGEST = 12
@@ -24,9 +25,6 @@ _VECTORS = (0.5, 0.8, 0.3, 0.6, 0.2, 0.9, 0.4)
 _MATRICES = (0.4, -0.7, 0.9, 0.2, -0.3, 0.6, -0.5, 0.8, -0.2, 0.7, 0.3)
 _OF_ARRAYS = frozenset({"norm", "softmax", "log_softmax", "matmul", "dot", "outer", "transpose"})
 _OF_MANY = frozenset({"var", "std", "trace"})
-_IS_MATRIX = re.compile(r"[A-Z]|d[AWXZ]|w\^\{\(?[lL]")
-"""Capitals, and the weights of a layer."""
-_NAMES_A_MATRIX = re.compile(r"(?![NTZ]$)[A-Z]")
 _REDUCING = frozenset(
     {"trace", "norm", "sum", "prod", "mean", "var", "std", "logsumexp", "mse", "cross_entropy"}
 )
@@ -116,7 +114,9 @@ class _Fitting:
         self.wanted: set[str] = set()
         """The names that are used as arrays, though they may be a function's parameters."""
         defined = (each.function for each in script.body if isinstance(each, tree.Define))
-        self.functions = {each.name: each for each in defined if each.formula and script.is_latex}
+        self.functions = {
+            each.name: each for each in defined if each.formula and script.dialect is Dialect.LATEX
+        }
         self.calls_left = _MOST_CALLS
 
     def find_arrays(self) -> bool:
@@ -142,20 +142,22 @@ class _Fitting:
             match part:
                 case tree.Attribute(name="T"):
                     self._show_in(part.owner)
-                case tree.Power(caret=int()) if script.is_latex:
+                case tree.Power(caret=int()) if script.dialect is Dialect.LATEX:
                     self._show_in(part.base)
                 case tree.Call() if called_name(part) in _OF_ARRAYS:
                     self.needs_arrays |= called_name(part) != "norm"
                     for argument in part.arguments[: 1 if called_name(part) == "norm" else 2]:
                         self._show_in(argument)
-                case tree.Call(arguments=[only]) if called_name(part) in _OF_MANY and script.is_latex:
+                case tree.Call(arguments=[only]) if (
+                    called_name(part) in _OF_MANY and script.dialect is Dialect.LATEX
+                ):
                     self._show_in(only)
-                case tree.Call(arguments=[tree.Identifier(name=name)]) if script.is_latex and called_name(
-                    part
-                ) in ("mean", "diag"):
+                case tree.Call(arguments=[tree.Identifier(name=name)]) if (
+                    script.dialect is Dialect.LATEX and called_name(part) in ("mean", "diag")
+                ):
                     self._show(name, int(called_name(part) == "mean"))
                 case tree.Call(arguments=[tree.Items(items=items)]) if called_name(part) == "hstack":
-                    for item in items if script.is_latex else ():
+                    for item in items if script.dialect is Dialect.LATEX else ():
                         self._show_in(item)
                 case tree.Call() if called_name(part) == "attention":
                     self.needs_arrays = True
@@ -183,7 +185,11 @@ class _Fitting:
                         is_product = link.implied or link.sign == "·"
                         has_products |= is_product
                         self.needs_arrays |= link.operator == "matmul" and not link.implied
-                        is_layer = script.is_latex and is_product and cues.is_layer(left, link.operand)
+                        is_layer = (
+                            script.dialect is Dialect.LATEX
+                            and is_product
+                            and cues.is_layer(left, link.operand)
+                        )
                         if link.operator == "matmul" or link.sign == "⊙" or is_layer:
                             self._show_in(left)
                             self._show_in(link.operand)
@@ -194,7 +200,7 @@ class _Fitting:
                 self._show_in(argument)
         has_matrix = any(len(shape) > 1 for shape in self.shapes.values())
         is_offered = shown < len(self.shapes) or shown > len(self.values)
-        return is_offered or (has_products and (has_matrix or script.is_latex))
+        return is_offered or (has_products and (has_matrix or script.dialect is Dialect.LATEX))
 
     def _passed(self, part: tree.Tree) -> list[tuple[str, tree.Expression]]:
         """Each parameter with its argument, if this calls a function that is one formula."""
@@ -214,11 +220,11 @@ class _Fitting:
         self.wanted.add(name)
         if name in self.open:
             self.open.remove(name)
-            self.shapes[name] = tuple(Axis() for _ in range(rank or 1 + bool(_IS_MATRIX.match(name))))
+            self.shapes[name] = tuple(Axis() for _ in range(rank or 1 + means(name, "matrix")))
 
     def _show_square(self, part: tree.Expression, kind: str) -> None:
         names = [each.name for each in part.walk() if type(each) is tree.Identifier]
-        for name in filter(_NAMES_A_MATRIX.match, names):
+        for name in (each for each in names if means(each, "square matrix")):
             self.has_squares = True
             self._show(name, 2)
             if not any(map(tree.is_transposed, part.walk())):
@@ -235,7 +241,7 @@ class _Fitting:
                 for item in part.items if cues.is_of_vectors(part) else ():
                     self._show_in(item)
             case tree.Call(arguments=[only]) if (
-                self.script.is_latex and called_name(part) in self.script.builtins.textbook
+                self.script.dialect is Dialect.LATEX and called_name(part) in self.script.builtins.textbook
             ):
                 self._show_in(only)
             case tree.Chain() if any(map(self._may_be_array, part.walk())):
@@ -344,16 +350,12 @@ class _Fitting:
         shape = _broadcast([self.shape(term) for term in terms])
         for term in terms if shape else ():
             last = term.links[-1].operand if type(term) is tree.Chain else term
-            if len(shape) == 2 and type(last) is tree.Identifier and re.fullmatch(r"I(_\w)?", last.name):
+            if len(shape) == 2 and type(last) is tree.Identifier and means(last.name, "identity"):
                 self._show(last.name, 2)
                 self.kinds[last.name] = "identity"
                 for axis in (*self.shapes.get(last.name, ()), shape[1]):
                     axis.join(shape[0])
-            if (
-                type(term) is tree.Identifier
-                and term.name in self.open
-                and re.match(r"[bcyt](?![a-z])", term.name)
-            ):
+            if type(term) is tree.Identifier and term.name in self.open and means(term.name, "added vector"):
                 self.open.remove(term.name)
                 self.shapes[term.name] = shape[-1:]
         return shape

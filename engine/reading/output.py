@@ -12,6 +12,7 @@ from ..language.runtime.inputs import entry_name
 from ..language.runtime.leaves import declare
 from ..language.runtime.tensor import Tensor
 from ..language.syntax import tree
+from ..language.syntax.dialect import Dialect
 from ..language.syntax.spelling import canonical
 from ..problems import Fix, ProgramError
 from .examples import built_network, try_network, with_size
@@ -97,7 +98,7 @@ def _result(context: Context) -> Result | None:
         try:
             value = _first_part(_call_on_inputs(context, function))
         except ProgramError as error:
-            if error.code in MISFITS and context.script.is_code:
+            if error.code in MISFITS and context.script.dialect >= Dialect.PYTHON:
                 error.hint, error.fix = _line_to_add(context)
             raise
         formula = function.formula
@@ -148,7 +149,7 @@ def _warn_of_unused(context: Context, result: Result, *, chosen: bool) -> None:
     for statement, unkept in context.unkept.items():
         # A notebook's cell may well end by showing a value.
         is_shown = statement is script.body[-1] or bool(
-            unkept.name and (context.backward or script.imports_arrays)
+            unkept.name and (context.backward or script.dialect >= Dialect.NUMPY)
         )
         match statement:  # A module may be called for its effect alone, as on a batch norm's statistics.
             case tree.Evaluate(value=tree.Call(callee=tree.Identifier(name=name))):
@@ -163,7 +164,9 @@ def _warn_of_unused(context: Context, result: Result, *, chosen: bool) -> None:
         message = f"Nothing calls this class, so the output is what was computed before it. {hint}"
         recorder.warn("output", message, uncalled.header, fix=fix)
     ends_it = script.body[-1].span[0] <= result.span[0]
-    has_more = recorder.made or len(context.inputs.entries) > 1 or not ends_it or script.imports_arrays
+    has_more = (
+        recorder.made or len(context.inputs.entries) > 1 or not ends_it or script.dialect >= Dialect.NUMPY
+    )
     if _is_only_input(context, result) and has_more and not chosen:
         message = (
             f"The output is the last assignment, which is only the input {result.name}. End with the result."

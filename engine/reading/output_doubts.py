@@ -8,8 +8,9 @@ from ..arrays.shapes import Cells
 from ..language.interpreter.context import Context, Result
 from ..language.interpreter.first_pass import moved_by
 from ..language.runtime.assumptions import reread
-from ..language.runtime.tensor import Tensor
+from ..language.runtime.tensor import Library, Tensor
 from ..language.syntax import tree
+from ..language.syntax.dialect import Dialect
 from ..language.syntax.gradient_names import is_loss
 from ..language.syntax.script import Script
 from ..problems import Fix, ProgramError
@@ -25,7 +26,7 @@ _MISS = re.compile(r"(?i:\w*err\w*|e|diff\w*)")
 def doubt_output(context: Context, result: Result, cells: Cells) -> None:
     """A script may well end with an accuracy, a count or a plain copy of its loss."""
     inputs = context.inputs
-    if not context.is_pasted or not inputs.entries:
+    if context.script.dialect < Dialect.PRINTING or not inputs.entries:
         return
     if context.backward:
         _doubt_cut(context, result, cells)
@@ -34,7 +35,7 @@ def doubt_output(context: Context, result: Result, cells: Cells) -> None:
     _doubt_hand_work(context, result)
     if any(each.code in ("detached", "output") for each in context.recorder.warnings.values()):
         return
-    if not context.script.imports_arrays or _reaches_an_input(context, cells):
+    if context.script.dialect < Dialect.NUMPY or _reaches_an_input(context, cells):
         return
     others = (
         name
@@ -52,7 +53,7 @@ def doubt_output(context: Context, result: Result, cells: Cells) -> None:
 def _doubt_cut(context: Context, result: Result, cells: Cells) -> None:
     """Where every gradient here is 0, PyTorch's `backward` raises an error."""
     is_explained = any(each.code == "detached" for each in context.recorder.warnings.values())
-    if context.script.mentions_torch and not is_explained and not _reaches_an_input(context, cells):
+    if context.machine.home is Library.TORCH and not is_explained and not _reaches_an_input(context, cells):
         message = (
             "No gradient passes back from this output. Look for a no_grad, a detach, an item() "
             "or a comparison on the way to it."

@@ -13,7 +13,7 @@ from ..language.builtins.catalogue import CATALOGUE
 from ..language.interpreter.backward import check_unswept
 from ..language.interpreter.calls import invoke_for_builtin
 from ..language.interpreter.claims import HandWork
-from ..language.interpreter.context import Context, home_of
+from ..language.interpreter.context import Context
 from ..language.interpreter.first_pass import starting_values
 from ..language.interpreter.names import free
 from ..language.interpreter.paths import path_to
@@ -27,8 +27,10 @@ from ..language.runtime.leaves import settle
 from ..language.runtime.passes import ALL, Finished, Passes
 from ..language.runtime.recorder import Recorder
 from ..language.runtime.request import Numbers, requested
+from ..language.runtime.tensor import home_of
 from ..language.syntax import tree
 from ..language.syntax.backward_pass import find_backward_pass
+from ..language.syntax.dialect import Dialect
 from ..language.syntax.parser import parse
 from ..language.syntax.script import Script, default_output_name, is_backward
 from ..limits import Limits
@@ -165,7 +167,7 @@ class Attempts:
         if output is None and not self.given:
             prefer_print(script, self._script)
         sizes = {**dict.fromkeys(script.sizes, SIZE), **assumed.settings}
-        supply = Supply(self.given, self.spare, sizes, assumed.leaves, home_of(script), script.suited)
+        supply = Supply(self.given, self.spare, sizes, assumed.leaves, home_of(script.dialect), script.suited)
         self.passes = Passes(self.wanted or assumed.shown_pass)
         inputs = Inputs(Recorder(self.budget, single=single), supply, self.passes)
         plan = None if assumed.has_no_claims else find_backward_pass(script)
@@ -177,7 +179,7 @@ class Attempts:
         rules = by_hand.watching(RULES) if by_hand else RULES
         with closing(Context(script, inputs, assumed, rules, invoke_for_builtin, path_to)) as context:
             context.machine.derivatives.swept = assumed.swept
-            context.asked, context.is_pasted = output, script.is_code or "print(" in self.source
+            context.asked = output
             offers = examples or offered_arrays(script, self.given, self.spare)
             for position, name in enumerate(script.free):
                 if not _may_never_be_read(script, name):
@@ -203,7 +205,7 @@ class Attempts:
             inputs.check_all_claimed()
         program.output_letter, program.reread = letter, assumed.reread
         has_swept = len(self.passes.losses) > (output is None)
-        has_read_values = inputs.has_copies or program.claims or has_swept or program.seed is not None
+        has_read_values = inputs.has_hidden_uses or program.claims or has_swept or program.seed is not None
         is_quiet = all(each.code == "default" or each in script.warnings for each in program.warnings)
         program.follows_inputs &= is_quiet and not (has_read_values or single)
         return program
@@ -241,7 +243,7 @@ def _may_never_be_read(script: Script, name: str) -> bool:
     start = script.appearances[name][0]
     definitions = (each for each in script.body if isinstance(each, (tree.Define, tree.Class)))
     return (
-        script.is_code
+        script.dialect >= Dialect.PYTHON
         and not script.definition
         and any(each.span[0] <= start < each.span[1] for each in definitions)
     )

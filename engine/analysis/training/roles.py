@@ -4,7 +4,6 @@ The graph tells most of it. Names settle only what it cannot: in `W @ x` for one
 factor could be the weights.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Set
 from typing import Literal
@@ -15,22 +14,11 @@ from ...batches import Batch, folded
 from ...graph import Graph, Node
 from ...groups import Ids, all_groups
 from ...program import Program
+from ...reading.customary import means
 from ...runs import Runs, Scalars
 from .sources import Sources
 
 Role = Literal["parameter", "constant", "unused", "accumulator", "target", "examples", "unmarked", "knob"]
-
-_DATA = re.compile(
-    r"[xyt]s?(_?\d+|_.+)?|i_?\d+|(input|target|label|feature|point|sample)s?(_?\d+)?|data.*", re.IGNORECASE
-)
-_KNOBS = re.compile(r"reg|eps|epsilon|lr|noise|temperature|mask|smoothing", re.IGNORECASE)
-_KNOBS_OR_RATES = re.compile(r"lambda_?|lam|delta|tau|eta|rate|decay", re.IGNORECASE)
-"""Within a model, such as a·exp(−rate·t), these are fitted."""
-_WEIGHTS = re.compile(
-    r"[wW]([a-z]{0,2}\d*|_.+)|(theta|beta|weight|slope|coef|kernel|emb|param).*|[CEUV]_?\d*"
-)
-_BIASES = re.compile(r"b([a-z]?\d*|_.+)|bias.*")
-_COORDINATES = re.compile(r"[xyz]_?\d*")
 
 _SUMS = ("add", "sub", "neg", "sum", "mean")
 _SCALINGS = ("mul", "div")
@@ -71,18 +59,18 @@ def find_roles(program: Program) -> dict[str, Role]:
     for role, names in data:
         set_aside(role, names)
     if not marked:
-        set_aside("knob", set(filter(_KNOBS.fullmatch, left)))
-        set_aside("knob", set(filter(_KNOBS_OR_RATES.fullmatch, left)) - predicting)
+        set_aside("knob", {name for name in left if means(name, "knob")})
+        set_aside("knob", {name for name in left if means(name, "rate")} - predicting)
         set_aside("knob", _mere_factors(program, sources) - predicting if comparisons else frozenset())
     return {name: roles.get(name, "parameter") for name in program.inputs}
 
 
 def _named_as_data(program: Program, names: Set[str], has_examples: bool, compares: bool) -> set[str]:
     """Beside many examples, a lone x0 is a parameter. With nothing to compare, x and y are coordinates."""
-    if not compares and all(map(_COORDINATES.fullmatch, names)):
+    if not compares and all(means(name, "coordinate") for name in names):
         return set()
     return {
-        name for name in filter(_DATA.fullmatch, names) if program.inputs[name].ids.ndim or not has_examples
+        name for name in names if means(name, "data") and (program.inputs[name].ids.ndim or not has_examples)
     }
 
 
@@ -98,7 +86,7 @@ def _accumulators(program: Program, sources: Sources) -> set[str]:
         summed = nodes[new].op.name in ("add", "sub") and nodes[new].operands.count(old) == 1
         summed = summed and np.count_nonzero(runs.reading(runs.flags(old))) == 1
         multiplied = nodes[new].op.name == "mul" and start == {1.0} and not program.inputs[name].ids.ndim
-        if start == {0.0} or multiplied or (summed and not _WEIGHTS.fullmatch(name)):
+        if start == {0.0} or multiplied or (summed and not means(name, "weight")):
             found.add(name)
     return found
 
@@ -178,7 +166,7 @@ def _oriented(program: Program, sources: Sources, a: int, b: int) -> Iterator[tu
     def likeness(id_: int) -> tuple[bool, bool, bool, int]:
         names = sources.behind(id_)
         cells = sum(program.inputs[name].ids.size for name in names) if len(names) == 1 else 0
-        return not names, all(map(_DATA.fullmatch, names)), len(names) <= 1, cells
+        return not names, all(means(name, "data") for name in names), len(names) <= 1, cells
 
     if likeness(a) != likeness(b):
         yield (a, b) if likeness(a) < likeness(b) else (b, a)
@@ -237,7 +225,7 @@ def _examples(program: Program, sources: Sources) -> set[str]:
         if each.label == "embedding" and each.operands
     )
     apart -= {sources.owner(ids.item(0)) for ids in tables if ids is not None}
-    return {name for name in apart if not (_WEIGHTS.fullmatch(name) or _BIASES.fullmatch(name))}
+    return {name for name in apart if not means(name, "weight", "bias")}
 
 
 def _served(runs: Runs, terms: list[int]) -> tuple[Ids, Ids]:
@@ -270,7 +258,7 @@ def _weighted(program: Program, sources: Sources) -> set[str]:
     for _, node in _computed(program.graph):
         if node.op.name in ("mul", "dot"):
             names = [sources.owner(each) or "" for each in next(_pairs(node))]
-            others = [name for name in names if not _WEIGHTS.fullmatch(name)]
+            others = [name for name in names if not means(name, "weight")]
             if len(others) == 1 and len(others[0]) > 2:  # A letter, as in a*w, may be a second weight.
                 found.update(others)
     return found

@@ -7,6 +7,7 @@ from ...arrays.values import value_array
 from ..runtime.data import PLAIN, Datum, Native, NumberType, Opaque, is_number, misuse
 from ..runtime.leaves import ask_for_gradient
 from ..runtime.tensor import PYTHON_TYPES, Kind, Library, Tensor
+from ..syntax.dialect import Dialect
 from .definition import Action, define, methods
 from .site import Site
 
@@ -41,7 +42,9 @@ def number_type(site: Site, given: Datum) -> NumberType:
         raise site.lacks("This type of number", "Write torch.long, or torch.bool for a mask.")
     if found.bounds:
         site.machine.arithmetic.narrow_types.add(found.bounds)
-        site.machine.guards.inputs.has_copies = True  # Other inputs need a new run, which checks the bounds.
+        site.machine.guards.inputs.has_hidden_uses = (
+            True  # Other inputs need a new run, which checks the bounds.
+        )
     if found.is_double and site.is_torch:
         site.machine.doubles.add(None)
     return found
@@ -93,7 +96,7 @@ def plain(site: Site, x: Datum, kind: Kind | None = None) -> Datum:
     number = site.apply("trunc", number) if kind < tensor.kind or site.name == "int" else number
     if type(number) in PLAIN:
         return PYTHON_TYPES[kind](number) if kind is Kind.FLOAT or np.isfinite(number) else number
-    if site.machine.home is Library.NUMPY and site.machine.has_imports and kind is Kind.FLOAT is tensor.kind:
+    if site.machine.dialect is Dialect.NUMPY and kind is Kind.FLOAT is tensor.kind:
         return number  # NumPy has no graph to leave.
     number = number if site.name == "int" else site.apply("detach", number)
     if type(number) is not NodeRef:

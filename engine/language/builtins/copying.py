@@ -45,7 +45,7 @@ def _deep_copy(site: Site, x: Datum) -> Datum:
 def _numbers(site: Site, x: Datum) -> Datum:
     tensor, inputs = site.tensor(x), site.machine.guards.inputs
     if tensor.is_leaf or tensor.is_parameter:
-        inputs.has_copies |= bool(tensor.name)
+        inputs.has_hidden_uses |= bool(tensor.name)
         cells = site.cells(site.make(site.numbers(x)))
         return Tensor(cells, tensor.kind, tensor.library, None, tensor.is_leaf, tensor.is_parameter)
     if is_tracked(tensor, inputs):

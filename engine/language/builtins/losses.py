@@ -65,7 +65,7 @@ def _bce(
     if site.is_torch:
         _require_one_shape(site, prediction, target)
         p, t = site.numbers(prediction), site.numbers(target)
-        site.machine.guards.inputs.has_copies = True  # These numbers decide which graph is made.
+        site.machine.guards.inputs.has_hidden_uses = True  # These numbers decide which graph is made.
         if ((p < 0) | (p > 1) | (t < 0) | (t > 1)).any():
             hint = "For scores that no sigmoid has squashed, use binary_cross_entropy_with_logits."
             raise site.raises(RuntimeError, "predictions and targets must lie between 0 and 1", hint)

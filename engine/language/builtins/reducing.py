@@ -11,6 +11,7 @@ from ...arrays.table import ARRAY_OPERATIONS
 from ...operations import OPERATIONS
 from ..runtime.data import LISTS, SCALARS, Datum, Ranked, is_array, is_number
 from ..runtime.tensor import Kind, Library, Tensor
+from ..syntax.dialect import Dialect
 from .cellwise import is_close, truths
 from .definition import Action, Definition, define
 from .site import Site
@@ -70,8 +71,8 @@ def _sum(site: Site, x: Datum, start: Datum = None) -> Datum:
     is_matrix = type(x) is Tensor and x.ndim > 1
     if rows and len({site.tensor(each).shape for each in x}) > 1:
         return reduce(partial(site.apply, "add"), x, 0 if start is None else start)
-    by_rows = (rows and (machine.arithmetic.is_code or start is not None)) or (
-        is_matrix and machine.has_imports
+    by_rows = (rows and (machine.arithmetic.dialect >= Dialect.PYTHON or start is not None)) or (
+        is_matrix and machine.dialect >= Dialect.NUMPY
     )
     if not by_rows and (rows or (is_matrix and x.library)):
         site.warn("sum", "sum adds up every cell here. To add row to row as Python does, pass axis=0.")

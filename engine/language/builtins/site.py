@@ -21,8 +21,9 @@ from ..runtime.derivatives import Derivatives
 from ..runtime.gradients import Gradients
 from ..runtime.guards import POSITION, SIZE, Guards
 from ..runtime.leaves import is_tracked
-from ..runtime.tensor import Kind, Library, Tensor, bare, datum_of
+from ..runtime.tensor import Kind, Library, Tensor, bare, datum_of, home_of
 from ..runtime.writing import put
+from ..syntax.dialect import Dialect
 from .lacking import or_capture
 
 _OF_MATH = {name for name, op in OPERATIONS.items() if op.kernel is vars(math).get(name) and op.arity[1] == 1}
@@ -41,10 +42,6 @@ class Machine:
     """`invoke(function, arguments, span, **keywords)` calls a function that the program passed in."""
     name_of: Callable[[Tensor], str | None]
     """A name that holds the tensor."""
-    home: Library
-    """The library that the text is written for."""
-    has_imports: bool
-    """Whether it imports NumPy or PyTorch, and so would run in Python as it stands."""
     sources: dict[str, RandomSource] = field(default_factory=lambda: {})
     """The generators behind `np.random.…`, `torch.…` and `random.…`, once they are used."""
     derivatives: Derivatives = field(default_factory=Derivatives)
@@ -59,6 +56,14 @@ class Machine:
     def epsilon(self) -> float:
         """The rounding step of PyTorch's default type."""
         return 2.0**-52 if self.doubles_by_default else 2.0**-23
+
+    @property
+    def dialect(self) -> Dialect:
+        return self.arithmetic.dialect
+
+    @property
+    def home(self) -> Library:
+        return home_of(self.dialect)
 
 
 @dataclass
@@ -111,7 +116,7 @@ class Site:
         """A scalar operation, cell by cell."""
         spans, arithmetic = self._spans_of(operands), self.machine.arithmetic
         if arithmetic.is_raising and name in _OF_MATH and not self.library and is_number(operands[0]):
-            is_sure = self.module == "math" or not self.machine.has_imports
+            is_sure = self.module == "math" or self.machine.dialect < Dialect.NUMPY
             arithmetic.raise_as_python(OPERATIONS[name], [bare(operands[0])], self.span, is_sure=is_sure)
         return arithmetic.apply(OPERATIONS[name], operands, self.span, spans, self.library)
 
@@ -135,7 +140,7 @@ class Site:
 
     def overwrite(self, target: Datum, numbers: Any) -> None:
         """Give a buffer new numbers, which are no part of the graph."""
-        self.machine.guards.inputs.has_copies = True
+        self.machine.guards.inputs.has_hidden_uses = True
         with self.machine.arithmetic.gradients(are_on=False):
             self.write(target, self.make(numbers, self.tensor(target).kind))
 

@@ -9,6 +9,7 @@ from ..runtime.data import ClassObject, Closure, Datum, Derivative, Instance
 from ..runtime.derivatives import EndsInGradient
 from ..runtime.leaves import declare
 from ..runtime.tensor import Kind, Tensor, datum_of
+from ..syntax.dialect import Dialect
 from .autograd import fresh, jacobian
 from .definition import Action, Definition, define, methods
 from .derivatives import differentiate
@@ -32,7 +33,7 @@ def call_derivative(site: Site, derivative: Derivative, keywords: dict[str, Datu
     if asked.is_swept:
         raise _swept(site, derivative.function, positions, keywords)
     each_array = partial(
-        mapped, site, opens=is_no_array if machine.has_imports else lambda x: type(x) is dict
+        mapped, site, opens=is_no_array if machine.dialect >= Dialect.NUMPY else lambda x: type(x) is dict
     )
 
     def as_nodes(at: int, part: Datum) -> Datum:

@@ -16,6 +16,7 @@ from ..runtime.leaves import declare, replace_part
 from ..runtime.tensor import Kind, Library, Tensor
 from ..runtime.writing import doubt_leaf, forget, put
 from ..syntax import tree
+from ..syntax.dialect import Dialect
 from ..syntax.script import called_name
 from ..syntax.tree import Expression
 from .calls import closure
@@ -36,7 +37,7 @@ def run_expression(context: Context, statement: tree.Evaluate) -> None:
     called = called_name(expression).rpartition(".")[2] if isinstance(expression, tree.Call) else ""
     if called in REPORTS and len(context.script.body) > 1 and (context.last or context.backward):
         return
-    if context.script.imports_arrays and context.scope is context.top:
+    if context.script.dialect >= Dialect.NUMPY and context.scope is context.top:
         array = described(expression)
         if array and not isinstance(array, tree.Call) and context.last:
             return
@@ -320,7 +321,12 @@ def _updated(
         tree.Link(statement.span, statement.operator, statement.value),
         context.evaluate(statement.value),
     )
-    if type(old) is list and context.script.is_code and link.operator == "add" and not is_unknown(change):
+    if (
+        type(old) is list
+        and context.script.dialect >= Dialect.PYTHON
+        and link.operator == "add"
+        and not is_unknown(change)
+    ):
         old += context.containers.listed(change, link.span)
         context.budget.allocate([len(old)], link.span)
         return old
@@ -332,7 +338,7 @@ def _updated(
             forget(old, unknown.value)
             return old
         return unknown.value
-    if type(old) is type(new) is list and context.script.is_code:
+    if type(old) is type(new) is list and context.script.dialect >= Dialect.PYTHON:
         old[:] = new
         return old
     if not (in_place and isinstance(old, Tensor) and isinstance(new, Tensor)):

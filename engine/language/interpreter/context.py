@@ -26,11 +26,12 @@ from ..runtime.gradients import Gradients, Sweep
 from ..runtime.guards import Guards
 from ..runtime.inputs import Inputs
 from ..runtime.request import Numbers
-from ..runtime.tensor import Library, Tensor
+from ..runtime.tensor import Tensor
 from ..runtime.tracking import Tracker
 from ..syntax import tree
+from ..syntax.dialect import Dialect
 from ..syntax.script import Script
-from .places import is_place
+from .targets import is_place
 
 Rules = Mapping[type, Callable[["Context", Any], Datum]]
 
@@ -64,16 +65,6 @@ class Result(NamedTuple):
     """`Reading.reason`."""
 
 
-def home_of(script: Script) -> Library:
-    return (
-        Library.TORCH
-        if script.mentions_torch
-        else Library.NUMPY
-        if script.imports_arrays
-        else Library.MATHEMATICS
-    )
-
-
 class Context:
     def __init__(
         self,
@@ -87,7 +78,7 @@ class Context:
         self.script, self.inputs, self.assumed, self.rules = script, inputs, assumed, rules
         self.passes = inputs.passes
         self.recorder, self.budget = inputs.recorder, inputs.recorder.budget
-        self.arithmetic = Arithmetic(self.recorder, is_code=script.is_code)
+        self.arithmetic = Arithmetic(self.recorder, script.dialect)
         self.guards = Guards(self.arithmetic, inputs)
         self.tracker = Tracker(self.arithmetic, inputs, assumed, partial(path_to, self))
         self.containers = Containers(self.guards, self.tracker, self.call_special)
@@ -98,8 +89,6 @@ class Context:
             Gradients(self.arithmetic, self.tracker, partial(invoke, self)),
             partial(invoke, self),
             self._name_of,
-            home_of(script),
-            script.imports_arrays,
         )
         self.top = self.scope = Scope()
         self.depth = 0
@@ -110,8 +99,6 @@ class Context:
         """The statement of the top level that is running."""
         self.asked: str | None = None
         """The output that the request names."""
-        self.is_pasted = False
-        """Whether it is code, or plain Python that prints."""
         self.branches: dict[Span, int] = {}
         self.last: Result | None = None
         """The last expression or assignment outside any function."""
@@ -199,7 +186,7 @@ class Context:
         if self.scope is self.top:
             if is_numeric(value) or type(value) is Ranked or (is_unknown(value) and value.hint):
                 self.last = result
-        elif self.depth == 1 and self.is_pasted and is_numeric(value):
+        elif self.depth == 1 and self.script.dialect >= Dialect.PRINTING and is_numeric(value):
             self.local = result
 
     def close(self) -> None:

@@ -15,6 +15,7 @@ from ..runtime.passes import Loop
 from ..runtime.tensor import bare
 from ..runtime.writing import put
 from ..syntax import tree
+from ..syntax.dialect import Dialect
 from ..syntax.tree import Expression, names_bound_by
 from .assignment import unpacked
 from .backward import begin_again, repeating
@@ -193,7 +194,11 @@ def _loop_end(
 
 
 def evaluate_comprehension(context: Context, comprehension: tree.Comprehension) -> Datum:
-    if comprehension.is_generator and not comprehension.is_used_up and context.script.is_code:
+    if (
+        comprehension.is_generator
+        and not comprehension.is_used_up
+        and context.script.dialect >= Dialect.PYTHON
+    ):
         first = comprehension.clauses[0].iterable
         items = context.containers.iterate(context.evaluate(first), first.span)
         return Stream(_generated(context, comprehension, Scope(context.scope), items), comprehension.span)

@@ -18,6 +18,7 @@ from ..runtime.data import Datum, Instance
 from ..runtime.passes import Finished
 from ..runtime.tensor import Tensor
 from ..syntax import tree
+from ..syntax.dialect import Dialect
 from ..syntax.gradient_names import is_loss
 from ..syntax.script import Script
 from .context import Context, Result
@@ -59,7 +60,9 @@ class FirstPass:
 
     @staticmethod
     def may_train(context: Context) -> bool:
-        return context.is_pasted and any(map(_OF_TRAINING.fullmatch, context.script.names))
+        return context.script.dialect >= Dialect.PRINTING and any(
+            map(_OF_TRAINING.fullmatch, context.script.names)
+        )
 
     def before(self, statement: tree.Assign | tree.Update) -> None:
         if self._count < _LONGEST_PASS and not self._context.backward and (target := moved_by(statement)):
@@ -133,7 +136,7 @@ class FirstPass:
         has_way_back = any(map(_OF_A_STEP.fullmatch, names))
         if any(map(_OF_DESCENT.fullmatch, names)) or (step.is_loss and has_way_back):
             self.start_again()
-        if last and last.name in self._updated and context.script.imports_arrays:
+        if last and last.name in self._updated and context.script.dialect >= Dialect.NUMPY:
             message = (
                 "This loop is unrolled, updates and all, and leaves a parameter as the output. "
                 "To see one backward pass, keep only the forward lines and end with the loss."
@@ -143,7 +146,9 @@ class FirstPass:
     def _doubt_asking(self) -> None:
         """A loop that steps along `grad(loss)(w)` may have no forward lines of its own to stop at."""
         context = self._context
-        has_asked = len(context.machine.derivatives.asked) > self._asked and context.script.imports_arrays
+        has_asked = (
+            len(context.machine.derivatives.asked) > self._asked and context.script.dialect >= Dialect.NUMPY
+        )
         if has_asked and not (context.backward or context.asked) and any(map(_renews, self._loop.walk())):
             message = (
                 "This loop is unrolled, updates and all. "

@@ -17,6 +17,7 @@ from ...groups import Span
 from ...operations import OPERATIONS
 from ...problems import ErrorCode, ProgramError
 from ...row import Operation
+from ..syntax.dialect import Dialect
 from .data import PLAIN, SCALARS, Datum, number_of
 from .kinds import as_tensor, result_kind
 from .recorder import Recorder
@@ -55,10 +56,10 @@ def _sentence(error: Exception) -> str:
 class Arithmetic:
     """`span` is the whole operation's, and `spans` are its operands'."""
 
-    def __init__(self, recorder: Recorder, *, is_code: bool) -> None:
+    def __init__(self, recorder: Recorder, dialect: Dialect) -> None:
         self.recorder = recorder
         self.budget = recorder.budget
-        self.is_code = is_code
+        self.dialect = dialect
         self.no_grad_since: int | None = None
         """Within `no_grad`: the id from which on nodes were made in it."""
         self.wants_place = False
@@ -275,7 +276,7 @@ class Arithmetic:
         if (since := self.no_grad_since) is not None and op is not _DETACH:
             nodes = [recorder.node(_DETACH, [each], span) if each.id < since else each for each in nodes]
         made = recorder.node(op, nodes, span)
-        if self.is_code:
+        if self.dialect >= Dialect.PYTHON:
             kind = result_kind(op.name, map(recorder.kind_of, operands), Library.MATHEMATICS)
             if kind is not Kind.FLOAT and made.number.is_integer():
                 recorder.kinds[made.id] = kind

@@ -11,6 +11,7 @@ import numpy as np
 
 from ...groups import Span
 from ...problems import ProgramError
+from ..syntax.dialect import Dialect
 from .arithmetic import Located
 from .data import (
     LISTS,
@@ -48,7 +49,7 @@ class Containers:
     def iterator(self, items: Iterable[Datum], count: int, span: Span) -> Datum:
         """What gives its items only once in Python. Outside code, it is a list."""
         stream = Stream(iter(items), span, count)
-        return stream if self.arithmetic.is_code else self.listed(stream, span)
+        return stream if self.arithmetic.dialect >= Dialect.PYTHON else self.listed(stream, span)
 
     def startable(self, items: list[Datum]) -> list[Datum]:
         """A list that `next` may take from, and that may still be looped over many times."""
@@ -211,7 +212,7 @@ class Containers:
         if type(part) not in SEQUENCES and type(part) not in SCALARS:
             return self._whole(part, span)
         tensor = self.arithmetic.tensor(part, span)
-        if tensor.kind is Kind.BOOL and (tensor.ndim or self.arithmetic.is_code):
+        if tensor.kind is Kind.BOOL and (tensor.ndim or self.arithmetic.dialect >= Dialect.PYTHON):
             return np.asarray(self.guards.mask(tensor.cells, span))
         return self.guards.integers(tensor.cells, span) if tensor.ndim else self._whole(bare(tensor), span)
 

@@ -76,8 +76,8 @@ class Inputs:
         self.candidates: defaultdict[str, list[InputRecord]] = defaultdict(list)
         """Every leaf that each name has had."""
         self.first_spans: dict[str, Span] = {}
-        self.has_copies = False
-        """Whether a leaf has taken its numbers from nodes, which no edge then shows."""
+        self.has_hidden_uses = False
+        """Whether the inputs' values have gone somewhere that no edge shows, as into a copy or a buffer."""
         self.is_training = False
         """Whether a loop has swept. From then on, a leaf with new numbers takes the place of the old one."""
         self._leaves: Counter[str] = Counter()
@@ -195,7 +195,7 @@ class Inputs:
         if type(value) is Tensor and (value.library or value.is_leaf):
             value.name, value.base = name, None
         numbers = numbers_of(whole.cells)
-        self.has_copies |= bool(ordinal) or holds_nodes(whole.cells)
+        self.has_hidden_uses |= bool(ordinal) or holds_nodes(whole.cells)
         if self.is_training:
             self.candidates[name].clear()
         is_chosen = self.chosen.get(name, ordinal) == ordinal

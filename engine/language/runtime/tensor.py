@@ -10,6 +10,7 @@ import numpy as np
 from ...arrays.cells import CELL, scalar_of
 from ...arrays.shapes import Cells, Shape
 from ...groups import Floats
+from ..syntax.dialect import Dialect
 
 LARGEST_WHOLE = 2**53
 
@@ -28,6 +29,13 @@ class Library(IntEnum):
     MATHEMATICS = 0
     NUMPY = 1
     TORCH = 2
+
+
+def home_of(dialect: Dialect) -> Library:
+    """The library that a text is written for."""
+    if dialect in (Dialect.TORCH, Dialect.TORCH_SNIPPET):
+        return Library.TORCH
+    return Library.NUMPY if dialect is Dialect.NUMPY else Library.MATHEMATICS
 
 
 PYTHON_TYPES = {Kind.BOOL: bool, Kind.INT: int, Kind.FLOAT: float}

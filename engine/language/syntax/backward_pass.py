@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from . import tree
+from .dialect import Dialect
 from .gradient_names import Quotient, holders, is_collection, is_loss, key_of, quotient
 from .script import Script, called_name, is_backward
 from .tree import Statement
@@ -79,7 +80,7 @@ def _divide_program(found: BackwardPass, script: Script, swept: tree.Call | None
     claims = _claims(found, lines)
     if not claims:
         return
-    updates = _updates(lines, claims) if script.imports_arrays and not swept else []
+    updates = _updates(lines, claims) if script.dialect >= Dialect.NUMPY and not swept else []
     others = [each for each in lines if each not in claims and each not in updates]
     if swept:
         results = [each for each in others if swept in each.statement.walk()]

@@ -12,6 +12,7 @@ from ...problems import Fix, Notice, ProgramError
 from . import tree
 from .catalogue import Catalogue
 from .cursor import Cursor
+from .dialect import Dialect
 from .lexer import tokenize
 from .nesting import nest
 from .operands import parse_operand
@@ -76,37 +77,38 @@ def parse(
     if vocabulary.is_printed:
         vocabulary.summed |= tie_numerators(body, vocabulary.valued)
     names = {token.value for token in cursor.tokens if token.kind == "name"}
-    dotted = (
-        each.value for each, after in pairwise(cursor.tokens) if (each.kind, after.kind) == ("name", ".")
-    )
-    paths = (*imports.values(), *filter(None, map(vocabulary.module, dotted)))
-    torch = any(path.startswith("torch") for path in paths)
-    arrays = any(path.startswith(("numpy", "torch", "jax", "autograd")) for path in imports.values())
     bound = vocabulary.bound | vocabulary.functions
-    script = Script(
-        body, builtins, warnings + cursor.warnings, names, bound, torch, arrays, vocabulary.from_zero
-    )
-    script.bold, script.declared, script.is_latex = vocabulary.bold, equations.sizes, vocabulary.is_latex
-    script.summed, script.is_code = vocabulary.summed, vocabulary.is_code
+    dialect = _dialect(vocabulary, cursor.tokens)
+    script = Script(body, builtins, warnings + cursor.warnings, names, bound, dialect, vocabulary.from_zero)
+    script.bold, script.declared, script.summed = vocabulary.bold, equations.sizes, vocabulary.summed
     script.prints = [each for each in lines if isinstance(each, tree.Print)]
     for token in cursor.tokens:
         if token.kind == "name" and (printed := as_printed(token.value, token.text)) != token.value:
             script.printed.setdefault(token.value, printed)
-    if script.is_code and (printing := last_computing_print(plain)) not in reread:
+    if script.dialect >= Dialect.PYTHON and (printing := last_computing_print(plain)) not in reread:
         script.printing = printing
     resolve(script)
     if vocabulary.is_printed:
         tie_counts(script)
         script.warnings += check_definitions(script)
-    if "[" in source and not script.is_code:
+    if "[" in source and script.dialect < Dialect.PYTHON:
         declare_indexed(script, given)
-    if script.is_latex:
+    if script.dialect is Dialect.LATEX:
         declare_rows(script, given)
         find_domains(script)
     script.warnings += _lookalikes(script, cursor)
     script.warnings += _broken_lines(body)
     script.warnings += own_engines(scanner.tokens)
     return script
+
+
+def _dialect(vocabulary: Vocabulary, tokens: list[Token]) -> Dialect:
+    if vocabulary.is_code:
+        dotted = (each.value for each, after in pairwise(tokens) if (each.kind, after.kind) == ("name", "."))
+        return Dialect.of_code(vocabulary.imports.values(), filter(None, map(vocabulary.module, dotted)))
+    if vocabulary.is_latex:
+        return Dialect.LATEX
+    return Dialect.PRINTING if any(each.kind == "print" for each in tokens) else Dialect.TYPED
 
 
 def _stand_in(name: str, usual: Usual, span: Span, limits: Limits, builtins: Catalogue) -> Statement:
@@ -155,11 +157,15 @@ def _lookalikes(script: Script, cursor: Cursor) -> Iterator[Notice]:
     """Names without a value that may be a formula whose spaces or superscripts were lost."""
     parameters = {each.name for each in script.definition.parameters} if script.definition else ()
     for name in (each for each in script.free if each not in cursor.vocabulary.given):
-        if name not in parameters and not script.is_code and (meant := misleading(name, script.builtins)):
+        if (
+            name not in parameters
+            and script.dialect < Dialect.PYTHON
+            and (meant := misleading(name, script.builtins))
+        ):
             code = "lookalike"
         elif name[-1] in "23" and _is_flattened(name, script):
             code, meant = "flattened", f"{name[:-1]}^{name[-1]}"
-        elif not script.is_code and (parts := _TRANSPOSED.fullmatch(name)):
+        elif script.dialect < Dialect.PYTHON and (parts := _TRANSPOSED.fullmatch(name)):
             code, meant = "flattened", f"{parts[1]}^T {parts[2]}"
         else:
             continue

@@ -7,6 +7,7 @@ from itertools import chain
 from ...groups import Span
 from . import tree
 from .catalogue import Catalogue
+from .dialect import Dialect
 from .script import Script, called_name, is_backward
 from .tree import Expression, Statement, names_bound_by
 
@@ -51,7 +52,7 @@ class _Scopes:
             )
         ]
         # The w of w ← w − η g is read before it is assigned, and in print it may want an array.
-        script.free += _starting_from_themselves(script.body) if script.is_latex else ()
+        script.free += _starting_from_themselves(script.body) if script.dialect is Dialect.LATEX else ()
         script.sizes = {name for name in self.sized if script.bindings[name] <= 1}
         # A counter appears in its first assignment, and then only where it counts.
         script.sizes |= {name for name, uses in self.counting.items() if self.uses[name] == uses + 1}

@@ -13,6 +13,7 @@ from ...groups import Span
 from ...problems import Notice
 from . import tree
 from .catalogue import Catalogue
+from .dialect import Dialect
 from .tree import Statement
 
 
@@ -25,17 +26,11 @@ class Script:
     """Every name in the text."""
     bound: set[str]
     """The names that it binds, in any scope."""
-    mentions_torch: bool
-    """Whether methods follow PyTorch where it differs from NumPy."""
-    imports_arrays: bool
-    """Whether it imports NumPy or PyTorch, and so was written for them."""
+    dialect: Dialect
     from_zero: set[str]
     """The arrays whose subscripts count from 0, and not from 1."""
-    is_code: bool = False
-    """Whether it has an import, a class or a library's prefix, so that a list is Python's."""
     prints: list[tree.Print] = field(default_factory=list[tree.Print])
     """Those of the top level. They are not in `body`, whose last statement may be the output."""
-    is_latex: bool = False
     summed: set[str] = field(default_factory=set)
     """The stems that a series takes entries of."""
     bold: set[str] = field(default_factory=set)

@@ -52,17 +52,21 @@ def test_a_random_training_program_agrees_with_pytorch(seed):
         "(w @ x).backward()\nw.grad[0] = 7\nw.grad /= 2\nloss = w @ w\nloss.backward()",
         "(w @ x).backward()\nnn.utils.clip_grad_norm_(w, 1)\nloss = w @ w\nloss.backward()",
         "(w @ w).backward()\nslope = w.grad.clone()\nw.grad.zero_()\nloss = w @ slope\nloss.backward()",
-        "(w @ w).backward()\nkept = w.grad\n(w @ x).backward()\nloss = (w*kept).sum()*0 + w[0]\nloss.backward()",
+        "(w @ w).backward()\nkept = w.grad\n(w @ x).backward()\nloss = (w*kept).sum()*0 + w[0]\n"
+        "loss.backward()",
         "h = w*x\nh.retain_grad()\n(h @ h).backward()\nw.grad = None\nloss = w @ h.grad\nloss.backward()",
-        "seen = []\nh = w*x\nh.register_hook(lambda g: seen.append(g))\n(h @ h).backward()\nloss = w @ seen[0]\nloss.backward()",
+        "seen = []\nh = w*x\nh.register_hook(lambda g: seen.append(g))\n(h @ h).backward()\n"
+        "loss = w @ seen[0]\nloss.backward()",
         "v = torch.ones(2, requires_grad=True)\n(w @ v).backward()\nloss = v @ v\nloss.backward()",
         "(w @ w).backward()\nw.data -= 0.25*w.grad\nloss = w @ w\nloss.backward()",
-        "opt = torch.optim.Adam([w], 0.5)\n(w @ x).backward()\nopt.step()\nopt.zero_grad()\nloss = w @ w\nloss.backward()",
+        "opt = torch.optim.Adam([w], 0.5)\n(w @ x).backward()\nopt.step()\nopt.zero_grad()\nloss = w @ w\n"
+        "loss.backward()",
         "v = (2*w).detach().requires_grad_()\nloss = v @ w\nloss.backward()",
         "loss = (w.detach()*w).add_(1) @ w.data.exp().mul_(2)\nloss.backward()",
         "for k in range(3):\n    if k == 2:\n        break\n    loss = w @ w\n    loss.backward()",
         "y = w*1\nprint('twice', y.mul_(2), sep='')\nloss = y @ x\nloss.backward()",
-        "torch.manual_seed(0)\nprint(f'{torch.rand(3).sum():.2f}')\nloss = w @ torch.rand(2)\nloss.backward()",
+        "torch.manual_seed(0)\nprint(f'{torch.rand(3).sum():.2f}')\nloss = w @ torch.rand(2)\n"
+        "loss.backward()",
         "print(w.grad_fn.next_functions if 0 else w.stride())\nloss = w @ x\nloss.backward()",
     ],
 )  # fmt: skip
@@ -80,29 +84,37 @@ def test_the_gradients_are_what_grad_holds_after_the_last_backward(lines, solve)
         "loss = w @ w\nwhile loss > 1:\n    loss.backward()\n" + STEP + "    loss = w @ w",
         "h = torch.zeros(2)\nfor k in range(4):\n    h = (w*h + x).tanh()\n    h.sum().backward()\n"
         + STEP + "    h = h.detach()",
-        "h = torch.zeros(2)\nfor k in range(4):\n    h = (w*h.detach() + x).tanh()\n    h.sum().backward()\n" + STEP,
+        "h = torch.zeros(2)\nfor k in range(4):\n    h = (w*h.detach() + x).tanh()\n"
+        "    h.sum().backward()\n" + STEP,
         "for k in range(4):\n    (w @ w).backward()\n    w = (w - 0.1*w.grad).detach().requires_grad_()",
         "for k in range(4):\n    (w @ w).backward()\n    with torch.no_grad():\n        w = w - 0.1*w.grad\n"
         "    w.requires_grad = True",
         "ws = [torch.ones(2, requires_grad=True) for _ in range(2)]\nfor k in range(4):\n"
-        "    (ws[0] @ (ws[1]*x)).backward()\n    for p in ws:\n        p.data -= 0.1*p.grad\n        p.grad = None",
-        "opt = torch.optim.SGD([w], 0.1)\ndef once():\n    opt.zero_grad()\n    loss = w @ w\n    loss.backward()\n"
+        "    (ws[0] @ (ws[1]*x)).backward()\n    for p in ws:\n        p.data -= 0.1*p.grad\n"
+        "        p.grad = None",
+        "opt = torch.optim.SGD([w], 0.1)\ndef once():\n    opt.zero_grad()\n    loss = w @ w\n"
+        "    loss.backward()\n"
         "    return loss\nlosses = [opt.step(once) for _ in range(4)]",
         "opt = torch.optim.SGD([w], 0.1)\ndef once():\n    (w @ w).backward()\n    opt.step()\n    return 1\n"
         "for k in range(4):\n    print(once())",
-        "v = torch.ones(2, requires_grad=True)\none, two = torch.optim.SGD([v], 0.1), torch.optim.Adam([w], 0.1)\n"
+        "v = torch.ones(2, requires_grad=True)\n"
+        "one, two = torch.optim.SGD([v], 0.1), torch.optim.Adam([w], 0.1)\n"
         "for k in range(3):\n    made = w*x\n    for j in range(2):\n        one.zero_grad()\n"
         "        (v @ made.detach()).sigmoid().backward()\n        one.step()\n"
         "    two.zero_grad()\n    (-v @ made).backward()\n    two.step()",
         "speed = torch.zeros(2)\nfor k in range(4):\n    (w @ w).backward()\n    speed = 0.5*speed + w.grad\n"
         "    w.data -= 0.1*speed\n    w.grad.zero_()",
-        "class Signs(torch.optim.Optimizer):\n    def __init__(self, params):\n        super().__init__(params, {'lr': .25})\n"
-        "    def step(self):\n        for group in self.param_groups:\n            for p in group['params']:\n"
+        "class Signs(torch.optim.Optimizer):\n    def __init__(self, params):\n"
+        "        super().__init__(params, {'lr': .25})\n"
+        "    def step(self):\n        for group in self.param_groups:\n"
+        "            for p in group['params']:\n"
         "                p.data -= group['lr']*p.grad.sign()\nopt = Signs([w])\n"
         "for k in range(4):\n    opt.zero_grad()\n    (w @ w).backward()\n    opt.step()",
-        "for k in range(4):\n    x.requires_grad_()\n    (w @ x).pow(2).backward()\n    x = (x + 0.1*x.grad.sign()).detach()",
+        "for k in range(4):\n    x.requires_grad_()\n    (w @ x).pow(2).backward()\n"
+        "    x = (x + 0.1*x.grad.sign()).detach()",
         "table = torch.ones(3, 2, requires_grad=True)\nrows = torch.tensor([0, 2, 2])\nfor k in range(4):\n"
-        "    (table[rows] @ x).pow(2).mean().backward()\n    table.data += -0.01*table.grad\n    table.grad = None",
+        "    (table[rows] @ x).pow(2).mean().backward()\n    table.data += -0.01*table.grad\n"
+        "    table.grad = None",
     ],
 )  # fmt: skip
 def test_a_loop_has_pytorchs_losses_and_opens_at_each(lines, monkeypatch):
@@ -126,8 +138,10 @@ def test_micrograd_trains_as_pytorch_does(monkeypatch):
 
 def test_micrograds_network_takes_the_step_that_its_gradients_say(solve):
     source = (
-        "from micrograd.nn import MLP\nnet = MLP(2, [3, 1])\nfor k in range(3):\n    loss = (net([1, -2]) - 1)**2\n"
-        "    net.zero_grad()\n    loss.backward()\n    for p in net.parameters():\n        p.data -= 0.05*p.grad"
+        "from micrograd.nn import MLP\nnet = MLP(2, [3, 1])\nfor k in range(3):\n"
+        "    loss = (net([1, -2]) - 1)**2\n"
+        "    net.zero_grad()\n    loss.backward()\n    for p in net.parameters():\n"
+        "        p.data -= 0.05*p.grad"
     )
     first = solve(source)
     moved = {
@@ -145,7 +159,8 @@ def test_micrograds_network_takes_the_step_that_its_gradients_say(solve):
         ("h = x\nfor k in range(3):\n    h = (w*h).tanh()\n    h.sum().backward()", "freed"),
         ("for k in range(3):\n    (w @ w).backward()\n    w -= 0.1*w.grad", "in place"),
         ("for k in range(3):\n    (w @ w).backward()\n    w = w - 0.1*w.grad", "None"),
-        ("opt = torch.optim.SGD([w], 0.1)\nfor k in range(3):\n    loss = w @ w\n    opt.step()\n    loss.backward()",
+        ("opt = torch.optim.SGD([w], 0.1)\nfor k in range(3):\n    loss = w @ w\n    opt.step()\n"
+         "    loss.backward()",
          "is changed here"),
     ],
 )  # fmt: skip
@@ -209,8 +224,10 @@ def test_inputs_are_where_the_loop_starts():
         (DESCENT + "    if loss < 1e-9:\n        break", "loss, in pass 1"),
         (DESCENT + "    (w @ w).backward()", "loss, in pass 1"),
         (START + "for k in range(3):\n    loss = w @ x\n    loss.backward()", "loss, in pass 3 of 3"),
-        (START + "for k in range(3):\n  for j in range(k + 1):\n    (w @ w).backward()\n" + STEP, "f, in pass 1"),
-        (START + "def go():\n  for j in range(2):\n    (w @ w).backward()\n    w.data -= w.grad\ngo()\ngo()", "f, in pass 1"),
+        (START + "for k in range(3):\n  for j in range(k + 1):\n"
+         "    (w @ w).backward()\n" + STEP, "f, in pass 1"),
+        (START + "def go():\n  for j in range(2):\n    (w @ w).backward()\n    w.data -= w.grad\ngo()\n"
+         "go()", "f, in pass 1"),
     ],
 )  # fmt: skip
 def test_the_sentence_counts_the_passes_only_where_that_is_sure(source, sentence):

@@ -35,7 +35,8 @@ NETWORKS = [
     "net = nn.Sequential(nn.Linear(3, 4), nn.ReLU(), nn.Dropout(0.3), nn.Linear(4, 1))",
     "net = nn.Sequential(nn.Linear(3, 4, bias=False), nn.BatchNorm1d(4), nn.Sigmoid(), nn.Linear(4, 1))",
     "net = nn.Sequential(nn.Linear(3, 2), nn.Linear(2, 1))\nnet[0].weight.requires_grad = False",
-    "net = nn.Sequential(nn.Linear(3, 2), nn.GELU(), nn.Linear(2, 1))\nnet[2].weight = nn.Parameter(torch.ones(1, 2))",
+    "net = nn.Sequential(nn.Linear(3, 2), nn.GELU(), nn.Linear(2, 1))\n"
+    "net[2].weight = nn.Parameter(torch.ones(1, 2))",
     OWN.format("pass"),
     OWN.format("self.second.weight = self.first.weight"),
     OWN.format("pass") + "\nnet.second.weight = net.first.weight",
