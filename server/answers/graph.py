@@ -6,6 +6,8 @@ from typing import Any, Literal, NotRequired
 from pydantic import ConfigDict, Field, with_config
 from typing_extensions import TypedDict
 
+from ...engine.analysis.layers.findings import findings
+from ...engine.analysis.layers.network import network_of
 from ...engine.groups import Ids
 from ...engine.json_numbers import number, numbers
 from ...engine.language import collector_paused
@@ -13,12 +15,13 @@ from ...engine.limits import Limits
 from ...engine.problems import Notice
 from ...engine.program import Program
 from ...engine.trace import Trace, gathered
-from ..drawing.schema import View
+from ..drawing.schema import NetworkFinding, View
 from ..sweeping.claims import GradedClaim, graded_claim
 from ..sweeping.listing import GraphNode, GraphStep, listed_nodes, listed_steps
 from ..sweeping.requests import SweepRequest
 from ..sweeping.swept import Swept
 from ..wire import DOCUMENTED, Numbers, Span, TextEdit, text_edit
+from .layers import AdjointSum, NetworkLayer, adjoint_sum, listed_layers
 from .memory import Memory, listed, summary
 
 FORMAT = 1
@@ -39,8 +42,10 @@ class GraphRequest(SweepRequest):
         }
     )
 
-    include: list[Literal["nodes", "steps", "view"]] = Field(default=["nodes", "steps"])
+    include: list[Literal["nodes", "steps", "view", "layers"]] = Field(default=["nodes", "steps"])
     """What to send besides the results. `[]` gives the results alone."""
+    sum_of: int | None = Field(default=None, ge=0)
+    """A node whose adjoint to spell out as a sum, under `sum`."""
     brief: bool = False
     """Leave arrays of more than 1,024 cells out of `inputs` and the gradients. The view samples them."""
 
@@ -96,6 +101,11 @@ class GraphAnswer(TypedDict):
     per operand that the direction reaches. Gradients that earlier sweeps have left in the inputs,
     as with `no_zeroing`, are extra `seed` steps.
     """
+    layers: NotRequired[list[NetworkLayer]]
+    """In the order that they run. Empty if the program is no network."""
+    findings: NotRequired[list[NetworkFinding]]
+    """With `layers`. Empty for a healthy network."""
+    sum: NotRequired[AdjointSum]
     memory: NotRequired[Memory]
     view: NotRequired[View]
     """What the page draws."""
@@ -104,11 +114,11 @@ class GraphAnswer(TypedDict):
 def graph(request: GraphRequest, limits: Limits) -> GraphAnswer:
     """Run the program, sweep backward through its graph, and tell each step."""
     with collector_paused():
-        return graph_answer(
-            Swept(request, limits, lists=request.include not in ([], ["view"])),
-            request.include,
-            brief=request.brief,
-        )
+        swept = Swept(request, limits, lists=not {"nodes", "steps"}.isdisjoint(request.include))
+        answer = graph_answer(swept, request.include, brief=request.brief)
+        if request.sum_of is not None:
+            answer["sum"] = adjoint_sum(swept, request.sum_of)
+        return answer
 
 
 def graph_answer(swept: Swept, include: Collection[str], *, brief: bool = False) -> GraphAnswer:
@@ -148,6 +158,12 @@ def graph_answer(swept: Swept, include: Collection[str], *, brief: bool = False)
         answer["nodes"] = listed_nodes(swept)
     if "steps" in include:
         answer["steps"] = listed_steps(swept)
+    if "layers" in include:
+        answer["layers"] = listed_layers(swept)
+        answer["findings"] = [
+            {"code": code, "layer": layer, "message": message}
+            for code, layer, message in findings(program, trace, network_of(program))
+        ]
     if request.memory:
         answer["memory"] = summary(trace, swept.schedules, request.segment)
         if "steps" in include:

@@ -30,7 +30,7 @@ def add_sweep(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--drawing",
-        choices=["boxes", "circuit", "names", "auto"],
+        choices=["boxes", "circuit", "names", "layers", "auto"],
         help="a box for each node (default), a gate for each operation, a box for each name, or what fits",
     )
     parser.add_argument(

@@ -6,10 +6,14 @@ Only the graph's shape decides. So neither a change of numbers nor opening a box
 from collections.abc import Hashable, Iterator, Sequence
 from functools import lru_cache
 
+from ...engine.analysis.layers.network import network_of
 from ...engine.groups import Group
 from ...engine.operations import CONSTANT, INPUT
+from .cards.sheet import LayerSheet
 from .sheet import Manner, Sheet, Subject, ViewOptions
+from .sizes import is_small
 
+_LAYERS = Manner("layers")
 _BOXES = Manner("boxes")
 _CIRCUIT = Manner("circuit")
 _LINES = Manner("names", spacing=16)
@@ -48,6 +52,7 @@ _COMFORTABLE = 1.15
 _MOST_BOXES = 150
 """More fit on no screen."""
 _MOST_NODES = 10_000
+_FEW_LAYERS, _FEW_PASSES = 3, 20
 _LONG_LINE = 5
 """With more operations than this for each name, a drawing by name hides most of the program."""
 _NETWORK = 4
@@ -57,19 +62,50 @@ _WORTH_SCROLLING, _HOPELESS = 0.55, 0.4
 
 
 def chosen_sheet(subject: Subject, options: ViewOptions) -> Sheet:
-    graph = subject.program.graph
+    graph, is_network = subject.program.graph, _is_drawn_as_layers(subject, options)
+    if is_network and (options.drawing or len(graph.nodes) > _MOST_NODES):
+        return LayerSheet(subject, options)
+    if options.drawing == "layers":  # What is no network has names instead.
+        options = options._replace(drawing="names")
     if options.drawing == "boxes" or len(graph.nodes) > _MOST_NODES:
         return Sheet(subject, options, _UNMEASURED[options.drawing or "boxes"])
     is_touched = options.opened or options.folded or options.followed
     untouched = options._replace(opened=(), folded=(), followed=())
     trial = _Trial(subject, untouched)
-    # Most formulas end here, and finding that out again is quicker than remembering it.
-    if not (is_touched or graph.groups or options.drawing) and trial.fits(_BOXES):
-        return trial.sheet(_BOXES)
-    known = _memo((_shape(subject), untouched))
-    if not known:
-        known.append(trial.first_that_fits())
-    return Sheet(subject, options, known[0]) if is_touched else trial.sheet(known[0])
+    # Most programs end here, and finding that out again is quicker than remembering it.
+    usual = _LAYERS if is_network else None if graph.groups or options.drawing else _BOXES
+    if usual and trial.fits(usual):
+        manner = usual
+    else:
+        known = _memo((_shape(subject), untouched, is_network))
+        known[:] = known or [trial.first_that_fits() or (_LAYERS if is_network else trial.nearest())]
+        [manner] = known
+    return _sheet(subject, options, manner) if is_touched else trial.sheet(manner)
+
+
+def _sheet(subject: Subject, options: ViewOptions, manner: Manner, alike: Sheet | None = None) -> Sheet:
+    return LayerSheet(subject, options) if manner is _LAYERS else Sheet(subject, options, manner, alike)
+
+
+def _is_drawn_as_layers(subject: Subject, options: ViewOptions) -> bool:
+    """Unasked, that is for a network with too many layers, or too large ones, to read as digits."""
+    if options.drawing not in (None, "layers") or not (network := network_of(subject.program)).layers:
+        return False
+    if options.drawing:
+        return True
+    stages, arrays = network.stages, [each for each in network.pieces if each.cells.ndim]
+    # Cards have no row for a correct adjoint, and a line of them cannot show many parallel branches.
+    if subject.trace.right is not None or network.depth < max(2, len(stages) / 2):
+        return False
+    if not stages[0].cells.ndim:  # A short recurrence of single numbers is drawn by name, above its chart.
+        return len(stages) > _FEW_PASSES and stages[0].is_neural
+    # A link that opens a line is about the drawing by name.
+    lines = {key.rpartition("=")[0] for key in options.opened if key.rpartition("=")[2].isdigit()}
+    if lines and any(each.group and subject.names.of_array(each.group)["text"] in lines for each in arrays):
+        return False
+    weights = [each.cells for layer in stages for each in layer.parameters]
+    has_modules = sum(any(each.module for each in layer.result.around) for layer in stages) > 1
+    return has_modules or network.depth > _FEW_LAYERS or not all(is_small(each.shape) for each in weights)
 
 
 @lru_cache(maxsize=64)
@@ -121,13 +157,13 @@ class _Trial:
     def sheet(self, manner: Manner) -> Sheet:
         if manner not in self._sheets:
             alike = (each for each in self._sheets.values() if each.manner.boxing == manner.boxing)
-            self._sheets[manner] = Sheet(self._subject, self._options, manner, next(alike, None))
+            self._sheets[manner] = _sheet(self._subject, self._options, manner, next(alike, None))
         return self._sheets[manner]
 
-    def first_that_fits(self) -> Manner:
-        for manner in filter(self._is_allowed, self._in_order()):
-            if self.fits(manner):
-                return manner
+    def first_that_fits(self) -> Manner | None:
+        return next(filter(self.fits, filter(self._is_allowed, self._in_order())), None)
+
+    def nearest(self) -> Manner:
         return max(filter(self._is_allowed, (_BOXES, _CIRCUIT, _LINES, _PASSES, _LOOPS)), key=self._nearness)
 
     def _in_order(self) -> Iterator[Manner]:
@@ -146,6 +182,8 @@ class _Trial:
         return self._options.drawing in (None, manner.drawing) and not (manner.wraps and self._down)
 
     def fits(self, manner: Manner) -> bool:
+        if manner is _LAYERS:
+            return min(self._scales(manner)) >= 1
         # A phone is for scrolling: some of that is better than a poorer drawing.
         least = _WORTH_SCROLLING if self._down and manner in (_LINES, _TIGHT) else 1
         if not self._may_fit(manner, least):

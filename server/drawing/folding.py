@@ -8,9 +8,11 @@ from itertools import pairwise
 
 import numpy as np
 
+from ...engine.analysis.layers.network import Layer
 from ...engine.graph import Graph
 from ...engine.groups import Group, Ids, Span
 from ...engine.operations import CONSTANT
+from .cards.repeats import Block
 
 EVERYTHING = "*"
 """As a key to open: every group, as far as the limits allow."""
@@ -78,6 +80,10 @@ class Part:
     nodes: Sequence[int]
     fold: Fold | None = None
     frame: Fold | None = None
+    unit: Layer | Block | None = None
+    """The layer, or the block of layers, that it is the whole of."""
+    title: str = ""
+    """What to call its result, if not what the program does."""
 
     @cached_property
     def ids(self) -> Ids:

@@ -63,6 +63,8 @@ class Labels:
 
     def _name(self, box: int) -> Name:
         fold, face = self._wiring.parts[box].fold, self._wiring.faces[box]
+        if title := self._wiring.parts[box].title:
+            return named(title)
         if not fold:
             return self.names.of_node(face.shown[0])
         built = fold.group and fold.cells is None and not fold.is_range and fold.group.name

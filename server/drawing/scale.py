@@ -5,9 +5,6 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import ArrayLike
-
 from .sizes import MEASURES
 
 _RANGE = MEASURES.scale
@@ -40,13 +37,3 @@ def fit_scale(sizes: Iterable[float], peak: float = 0.0) -> Scale:
     least = next((a for a, b in pairwise(falling) if a > _RANGE.gap * b), falling[-1])
     decade = math.floor(math.log10(min(least, most / _RANGE.linear)))
     return Scale(float(f"1e{max(decade, -323)}"), most)
-
-
-def typical_size(numbers: ArrayLike) -> float:
-    """The root mean square, which does not overflow or underflow where the squares would."""
-    sizes = np.abs(np.asarray(numbers, float)).ravel()
-    peak = float(sizes.max(initial=0.0))
-    if not 0 < peak < math.inf:
-        return peak
-    sizes /= peak
-    return peak * math.sqrt(sizes @ sizes / sizes.size)

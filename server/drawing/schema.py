@@ -9,17 +9,22 @@ from typing import Literal, NotRequired
 from pydantic import with_config
 from typing_extensions import TypedDict
 
+from ...engine.analysis.layers.findings import Code
 from ...engine.trace import Mode
 from ..wire import DOCUMENTED, Number, Span
 
 Flow = Literal["right", "down"]
 
-Drawing = Literal["boxes", "circuit", "names"]
-"""A box for each node; a small gate for each operation; or a box for each name that the program assigns."""
+Drawing = Literal["boxes", "circuit", "names", "layers"]
+"""A box for each node; a small gate for each operation; a box for each name that the program assigns; or
+a card for each few layers of a network."""
 
-Form = Literal["box", "gate", "wire", "joined", "card", "tag", "strip"]
-"""A `wire` is a circuit's input, and a `joined` constant is written in its gate. The last three are small
-boxes with three lines, two and one."""
+Form = Literal["box", "gate", "wire", "joined", "card", "tag", "strip", "layer", "chip", "sum"]
+"""A `wire` is a circuit's input, and a `joined` constant is written in its gate. The next three are small
+boxes with three lines, two and one. A `layer` is a row of a network's card, a `chip` a parameter in that row,
+and a `sum` the end of a residual connection."""
+
+CardStyle = Literal["name", "kind", "shape", "chip"]
 
 
 class Rectangle(TypedDict):
@@ -53,6 +58,23 @@ class Inside(TypedDict):
     body: NotRequired[Rectangle]
     radius: NotRequired[float]
     wire: NotRequired[tuple[tuple[float, float], tuple[float, float]]]
+
+
+class CardLine(TypedDict):
+    style: CardStyle
+    text: str
+    y: float
+
+
+@with_config(DOCUMENTED)
+class CardFace(TypedDict):
+    """What a box shows as part of a network's card."""
+
+    lines: list[CardLine]
+    spread: NotRequired[list[float]]
+    """A histogram of its values, as heights from 0 to 1."""
+    reach: NotRequired[float]
+    """How far that goes on either side of 0."""
 
 
 @with_config(DOCUMENTED)
@@ -117,6 +139,7 @@ class Box(Rectangle):
     form: NotRequired[Form]
     """Absent in the drawing `boxes`, where each is a `box`."""
     inside: NotRequired[Inside]
+    card: NotRequired[CardFace]
     folded: NotRequired[bool]
     line: NotRequired[bool]
     """Whether it holds the operations that compute one name."""
@@ -167,6 +190,8 @@ class Edge(TypedDict):
     """Its position among the edges into the target."""
     points: list[tuple[float, float]]
     """Neighbours are joined by S-curves that leave and arrive along the flow."""
+    hidden: NotRequired[bool]
+    """Whether it stays within a card, or comes from a parameter, and so has no wire."""
     stub: NotRequired[Rectangle]
     """Where a long edge starts instead: a label that stands in for the source."""
     share_at: NotRequired[tuple[float, float]]
@@ -278,6 +303,51 @@ class ReadingLine(TypedDict):
 
 
 @with_config(DOCUMENTED)
+class ChartDot(TypedDict):
+    x: float
+    y: float
+    size: Number
+    """The root mean square of a gradient."""
+    text: str
+    step: int
+    """The step that makes it known, counted from 1."""
+
+
+class ChartPoint(TypedDict):
+    name: str
+    box: int
+    output: ChartDot
+    weights: NotRequired[ChartDot]
+    label: NotRequired[tuple[float, float]]
+    """Where to write the output's number, if there is room."""
+
+
+@with_config(DOCUMENTED)
+class Chart(Rectangle):
+    """The size of the gradient in each layer with weights, or each pass of a recurrence."""
+
+    ticks: list[tuple[float, str]]
+    """Where across the flow each power of ten lies."""
+    points: list[ChartPoint]
+    in_line: bool
+    """Whether each point is level with its box. If not, it needs its name."""
+
+
+@with_config(DOCUMENTED)
+class NetworkFinding(TypedDict):
+    """A reason why a network may not learn."""
+
+    code: Code
+    layer: str
+    message: str
+
+
+class ShownFinding(NetworkFinding):
+    box: int
+    step: int
+
+
+@with_config(DOCUMENTED)
 class View(TypedDict):
     mode: Mode
     flow: Flow
@@ -297,6 +367,9 @@ class View(TypedDict):
     branches: list[tuple[Span, int]]
     node_count: int
     crowded: bool
+    cards: NotRequired[list[Rectangle]]
+    chart: NotRequired[Chart]
+    findings: NotRequired[list[ShownFinding]]
     holds: NotRequired[list[Hold]]
     is_seeded: NotRequired[bool]
     """Whether the text gives `backward` a seed."""

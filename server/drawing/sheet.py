@@ -74,7 +74,7 @@ class Manner(NamedTuple):
     @property
     def boxing(self) -> object:
         """It is equal for two manners that put the same nodes in the same boxes."""
-        return self.drawing == "names" and self.depth
+        return self.depth if self.drawing == "names" else self.drawing == "layers"
 
 
 class Subject(NamedTuple):

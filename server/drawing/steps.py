@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from ...engine.analysis.bulk_trace import BulkTrace
+from ...engine.analysis.sizes import typical_size
 from ...engine.graph import Graph
 from ...engine.json_numbers import number
 from ...engine.sweeps import receiver
@@ -13,7 +14,6 @@ from ..wire import Number
 from .bulk_moves import Move, add_bulk_moves, single_steps
 from .cells import Origin
 from .folding import Part
-from .scale import typical_size
 from .schema import ViewStep
 from .wiring import Bundle, Wiring
 

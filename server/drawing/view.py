@@ -3,11 +3,15 @@
 from collections.abc import Sequence
 
 from ...engine.analysis.check.blame import Grade
+from ...engine.analysis.layers.findings import findings
+from ...engine.analysis.layers.network import network_of
 from ...engine.analysis.memory import Schedule
 from ...engine.limits import Limits
 from ...engine.problems import Notice
 from ...engine.program import Program
 from ...engine.trace import Trace
+from .cards.chart import add_chart, shown_findings
+from .cards.sheet import LayerSheet
 from .cells import add_links
 from .choice import chosen_sheet
 from .kept import kept
@@ -73,6 +77,8 @@ def draw(
         "node_count": len(program.graph.nodes),
         "crowded": folding.crowded,
     }
+    if isinstance(sheet, LayerSheet):
+        sheet.add_cards(view)
     if program.seed is not None:
         view["is_seeded"] = True
     if any(box["shape"] for box in boxes):
@@ -83,4 +89,8 @@ def draw(
         view["steps"], view["holds"] = with_schedule(
             view["steps"], program.graph, wiring, schedule, labels.names, labels.formulas
         )
+    if options.drawing != "boxes" and trace.mode == "reverse" and (network := network_of(program)).layers:
+        add_chart(view, network, trace, wiring, options.room)
+        if trace.right is None and (found := findings(program, trace, network)):
+            view["findings"] = shown_findings(view, found, network, wiring)
     return view

@@ -8,6 +8,7 @@ from ..drawing.layout import Point
 from ..drawing.schema import Box, Edge, Frame, View, is_literal, rectangle
 from ..drawing.sizes import MEASURES, grid_of, number_width, text_width
 from ..sweeping.swept import Swept
+from .cards import card_face, chart_marks
 from .heat import heat_map, tint
 from .magnitudes import Magnitudes, scale_text, size_of
 from .marks import Label, Mark, Panel, Picture, Polygon, Stroke
@@ -79,6 +80,9 @@ class _Painter:
         if not self._blank:
             marks += self._shares()
             marks += self._seeds()
+        marks += (Panel(card, _RADIUS.other, "paper", "outline") for card in view.get("cards", ()))
+        if "chart" in view and not self._blank:
+            marks += chart_marks(view["chart"], view["flow"])
         for box, adjoints in zip(view["boxes"], final_adjoints(view), strict=True):
             marks += self._box(box, adjoints)
         legend = list(self._legend(view["height"] + _LINE))
@@ -109,7 +113,7 @@ class _Painter:
     def _scale_lines(self) -> Iterator[str]:
         if self._blank:
             return
-        has_heat = self._heated and any(box["shape"] for box in self._view["boxes"])
+        has_heat = self._heated and any(box["shape"] and "card" not in box for box in self._view["boxes"])
         yield f"Thickness{' and shade' * has_heat}: {self._word}, {scale_text(self._scales['adjoint'])}"
         if has_heat:
             yield f"Shade: value, {scale_text(self._scales['value'])}"
@@ -117,7 +121,7 @@ class _Painter:
 
     def _edge(self, edge: Edge, carried: float | None) -> Iterator[Mark]:
         across, source = self._view["flow"] == "right", self._view["boxes"][edge["source"]]
-        if source.get("form") == "joined":
+        if source.get("form") == "joined" or "hidden" in edge:
             return
         points = edge["points"] if carried is None else _beyond_trunk(edge, source)
         curves: list[list[Point]] = []
@@ -156,7 +160,11 @@ class _Painter:
 
     def _slope(self, edge: Edge) -> Iterator[Mark]:
         """On a patch of paper, since a line through the number could pass for a minus sign, or hide one."""
-        if "local" not in edge or self._view["boxes"][edge["source"]]["kind"] == "constant":
+        if (
+            "local" not in edge
+            or "hidden" in edge
+            or self._view["boxes"][edge["source"]]["kind"] == "constant"
+        ):
             return
         text, (x, y) = figure(edge["local"], self._request.digits), edge["points"][-1]
         width = text_width(text, 15)
@@ -176,6 +184,9 @@ class _Painter:
 
     def _box(self, box: Box, adjoints: Cells) -> Iterator[Mark]:
         x, y, width, height = box["x"], box["y"], box["width"], box["height"]
+        if "card" in box:
+            yield from card_face(box, adjoints, self._request.digits, blank=self._blank)
+            return
         if box.get("form", "box") != "box":
             is_plain = self._blank or all(each is None for each in adjoints)
             trunk = self._magnitudes.wire(None if is_plain else size_of(adjoints))

@@ -167,7 +167,9 @@ class Facts:
         for step in self.view["steps"]:
             edge = edges[step["edge"]] if "edge" in step else {"operand": 0, "source": step["box"]}
             key = step["kind"], step["box"], edge["operand"]
-            via = f".{boxes[edge['source']]['nodes'][1]}" if self.view["drawing"] == "names" else ""
+            via = (
+                f".{boxes[edge['source']]['nodes'][1]}" if self.view["drawing"] in ("names", "layers") else ""
+            )
             found.append(
                 f"{step['kind']}.{boxes[step['box']]['nodes'][1]}.{edge['operand']}.{seen[key]}{via}"
             )

@@ -62,7 +62,7 @@ class CaptionRecorder:
             fields["memory"] = None
         answer = self._graph(flow)
         is_in_boxes = self._caption["position"].count(".") == 3
-        if is_in_boxes and answer["view"]["drawing"] == "names":
+        if is_in_boxes and answer["view"]["drawing"] in ("names", "layers"):
             boxes = self._graph(flow, drawing="boxes")
             self._answers[f"graph {flow} boxes"] = boxes
             while (hiding := _hiding(boxes["view"], scene["step"], answer["view"])) not in (

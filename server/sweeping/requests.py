@@ -96,8 +96,8 @@ class SweepRequest(ProgramRequest):
     follow: list[int] = Field(default_factory=list[int], max_length=100)
     """Cells of folded arrays to draw as scalar nodes, with their operands."""
     drawing: Drawing | Literal["auto"] = "boxes"
-    """`circuit` has a small gate for each operation, and `names` a box for each assigned name. `auto` is the
-    most detailed that fits `room`."""
+    """`circuit` has a small gate for each operation, `names` a box for each assigned name, and `layers` cards
+    for a network's layers. `auto` is the first that fits `room`."""
     room: list[Annotated[float, Field(ge=50, le=100_000)]] | None = Field(
         default=None, min_length=2, max_length=2
     )

@@ -3,11 +3,13 @@ import { cellWorking } from "../model/cells";
 import { narrate, plain, type Sentence } from "../model/narration";
 import { pointedCell } from "../state/cells";
 import { mistakeAt } from "../state/claims";
-import { at, style, sweep, veiled } from "../state/shown";
+import { at, quizzing, style, sweep, veiled } from "../state/shown";
 import { classes } from "../widgets/classes";
 import { Shrink } from "../widgets/Shrink";
 import { Tex } from "../widgets/Tex";
 import { ArrayStep, isOneArray, isTall, productOf } from "./ArrayStep";
+
+const MOST_FINDINGS = 2;
 
 export function Explanation(): JSX.Element {
   const shown = sweep.value;
@@ -17,6 +19,11 @@ export function Explanation(): JSX.Element {
     ...(mistake && { remark: `Your backward pass goes wrong here. ${mistake.message}`, warns: true }),
   };
   const step = shown?.step(at.value);
+  // Each is said at the step that brings its evidence, and again at the end, where the sweep is first seen.
+  const findings = (shown?.view.findings ?? []).filter(
+    (each) => !quizzing.value && !mistake && (each.step === at.value || at.value === shown?.length),
+  );
+  const said = findings.map(({ message }) => message);
   const arrays = shown && step && !veiled.value && (told?.arrays || productOf(shown, step));
   // Matrices of many rows stand beside the words, where they have the whole height.
   const tall = arrays && isTall(shown, step);
@@ -29,11 +36,18 @@ export function Explanation(): JSX.Element {
       {told && (
         <>
           <p class="visually-hidden">
-            {[plain(told.sentence), told.remark, told.spoken].filter(Boolean).join(" ")}
+            {[plain(told.sentence), told.remark, told.spoken, ...said].filter(Boolean).join(" ")}
           </p>
           <p class="sentence" aria-hidden="true">
-            <Words sentence={told.sentence} />{" "}
-            {told.remark && <span class={classes("remark", { warns: told.warns })}>{told.remark}</span>}
+            {said.slice(0, MOST_FINDINGS).map((message) => (
+              <span key={message} class="finding">
+                {message}
+              </span>
+            ))}
+            {!said.length && <Words sentence={told.sentence} />}{" "}
+            {told.remark && !said.length && (
+              <span class={classes("remark", { warns: told.warns })}>{told.remark}</span>
+            )}
             <CellWorking />
           </p>
           <Shrink class="equations">

@@ -9,6 +9,7 @@ import { classes } from "../widgets/classes";
 import { ArrayCells } from "./ArrayCells";
 import { BoxClaim, ClaimedRow } from "./ClaimMarks";
 import { Figure } from "./Figure";
+import { CardFace } from "./LayerCard";
 import { baselineShift, captionOffset, GroupToggle, Marker, NameText } from "./parts";
 import { type Rows, rowsOf } from "./rows";
 import { SmallForm, SmallOutline } from "./SmallForm";
@@ -44,6 +45,7 @@ export function BoxShape({ sweep, index }: Props): JSX.Element {
   );
   const state = {
     small: box.inside,
+    block: box.card && box.id.startsWith("block:"),
     pending: !evaluated,
     pointed: watched.pointed.value,
     selected: watched.selected.value,
@@ -60,7 +62,9 @@ export function BoxShape({ sweep, index }: Props): JSX.Element {
       onPointerEnter={() => (pointed.value = index)}
       onPointerLeave={() => (pointed.value = undefined)}
     >
-      {box.inside ? (
+      {box.card ? (
+        <CardFace sweep={sweep} rows={rows} card={box.card} />
+      ) : box.inside ? (
         <SmallOutline box={box} inside={box.inside} />
       ) : (
         <>
@@ -70,7 +74,7 @@ export function BoxShape({ sweep, index }: Props): JSX.Element {
           <rect class="body" width={box.width} height={box.height} rx={radius} />
         </>
       )}
-      {literal ? (
+      {box.card ? null : literal ? (
         <Figure
           value={box.values[0]}
           x={box.width / 2}
@@ -83,7 +87,7 @@ export function BoxShape({ sweep, index }: Props): JSX.Element {
       ) : (
         <Contents rows={rows} />
       )}
-      {box.folded && (
+      {box.folded && box.form !== "chip" && (
         <GroupToggle
           id={box.id}
           label={`${box.name.text} ${box.label}`.trim()}

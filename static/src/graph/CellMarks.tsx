@@ -10,7 +10,7 @@ export function CellMarks({ view }: { view: View }): JSX.Element {
     <g class="cell-marks">
       {cellMarks.value.map(([each, mark]) => {
         const box = view.boxes[each.box];
-        if (!box?.shape.length) return null;
+        if (!box?.shape.length || box.card) return null;
         const [place, [rows, columns]] = [gridPlace(box, each.kind), gridOf(box)];
         const [width, height] = [place.width / columns, place.height / rows];
         const x = box.x + place.x + (each.cell % columns) * width;

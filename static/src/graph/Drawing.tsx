@@ -3,7 +3,7 @@ import { useMemo } from "preact/hooks";
 import type { Box, Frame, Rectangle } from "../api/types";
 import { around, grown, intersection, overlap, pathThrough } from "../model/geometry";
 import { MEASURES } from "../model/measures";
-import type { Sweep } from "../model/sweep";
+import { hasWire, type Sweep } from "../model/sweep";
 import { scene } from "../state/scene";
 import { roles, sweep } from "../state/shown";
 import { BoxShape } from "./BoxShape";
@@ -11,7 +11,9 @@ import { CellMarks } from "./CellMarks";
 import { ALWAYS_DETAILED, detailed } from "./camera";
 import { EdgeNumbers } from "./EdgeNumbers";
 import { EdgeShape, Seed, Stressed, Trunk } from "./EdgeShape";
+import { FindingTags, GradientChart } from "./GradientChart";
 import { InView } from "./InView";
+import { Panels } from "./LayerCard";
 import { GroupToggle } from "./parts";
 import { Landings, Travellers } from "./Travellers";
 
@@ -25,7 +27,7 @@ const place = ({ x, y, width, height }: Rectangle): Rectangle => ({ x, y, width,
 
 /** Only what is in view is drawn in full, so the cost of a step barely grows with the graph. */
 function Layers({ sweep }: { sweep: Sweep }): JSX.Element {
-  const { frames, edges, boxes } = sweep.view;
+  const { frames, edges, boxes, chart } = sweep.view;
   const region = detailed.value === "all" && boxes.length > ALWAYS_DETAILED ? "none" : detailed.value;
   const isNear = (rectangle: Rectangle) =>
     region === "all" || (region !== "none" && overlap(region, rectangle));
@@ -37,9 +39,9 @@ function Layers({ sweep }: { sweep: Sweep }): JSX.Element {
         drawn: form !== "joined" && <BoxShape sweep={sweep} index={index} />,
       })),
       runs: runsOf(boxes).map((run, index) => ({ run, whole: <Blocks key={index} boxes={run} /> })),
-      edges: edges.map(({ source }, id) => ({
+      edges: edges.map((_, id) => ({
         id,
-        drawn: boxes[source].form !== "joined" && <EdgeShape sweep={sweep} index={id} />,
+        drawn: hasWire(sweep.view, id) && <EdgeShape sweep={sweep} index={id} />,
       })),
       trunks: boxes.map(({ id }, index) => ({ id, drawn: <Trunk sweep={sweep} index={index} /> })),
       numbers: edges.map((_, id) => ({ id, drawn: <EdgeNumbers sweep={sweep} index={id} /> })),
@@ -51,6 +53,8 @@ function Layers({ sweep }: { sweep: Sweep }): JSX.Element {
   const cropped = (frame: Frame) =>
     typeof region === "string" ? place(frame) : intersection(frame, grown(region, region.width));
   const hasNumbers = (index: number) => scene.locals.value || edges[index].share_at !== undefined;
+  // A parameter comes before its layer, but lies on top of it.
+  const isChip = (index: number) => boxes[index].form === "chip";
   const framed = frames.filter(isNear);
   return (
     <>
@@ -86,7 +90,11 @@ function Layers({ sweep }: { sweep: Sweep }): JSX.Element {
           <FrameTitle key={frame.id} frame={frame} />
         ))}
       </g>
-      <InView shapes={made.boxes} shows={(index) => isNear(boxes[index])} />
+      {region !== "none" && <Panels view={sweep.view} />}
+      {chart && <GradientChart view={sweep.view} chart={chart} />}
+      <InView shapes={made.boxes} shows={(index) => !isChip(index) && isNear(boxes[index])} />
+      <InView shapes={made.boxes} shows={(index) => isChip(index) && isNear(boxes[index])} />
+      {sweep.view.findings && <FindingTags view={sweep.view} />}
       <CellMarks view={sweep.view} />
       {region !== "none" && <Landings sweep={sweep} />}
     </>

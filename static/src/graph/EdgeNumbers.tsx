@@ -36,7 +36,7 @@ function Local({ sweep, index }: Props): JSX.Element | null {
       ),
     [sweep, index, target],
   ).value;
-  if (hidden || local === undefined || boxes[source].kind === "constant") return null;
+  if (hidden || edges[index].hidden || local === undefined || boxes[source].kind === "constant") return null;
   const last = points[points.length - 1];
   const [x, y] = local_at
     ? [local_at[0], local_at[1] + 5]

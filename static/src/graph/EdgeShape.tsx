@@ -7,7 +7,7 @@ import { pathThrough } from "../model/geometry";
 import { passedSize } from "../model/magnitudes";
 import { MEASURES } from "../model/measures";
 import { typicalSize } from "../model/scale";
-import type { Sweep } from "../model/sweep";
+import { hasWire, type Sweep } from "../model/sweep";
 import { pointed, pointedEdges, revealed, roles, selected } from "../state/shown";
 import { NameText } from "./parts";
 
@@ -160,7 +160,7 @@ export function Stressed({ sweep }: { sweep: Sweep }): JSX.Element {
       {[...roles.value.edges].map(([index, role]) => {
         const [look, width] = lookOf(sweep, magnitudes.carried(index, revealed.value));
         return (
-          view.boxes[view.edges[index].source].form !== "joined" && (
+          hasWire(view, index) && (
             <g key={index} class={`stressed edge ${role} ${look}`}>
               <Line view={view} edge={view.edges[index]} state={role} width={width} />
             </g>

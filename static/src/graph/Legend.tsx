@@ -12,7 +12,7 @@ import { Marker } from "./parts";
 export function Legend(): JSX.Element {
   const { mode, notation } = style.value;
   const { view, magnitudes } = sweep.value ?? {};
-  const hasArrays = view?.boxes.some((box) => box.shape.length);
+  const hasArrays = view?.boxes.some((box) => box.shape.length && !box.card);
   const key = (kind: Kind, text: string, scale: JSX.Element | false | undefined) => (
     <span class={kind}>
       <svg viewBox="0 0 12 12" aria-hidden="true">

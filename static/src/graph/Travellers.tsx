@@ -4,7 +4,7 @@ import { pathThrough } from "../model/geometry";
 import { passedSize } from "../model/magnitudes";
 import { format, sizeText } from "../model/numbers";
 import { typicalSize } from "../model/scale";
-import type { Sweep } from "../model/sweep";
+import { hasWire, type Sweep } from "../model/sweep";
 import { animatedStep } from "../state/player";
 import { scene } from "../state/scene";
 import { at, veiled } from "../state/shown";
@@ -17,14 +17,13 @@ const [RIM, PLAIN] = [4, 10];
 /** What is on the move, as beads on the wires. They pass under the boxes and the numbers. */
 export function Travellers({ sweep }: { sweep: Sweep }): JSX.Element | null {
   if (animatedStep.value !== at.value) return null;
-  const { boxes, edges } = sweep.view;
   const move = sweep.move(at.value).slice(-MOST_TRAVELLERS);
   return (
     <g key={at.value}>
       {move.flatMap((step) =>
         sweep
           .edgesOf(step)
-          .filter((index) => boxes[edges[index].source].form !== "joined")
+          .filter((index) => hasWire(sweep.view, index))
           .slice(0, MOST_TRAVELLERS)
           .map((index) => <Bead key={index} sweep={sweep} step={step} edge={index} />),
       )}

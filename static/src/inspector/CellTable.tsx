@@ -7,6 +7,7 @@ import type { Sweep } from "../model/sweep";
 import { changeScene, scene } from "../state/scene";
 import { revealed, selectedId, style } from "../state/shown";
 import { Choice } from "../widgets/Choice";
+import { CellSum, canSum } from "./CellSum";
 
 /** The headings of the rows and the columns that are shown. A vector is one column. */
 function headings({ shape, sample, cells }: Box): [string[], string[]] {
@@ -22,7 +23,7 @@ function headings({ shape, sample, cells }: Box): [string[], string[]] {
   return [rows.map(unravel), columns.map(String)];
 }
 
-/** An array's numbers. Choosing a cell takes it out of its box, with the nodes that made it. */
+/** An array's numbers. Choosing a cell takes it out of its box, or on a card spells out its adjoint's sum. */
 export function CellTable({ sweep, index }: { sweep: Sweep; index: number }): JSX.Element {
   const kind = useSignal<"value" | "adjoint">("value");
   const box = sweep.view.boxes[index];
@@ -35,6 +36,10 @@ export function CellTable({ sweep, index }: { sweep: Sweep; index: number }): JS
     changeScene({ follow: [...scene.follow.value.filter((each) => each !== node), node].slice(-20) });
     selectedId.value = String(node);
   };
+  const chosen = useSignal<number | undefined>(undefined);
+  const choose = (node: number) => (chosen.value = node);
+  const summed = box.cells.find((node) => node === chosen.value);
+  const sums = Boolean(box.card) && canSum();
   const cell = (row: number, column: number) => {
     const place = row * columns.length + column;
     const number = numbers[place];
@@ -42,11 +47,12 @@ export function CellTable({ sweep, index }: { sweep: Sweep; index: number }): JS
     const position = [rows[row], columns[column]].filter(Boolean).join(", ");
     return (
       <td key={column} title={number === undefined ? undefined : exact(number)}>
-        {box.follows ? (
+        {sums || box.follows ? (
           <button
             type="button"
-            aria-label={`${text}, follow cell ${position}`}
-            onClick={() => follow(box.cells[place])}
+            aria-label={`${text}, ${sums ? "sum up" : "follow"} cell ${position}`}
+            aria-pressed={sums ? box.cells[place] === summed : undefined}
+            onClick={() => (sums ? choose : follow)(box.cells[place])}
           >
             {text}
           </button>
@@ -58,6 +64,16 @@ export function CellTable({ sweep, index }: { sweep: Sweep; index: number }): JS
   };
   return (
     <>
+      {sums && summed !== undefined && (
+        <>
+          <CellSum node={summed} />
+          {box.follows && (
+            <button type="button" class="link" onClick={() => follow(summed)}>
+              Follow it into the graph
+            </button>
+          )}
+        </>
+      )}
       <Choice
         label="Numbers"
         value={kind}
@@ -69,7 +85,9 @@ export function CellTable({ sweep, index }: { sweep: Sweep; index: number }): JS
       <p class="aside">
         {box.sample &&
           `An even sample of ${box.cells.length.toLocaleString("en")} cells; open the box for the rest. `}
-        {box.follows && "Choose a cell to follow it into the scalar nodes that made it."}
+        {sums
+          ? "Choose a cell to see the sum that makes its adjoint."
+          : box.follows && "Choose a cell to follow it into the scalar nodes that made it."}
       </p>
       <div class="cells scrolls" tabindex={0}>
         <table class={kind.value}>

@@ -4,9 +4,10 @@ import { adjointWord } from "../model/notation";
 import { counted, exact, shapeText } from "../model/numbers";
 import type { Sweep } from "../model/sweep";
 import { scene, setOpen } from "../state/scene";
-import { revealed, selectedId, style } from "../state/shown";
+import { quizzing, revealed, selectedId, style } from "../state/shown";
 import { Panel } from "../widgets/Panel";
 import { Tex } from "../widgets/Tex";
+import { CellSum, canSum } from "./CellSum";
 import { CellTable } from "./CellTable";
 import { Contributions } from "./Contributions";
 import { Paths } from "./Paths";
@@ -16,6 +17,7 @@ export function Inspector({ sweep, index }: { sweep: Sweep; index: number }): JS
   const box = sweep.view.boxes[index];
   const within = framesAround(sweep, box);
   const size = counted(box.nodes[1] - box.nodes[0] + 1, "node");
+  const isCell = !box.folded && scene.follow.value.includes(box.cells[0]);
   return (
     <Panel
       class="inspector"
@@ -34,6 +36,15 @@ export function Inspector({ sweep, index }: { sweep: Sweep; index: number }): JS
           </button>
         </p>
       )}
+      {!quizzing.value &&
+        sweep.view.findings
+          ?.filter((each) => each.box === index)
+          .map(({ message }) => (
+            <p key={message} class="message warning">
+              {message}
+            </p>
+          ))}
+      <Parameters sweep={sweep} index={index} />
       {box.shape.length ? (
         <CellTable sweep={sweep} index={index} />
       ) : (
@@ -42,8 +53,29 @@ export function Inspector({ sweep, index }: { sweep: Sweep; index: number }): JS
       {box.warning && <p class="message warning">{box.warning}</p>}
       {box.note && <p class="aside">{box.note}</p>}
       {!scene.ask.value && <Contributions sweep={sweep} index={index} />}
+      {isCell && canSum() && <CellSum node={box.cells[0]} />}
       {!scene.ask.value && box.paths && <Paths sweep={sweep} box={box} />}
     </Panel>
+  );
+}
+
+/** The parameters that lie in a layer's card. */
+function Parameters({ sweep, index }: { sweep: Sweep; index: number }): JSX.Element | null {
+  const { boxes, edges } = sweep.view;
+  const sources = new Set(sweep.edgesInto[index].map((edge) => boxes[edges[edge].source]));
+  const chips = [...sources].filter(({ form }) => form === "chip");
+  if (!chips.length) return null;
+  return (
+    <p class="aside">
+      {chips.map(({ id, name, shape }) => (
+        <span key={id}>
+          <button type="button" class="link" onClick={() => (selectedId.value = id)}>
+            {name.text}
+          </button>{" "}
+          {shapeText(shape)}{" "}
+        </span>
+      ))}
+    </p>
   );
 }
 

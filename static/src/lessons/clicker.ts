@@ -2,8 +2,10 @@
  * A lesson on two keys. A press forward does the first that applies: show a hidden number, train, show the
  * answer, take a step, turn the caption. A press back undoes just that, and needs no memory of the way here.
  */
+
 import { computed, effect, signal, untracked } from "@preact/signals";
 import type { Scene } from "../model/scene";
+import { hasOwnSteps } from "../model/sweep";
 import { findingStep } from "../state/drawing";
 import { awaited } from "../state/history";
 import { onceSettled } from "../state/leaving";
@@ -34,8 +36,7 @@ function stepOnThisSweep(index: number): number | undefined {
   if (!there || apart(here) !== apart(there)) return undefined;
   const { step = "start" } = sceneOf(there);
   // The drawing by name has no step of its own for one that was given in boxes.
-  const isForeign =
-    sweep.value?.view.drawing === "names" && typeof step === "object" && step.via === undefined;
+  const isForeign = hasOwnSteps(sweep.value?.view) && typeof step === "object" && step.via === undefined;
   return isForeign ? undefined : sweep.value?.locate(step);
 }
 

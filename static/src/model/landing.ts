@@ -1,9 +1,17 @@
 /** Finding, in the drawing by name, a step that a link or a lesson gave in terms of boxes. */
 import type { Box } from "../api/types";
-import type { Sweep } from "./sweep";
+import type { Place, Sweep } from "./sweep";
 
 const within = (inner: Box, outer: Box) =>
   outer.nodes[0] <= inner.nodes[0] && inner.nodes[1] <= outer.nodes[1];
+
+/** Among layers, the folded block that hides a step which was given by name. */
+export function hidingBlock(layers: Sweep, { node, via = node }: Place): string | undefined {
+  const [box, source] = [layers.boxOf(node), layers.boxOf(via)];
+  const holder = box === undefined ? undefined : layers.view.boxes[box];
+  const isItsOwn = holder?.nodes[1] === node && (via === node || (source !== undefined && source !== box));
+  return holder?.id.startsWith("block:") && !isItsOwn ? holder.id : undefined;
+}
 
 /** The step that says the same, or else the folded box that hides it. */
 export function landing(boxes: Sweep, at: number, named: Sweep): { at: number } | { open: string } {

@@ -117,7 +117,7 @@ export const FIELDS = {
   seed: json<Numbers | null>(null, isNumbers),
   bug: oneOf<Bug>(["", ...(Object.keys(BUGS) as Bug[])]),
   dtype: oneOf(["float64", "float32"]),
-  drawing: oneOf(["auto", "boxes", "circuit", "names"]),
+  drawing: oneOf(["auto", "boxes", "circuit", "names", "layers"]),
   open: names(),
   folded: names(),
   follow: json<number[]>([], isListOf(isWhole(0, Number.MAX_SAFE_INTEGER))),

@@ -11,7 +11,7 @@ export interface Place {
   node: number;
   operand: number;
   repeat: number;
-  /** Only in the drawing by name, whose edges are no node's operands: the node that the edge comes from. */
+  /** Only by name and among layers, whose edges are no node's operands: the node that the edge comes from. */
   via?: number;
 }
 
@@ -33,6 +33,13 @@ function countUpTo(sorted: number[], limit: number): number {
   }
   return low;
 }
+
+/** Whether a drawing's steps are other than those of boxes, which a circuit shares. */
+export const hasOwnSteps = (view?: View): boolean => view?.drawing === "names" || view?.drawing === "layers";
+
+/** Whether an edge is drawn. One from a constant in its gate, or within a card, is not. */
+export const hasWire = ({ boxes, edges }: View, edge: number): boolean =>
+  !edges[edge].hidden && boxes[edges[edge].source].form !== "joined";
 
 export class Sweep {
   readonly length: number;
@@ -162,7 +169,7 @@ export class Sweep {
     const operand = this.operandOf(step);
     const repeat = this.matching(step.kind, step.box, operand).indexOf(at);
     const last = (box: number) => this.view.boxes[box].nodes[1];
-    const via = this.view.drawing === "names" ? { via: last(this.sourceOf(step)) } : {};
+    const via = hasOwnSteps(this.view) ? { via: last(this.sourceOf(step)) } : {};
     return { kind: step.kind, node: last(step.box), operand, repeat, ...via };
   }
 

@@ -56,7 +56,7 @@ export function ModeMenu(): JSX.Element {
   );
 }
 
-const DRAWINGS = { auto: "Auto", boxes: "Boxes", circuit: "Circuit", names: "By name" };
+const DRAWINGS = { auto: "Auto", boxes: "Boxes", circuit: "Circuit", names: "By name", layers: "Layers" };
 
 /** How it is shown. */
 export function ViewMenu(): JSX.Element {

@@ -2,8 +2,8 @@
 import { computed, effect, signal, untracked } from "@preact/signals";
 import type { View } from "../api/types";
 import { type Size, scaleToFit } from "../model/geometry";
-import { landing } from "../model/landing";
-import { Sweep } from "../model/sweep";
+import { hidingBlock, landing } from "../model/landing";
+import { hasOwnSteps, Sweep } from "../model/sweep";
 import { room } from "./room";
 import { scene, setOpen, visit } from "./scene";
 import { at, selected, shown, sweep } from "./shown";
@@ -55,11 +55,17 @@ export const findingStep = computed(() => askedFor.value === visit.value);
 export function findStep(askForBoxes: () => Promise<{ view: View } | Error>): void {
   const [current, step, now, pending] = [sweep.value, scene.step.value, visit.value, sought.value];
   if (!current) return;
+  const isByName = arrived !== now && typeof step === "object" && step.via !== undefined;
+  const hiding = isByName && hidingBlock(current, step);
+  if (hiding && !scene.open.peek().includes(hiding)) {
+    untracked(() => openOnTheWay(hiding));
+    return;
+  }
   const counted = typeof step === "number";
   const inBoxes = counted
     ? scene.drawing.value === "auto"
     : typeof step === "object" && step.via === undefined;
-  const isForeign = inBoxes && current.view.drawing === "names";
+  const isForeign = inBoxes && hasOwnSteps(current.view);
   if (pending?.visit === now) untracked(() => approach(pending.boxes, pending.at, current));
   else if (isForeign && arrived !== now) {
     askedFor.value = now;
@@ -74,12 +80,16 @@ export function findStep(askForBoxes: () => Promise<{ view: View } | Error>): vo
   arrived = now;
 }
 
+function openOnTheWay(id: string): void {
+  opened.value = [...opened.value, { id, visit: visit.value }];
+  setOpen(id, true);
+}
+
 function approach(boxes: Sweep, step: number, named: Sweep): void {
   const found = landing(boxes, step, named);
   if ("open" in found && !scene.open.value.includes(found.open)) {
     scene.step.value = boxes.positionAt(step);
-    opened.value = [...opened.value, { id: found.open, visit: visit.value }];
-    setOpen(found.open, true);
+    openOnTheWay(found.open);
   } else {
     sought.value = undefined;
     scene.step.value = "at" in found ? named.positionAt(found.at) : boxes.positionAt(step);

@@ -1,7 +1,9 @@
 /** The scene on screen, as a lesson file holds it. */
+
 import type { Box } from "../../api/types";
 import { keyOf, type Values } from "../../model/overrides";
 import { BLANK, changedFields, FIELDS } from "../../model/scene";
+import { hasOwnSteps } from "../../model/sweep";
 import { listing } from "../../state/inputs";
 import { currentScene, scene, untrainedValues, values } from "../../state/scene";
 import { at, sweep } from "../../state/shown";
@@ -24,11 +26,11 @@ export function captured(): Pick<DraftCaption, "scene" | "step" | "press"> {
   const [now, drawn] = [currentScene(), sweep.value];
   const trains = now.panel === "train";
   // The steps of the drawing by name are its own, so a caption at one of them keeps that drawing.
-  const byName = drawn?.view.drawing === "names";
+  const byName = hasOwnSteps(drawn?.view);
   const kept = {
     ...now,
     inputs: ofThisProgram(trains ? untrainedValues.value : values.value),
-    drawing: byName ? ("names" as const) : now.drawing,
+    drawing: drawn && byName ? drawn.view.drawing : now.drawing,
   };
   const changed: string[] = changedFields(BLANK, kept);
   const position = drawn?.positionAt(at.value) ?? "start";

@@ -6,7 +6,7 @@ import { claims } from "../../state/claims";
 import { activeBug, activeSeed, scene } from "../../state/scene";
 import { Choice, Switch } from "../../widgets/Choice";
 import { NumberField } from "../../widgets/NumberField";
-import { useAnswer } from "../useAnswer";
+import { useAnswer } from "../../widgets/useAnswer";
 import { Curves } from "./Curves";
 import { Entries, errorText } from "./Entries";
 import { MyGradient } from "./MyGradient";

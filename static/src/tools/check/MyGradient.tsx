@@ -4,7 +4,7 @@ import { useEffect } from "preact/hooks";
 import type { Schemas } from "../../api/types";
 import { scene } from "../../state/scene";
 import { shown } from "../../state/shown";
-import { useAnswer } from "../useAnswer";
+import { useAnswer } from "../../widgets/useAnswer";
 import { claim, claimedInput, claimRequest } from "./settings";
 import { Verdict } from "./Verdict";
 

@@ -1,5 +1,5 @@
 import type { ComponentChildren, JSX } from "preact";
-import type { Asked } from "../useAnswer";
+import type { Asked } from "../../widgets/useAnswer";
 
 interface Props<Answer> {
   asked: Asked<Answer>;

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { Schemas } from "../../api/types";
 import { shapeText } from "../../model/numbers";
-import { useAnswer } from "../useAnswer";
+import { useAnswer } from "../../widgets/useAnswer";
 import { Awaited } from "./Awaited";
 import { Grid } from "./Grid";
 import { Product } from "./Product";

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import type { Schemas } from "../../api/types";
 import { counted } from "../../model/numbers";
 import { classes } from "../../widgets/classes";
-import { useAnswer } from "../useAnswer";
+import { useAnswer } from "../../widgets/useAnswer";
 import { Awaited } from "./Awaited";
 import type { Subject } from "./settings";
 

@@ -5,8 +5,8 @@ import { exact, format } from "../../model/numbers";
 import type { Setting } from "../../state/options";
 import { scene } from "../../state/scene";
 import { Tex } from "../../widgets/Tex";
+import { useAnswer } from "../../widgets/useAnswer";
 import { CellName, cellText } from "../CellName";
-import { useAnswer } from "../useAnswer";
 import { Awaited } from "./Awaited";
 import { cellAt, cellCount, flattened, readVector, type Shaped } from "./vectors";
 

@@ -7,7 +7,7 @@ import { Choice } from "../../widgets/Choice";
 import { IconButton } from "../../widgets/Icon";
 import { NumberField } from "../../widgets/NumberField";
 import { Tex } from "../../widgets/Tex";
-import { useAnswer } from "../useAnswer";
+import { useAnswer } from "../../widgets/useAnswer";
 import {
   candidates,
   isRate,

@@ -1,0 +1,103 @@
+/** The size of the gradient by layer, which fills in as the sweep goes back, and the tags of what is amiss. */
+import type { JSX } from "preact";
+import type { Schemas, View } from "../api/types";
+import { pointed, quizzing, revealed, roles, selectedId } from "../state/shown";
+import { classes } from "../widgets/classes";
+
+type Chart = Schemas["Chart"];
+
+export function GradientChart({ view, chart }: { view: View; chart: Chart }): JSX.Element {
+  const { x, y, width, height, ticks, points, in_line } = chart;
+  const across = view.flow === "right";
+  const isKnown = (dot?: Schemas["ChartDot"]) => dot !== undefined && dot.step <= revealed.value;
+  const known = points.filter(({ output }) => isKnown(output)).map(({ output }) => output);
+  const line = known.map((dot) => `${dot.x} ${dot.y}`).join("L");
+  const floor = (dot?: Schemas["ChartDot"]) => (across ? `${dot?.x} ${y + height}` : `${x} ${dot?.y}`);
+  const hasWeights = points.some(({ weights }) => weights);
+  return (
+    <g class={classes("gradient-chart", { across })}>
+      <text class="heading" x={across ? 16 : x} y={y - (across ? 29 : 44)}>
+        Size of the gradient
+        {across && (
+          <tspan class="key" dx={18}>
+            {hasWeights ? "● at each layer’s output   ○ of its weights" : "● after each pass"}
+          </tspan>
+        )}
+      </text>
+      {ticks.map(([at, text]) => (
+        <g key={text} class="tick">
+          <path d={across ? `M${x} ${at}h${width}` : `M${at} ${y}v${height}`} />
+          {!quizzing.value && (
+            <text x={across ? x - 8 : at} y={across ? at + 6 : y - 10}>
+              {text}
+            </text>
+          )}
+        </g>
+      ))}
+      {known.length > 1 && <path class="area" d={`M${floor(known[0])}L${line}L${floor(known.at(-1))}z`} />}
+      {known.length > 1 && <path class="trend" d={`M${line}`} />}
+      {points.map(({ name, box, output, weights, label }) => (
+        // biome-ignore lint/a11y/noStaticElementInteractions: the order strip selects boxes by keyboard
+        <g
+          key={name}
+          class={classes("point", { current: roles.value.boxes.has(box) || pointed.value === box })}
+          onClick={() => (selectedId.value = view.boxes[box].id)}
+          onPointerEnter={() => (pointed.value = box)}
+          onPointerLeave={() => (pointed.value = undefined)}
+        >
+          <path class="guide" d={across ? `M${output.x} ${y}v${height}` : `M${x} ${output.y}h${width}`} />
+          {weights && isKnown(weights) && (
+            <circle class="of-weights" cx={weights.x} cy={weights.y} r={7}>
+              <title>{`The weights of ${name}: ${weights.text}`}</title>
+            </circle>
+          )}
+          {isKnown(output) && (
+            <circle class="of-output" cx={output.x} cy={output.y} r={5}>
+              <title>{`${name}: ${output.text}`}</title>
+            </circle>
+          )}
+          {label && isKnown(output) && (
+            <text class="size" x={label[0]} y={label[1]}>
+              {output.text}
+            </text>
+          )}
+          {label && !in_line && across && (
+            <text class="pass" x={output.x} y={y + height + 24}>
+              {name}
+            </text>
+          )}
+        </g>
+      ))}
+    </g>
+  );
+}
+
+/** On the lower edge of its card, a word for each finding that the sweep has come to. */
+export function FindingTags({ view: { findings = [], boxes, cards = [] } }: { view: View }): JSX.Element {
+  const shown = quizzing.value ? [] : findings.filter(({ step }) => step <= revealed.value);
+  const placed = shown.map((finding) => {
+    const box = boxes[finding.box];
+    const card = cards.find(({ x, y, height }) => x === box.x && y <= box.y && box.y < y + height) ?? box;
+    return { ...finding, card };
+  });
+  return (
+    <g>
+      {placed.map(({ code, message, card }, index) => {
+        const text = code.replace("_", " ");
+        const width = 14 + 8.6 * text.length;
+        const earlier = placed.slice(0, index).filter((each) => each.card === card).length;
+        const [x, y] = [
+          card.x + card.width / 2,
+          earlier ? card.y + 14 - 24 * earlier : card.y + card.height + 9,
+        ];
+        return (
+          <g key={code} class="finding-tag" transform={`translate(${x} ${y})`}>
+            <title>{message}</title>
+            <rect x={-width / 2} y={-11} width={width} height={22} rx={11} />
+            <text y={5}>{text}</text>
+          </g>
+        );
+      })}
+    </g>
+  );
+}
