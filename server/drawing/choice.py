@@ -7,11 +7,12 @@ from collections.abc import Hashable, Iterator, Sequence
 from functools import lru_cache
 
 from ...engine.analysis.layers.network import network_of
+from ...engine.analysis.layers.parameters import CONVOLUTIONS
 from ...engine.groups import Group
 from ...engine.operations import CONSTANT, INPUT
 from .cards.sheet import LayerSheet
 from .sheet import Manner, Sheet, Subject, ViewOptions
-from .sizes import is_small
+from .sizes import MEASURES
 
 _LAYERS = Manner("layers")
 _BOXES = Manner("boxes")
@@ -52,7 +53,8 @@ _COMFORTABLE = 1.15
 _MOST_BOXES = 150
 """More fit on no screen."""
 _MOST_NODES = 10_000
-_FEW_LAYERS, _FEW_PASSES = 3, 20
+_FEW_LAYERS, _FEW_LAYERS_OF_DIGITS, _FEW_PASSES = 3, 6, 20
+_LARGE_WEIGHTS = 1024
 _LONG_LINE = 5
 """With more operations than this for each name, a drawing by name hides most of the program."""
 _NETWORK = 4
@@ -88,7 +90,7 @@ def _sheet(subject: Subject, options: ViewOptions, manner: Manner, alike: Sheet 
 
 
 def _is_drawn_as_layers(subject: Subject, options: ViewOptions) -> bool:
-    """Unasked, that is for a network with too many layers, or too large ones, to read as digits."""
+    """A small network of plain arrays is not, unless that is asked for: its every cell can be shown."""
     if options.drawing not in (None, "layers") or not (network := network_of(subject.program)).layers:
         return False
     if options.drawing:
@@ -103,9 +105,11 @@ def _is_drawn_as_layers(subject: Subject, options: ViewOptions) -> bool:
     lines = {key.rpartition("=")[0] for key in options.opened if key.rpartition("=")[2].isdigit()}
     if lines and any(each.group and subject.names.of_array(each.group)["text"] in lines for each in arrays):
         return False
-    weights = [each.cells for layer in stages for each in layer.parameters]
+    largest = max((each.cells.size for layer in stages for each in layer.parameters), default=0)
     has_modules = sum(any(each.module for each in layer.result.around) for layer in stages) > 1
-    return has_modules or network.depth > _FEW_LAYERS or not all(is_small(each.shape) for each in weights)
+    has_convolutions = any(layer.pieces[0].label in CONVOLUTIONS for layer in stages)
+    few = _FEW_LAYERS_OF_DIGITS if largest <= MEASURES.digits.cells else _FEW_LAYERS
+    return has_modules or has_convolutions or largest > _LARGE_WEIGHTS or network.depth > few
 
 
 @lru_cache(maxsize=64)

@@ -8,14 +8,14 @@ NUMBER_SIZE = "figure => figure.getScreenCTM().a * parseFloat(getComputedStyle(f
 
 def test_a_network_opens_as_a_few_legible_boxes(screen, cases):
     screen.open(cases["relu-regression"]["source"], step="end")
-    expect(screen.boxes).to_have_count(10)
+    expect(screen.boxes).to_have_count(14)
     for box in screen.boxes.all():
         expect(box).to_be_in_viewport(ratio=1)
     assert screen.page.locator(".figure.value").last.evaluate(NUMBER_SIZE) >= 12
 
 
 def test_a_product_opens_down_to_a_scalar_and_folds_again_at_the_same_step(screen, cases):
-    screen.open(cases["relu-regression"]["source"], step=27, drawing="boxes")
+    screen.open(cases["relu-regression"]["source"], step=27)
     screen.button("Open v1 @").click()
     for name in ["Fold v1 @", "Open v1[0] @", "Open v1[2:16] @"]:
         expect(screen.button(name)).to_be_in_viewport()
@@ -25,12 +25,6 @@ def test_a_product_opens_down_to_a_scalar_and_folds_again_at_the_same_step(scree
     screen.button("Fold v1 @").click()
     expect(screen.boxes).to_have_count(14)
     expect(screen.scrubber).to_have_value("27")
-
-
-def test_a_step_that_counts_in_boxes_is_found_among_the_layers(screen, cases):
-    screen.open(cases["relu-regression"]["source"], step=27)
-    expect(screen.status).to_contain_text("back to X")
-    expect(screen.page.locator(".as-layer").first).to_be_attached()
 
 
 def test_space_plays_after_a_group_is_opened_and_opens_no_other(screen):

@@ -8,7 +8,7 @@ from ..layout import Layout, Plan, Point, Route
 from ..schema import Rectangle, rectangle
 from .faces import CARD
 
-_MARGIN = 16
+_MARGIN = 18
 _FIRST = 92
 """No layer begins sooner, so that the chart has room for its axis."""
 _LANE, _MOST_LANES = 15, 4
