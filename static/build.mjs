@@ -1,6 +1,7 @@
 // Bundles src/ into dist/, and writes the manifest from which the server's templates take file names.
 import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { basename } from "node:path";
+import { brotliCompressSync, constants } from "node:zlib";
 import { build } from "esbuild";
 
 /** Keeps the font faces that match. Every browser that runs the page reads WOFF2, so older formats stay out. */
@@ -26,6 +27,23 @@ const englishPlots = {
   },
 };
 
+/** d3-zoom brings d3's transitions, colours and easings, 10 kB compressed. Our camera glides by CSS instead. */
+const stillZoom = {
+  name: "still-zoom",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^d3-(transition|interpolate)$/ }, ({ path }) => ({
+      path,
+      namespace: "unused",
+    }));
+    bundler.onLoad({ filter: /./, namespace: "unused" }, () => ({
+      contents: `import { selection } from "d3-selection";
+        selection.prototype.interrupt = function () { return this; };
+        export const interrupt = () => {}, interpolateZoom = undefined;`,
+      resolveDir: ".",
+    }));
+  },
+};
+
 /** What the stage and the explanation are set in. An exported file carries each of these. */
 const PLAYER_FONTS =
   /inter-latin-wght|KaTeX_(Main-(Regular|Bold|Italic)|Math-Italic|SansSerif-Regular|Size\d-Regular|Typewriter-Regular)\./;
@@ -47,7 +65,7 @@ const { metafile } = await build({
   metafile: true,
   format: "esm",
   loader: { ".woff2": "file", ".svg": "copy" },
-  plugins: [fonts(), englishPlots],
+  plugins: [fonts(), englishPlots, stillZoom],
 });
 
 // The server pastes these files into HTML exports, so they have fixed names and refer to nothing.
@@ -57,7 +75,7 @@ for (const [entry, faces] of Object.entries({ offline: PLAYER_FONTS, handout: LE
     entryPoints: [`src/${entry}.tsx`],
     format: "iife",
     loader: { ".woff2": "dataurl" },
-    plugins: [fonts(faces), englishPlots],
+    plugins: [fonts(faces), englishPlots, stillZoom],
   });
 }
 
@@ -78,5 +96,12 @@ for (const name of ["page", "docs"]) {
     imports: imports.map((each) => basename(each.path)),
     icon,
   };
+}
+
+// Brotli is a sixth smaller than gzip, but too slow for the server to do. The first load's files get it here.
+const { script, style, imports } = manifest.page;
+for (const name of [script, style, ...imports]) {
+  const params = { [constants.BROTLI_PARAM_QUALITY]: 10 };
+  await writeFile(`dist/${name}.br`, brotliCompressSync(await readFile(`dist/${name}`), { params }));
 }
 await writeFile("dist/manifest.json", JSON.stringify(manifest, null, 2));

@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 
 from ...engine.analysis.layers.findings import findings
 from ...engine.analysis.layers.network import network_of
+from ...engine.analysis.sizes import typical_size
 from ...engine.groups import Ids
 from ...engine.json_numbers import number, numbers
 from ...engine.language import collector_paused
@@ -20,7 +21,7 @@ from ..sweeping.claims import GradedClaim, graded_claim
 from ..sweeping.listing import GraphNode, GraphStep, listed_nodes, listed_steps
 from ..sweeping.requests import SweepRequest
 from ..sweeping.swept import Swept
-from ..wire import DOCUMENTED, Numbers, Span, TextEdit, text_edit
+from ..wire import DOCUMENTED, Number, Numbers, Span, TextEdit, text_edit
 from .layers import AdjointSum, NetworkLayer, adjoint_sum, listed_layers
 from .memory import Memory, listed, summary
 
@@ -72,6 +73,8 @@ class GraphAnswer(TypedDict):
     value: Numbers
     gradients: dict[str, Numbers]
     """Per input that is not among `constants`, in its shape; 0 if unused. Empty in forward mode."""
+    gradient_sizes: NotRequired[dict[str, Number]]
+    """The root mean square of each gradient that `brief` leaves out."""
     tangent: NotRequired[Numbers]
     """In forward mode, the output's derivative along the direction."""
     direction: NotRequired[dict[str, Numbers]]
@@ -146,6 +149,11 @@ def graph_answer(swept: Swept, include: Collection[str], *, brief: bool = False)
     if trace.mode == "forward":
         answer["tangent"] = _sums(trace, program.output)
         answer["direction"] = swept.direction
+    elif len(inputs) < len(program.inputs):
+        unsent = {name: each.ids for name, each in program.varying.items() if name not in inputs}
+        answer["gradient_sizes"] = {
+            name: number(typical_size(trace.sums(ids))) for name, ids in unsent.items()
+        }
     if trace.right is not None:
         answer["right_gradients"] = {
             name: numbers(gathered(trace.right, ids)) for name, ids in varying.items()

@@ -11,6 +11,7 @@ from .check import CheckRequest, check
 from .derivatives import HessianRequest, JacobianRequest, hessian, jacobian
 from .export import ExportRequest, export
 from .graph import GraphRequest, graph
+from .nudge import NudgeRequest, nudge
 from .run import RunRequest, run
 from .train import RolesRequest, TrainRequest, parameters, train
 from .train_pictures import FitRequest, SurfaceRequest, fit, surface
@@ -40,6 +41,9 @@ QUESTIONS = {
         jacobian, JacobianRequest, "Find the Jacobian, its cost in each mode, or its product with a vector"
     ),
     "hessian": Question(hessian, HessianRequest, "Find the Hessian, or its product with a vector"),
+    "nudge": Question(
+        nudge, NudgeRequest, "Trace the output against one input, and test the gradient on a step"
+    ),
     "export": Question(export, ExportRequest, "Export a sweep"),
     "run": Question(run, RunRequest, "Run a text with its own training loop, and list the losses"),
     "train": Question(train, TrainRequest, "Lower a program's output by gradient descent"),

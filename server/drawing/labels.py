@@ -171,8 +171,7 @@ class Labels:
             if fold.is_flat and box.get("listed") and nodes[last].operands:
                 box["workings"] = [self.formulas.working(id_) for id_ in face.shown]
         elif nodes[last].operands:
-            box["working"] = working = self.formulas.working(last)
-            box["formula"], box["worked"] = self.formulas.definition(last), "".join(map(str, working))
+            box["formula"], box["working"] = self.formulas.definition(last), self.formulas.working(last)
             box["operation"] = nodes[last].op.name
             if nodes[last].op in COMPARISONS:
                 box["holds"] = bool(nodes[last].value)

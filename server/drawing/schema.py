@@ -119,6 +119,28 @@ class BoxClaim(TypedDict):
 
 
 @with_config(DOCUMENTED)
+class Curve(TypedDict):
+    """A function of one number."""
+
+    low: float
+    high: float
+    values: list[float | None]
+    """At even steps from `low` to `high`. `null` where it has no finite value."""
+
+
+@with_config(DOCUMENTED)
+class OnCurve(TypedDict):
+    """Where a box is on the curve of its function."""
+
+    curve: int
+    """A position in the view's `curves`."""
+    points: list[tuple[float, float, Number | None]]
+    """Argument, value and slope, for up to 16 cells. The slope is `null` where it is the step's `local`."""
+    ending: NotRequired[str]
+    """In a line of several variables, the curve is that of the function that it ends in."""
+
+
+@with_config(DOCUMENTED)
 class Box(Rectangle):
     """A node, or a folded run of nodes. A scalar is a box of one cell."""
 
@@ -152,10 +174,8 @@ class Box(Rectangle):
     taken: NotRequired[list[int]]
     """Positions in `cells` that are drawn as boxes of their own."""
     formula: NotRequired[str]
-    worked: NotRequired[str]
-    """The formula with its operands' values, at full precision."""
     working: NotRequired[list[str | float]]
-    """The same in pieces, TeX and numbers, for the page to round."""
+    """The formula with its operands' values, in pieces of TeX and numbers for the page to round."""
     workings: NotRequired[list[list[str | float]]]
     """The same for each cell of a small array in which a cell is one operation."""
     slides: NotRequired[bool]
@@ -175,6 +195,7 @@ class Box(Rectangle):
     right: NotRequired[list[Number]]
     """In a faulty sweep, the correct adjoints."""
     claim: NotRequired[BoxClaim]
+    curve: NotRequired[OnCurve]
     paths: NotRequired[list[Path]]
     """For an input of a small graph: its gradient as a sum over paths."""
 
@@ -370,6 +391,7 @@ class View(TypedDict):
     cards: NotRequired[list[Rectangle]]
     chart: NotRequired[Chart]
     findings: NotRequired[list[ShownFinding]]
+    curves: NotRequired[list[Curve]]
     holds: NotRequired[list[Hold]]
     is_seeded: NotRequired[bool]
     """Whether the text gives `backward` a seed."""

@@ -14,6 +14,7 @@ from .cards.chart import add_chart, shown_findings
 from .cards.sheet import LayerSheet
 from .cells import add_links
 from .choice import chosen_sheet
+from .curves import add_curves
 from .kept import kept
 from .lifetimes import with_schedule
 from .naming import Names
@@ -81,6 +82,8 @@ def draw(
         sheet.add_cards(view)
     if program.seed is not None:
         view["is_seeded"] = True
+    if curves := add_curves(boxes, trace, wiring, set(program.guards)):
+        view["curves"] = curves
     if any(box["shape"] for box in boxes):
         add_links(view["edges"], trace, wiring)
     if trace.mode == "reverse" and trace.right is None and not program.so_far:

@@ -147,13 +147,11 @@ class _Painter:
         view, length = self._view, MEASURES.wire.seed
         for step in view["steps"] if view["mode"] == "reverse" else ():
             box = view["boxes"][step["box"]]
-            if (
-                step["kind"] != "seed"
-                or step["box"] not in view["outputs"]
-                or box.get("form") in ("gate", "wire")
-            ):
+            inside = box.get("inside", {})
+            if step["kind"] != "seed" or step["box"] not in view["outputs"] or "wire" in inside:
                 continue
-            x, y, width, height = box["x"], box["y"], box["width"], box["height"]
+            body = inside.get("body") or rectangle(0, 0, box["width"], box["height"])
+            x, y, width, height = box["x"] + body["x"], box["y"] + body["y"], body["width"], body["height"]
             start = (x + width, y + height / 2) if view["flow"] == "right" else (x + width / 2, y + height)
             end = (start[0] + length, start[1]) if view["flow"] == "right" else (start[0], start[1] + length)
             yield Stroke(start, [[end]], *self._magnitudes.wire(size_of(step.get("passed", ()))))
@@ -168,7 +166,7 @@ class _Painter:
             return
         text, (x, y) = figure(edge["local"], self._request.digits), edge["points"][-1]
         width = text_width(text, 15)
-        x, y = (x - 12 - width, y - 6) if self._view["flow"] == "right" else (x + 6, y - 12)
+        x, y = (x - 12 - width, y - 10) if self._view["flow"] == "right" else (x + 11, y - 12)
         if middle := edge.get("local_at"):
             x, y = middle[0] - width / 2, middle[1] + 5
         yield Panel(rectangle(x - 2, y - 13, width + 4, 16), 4, "paper")

@@ -28,9 +28,13 @@ class _File:
     def __init__(self, path: Path) -> None:
         self._content, self._media_type = path.read_bytes(), _MEDIA_TYPES[path.suffix]
         self._compressed: asyncio.Task[bytes] | None = None
+        brotli = path.with_name(f"{path.name}.br")
+        self._brotli = brotli.read_bytes() if brotli.exists() else None
 
     async def response(self, accepted: str) -> Response:
         """A whole class loads it together, so it is compressed once."""
+        if self._brotli and "br" in accepted:
+            return Response(self._brotli, 200, _HEADERS | {"Content-Encoding": "br"}, self._media_type)
         if "gzip" not in accepted or not self._media_type.startswith("text/"):
             return Response(self._content, 200, _HEADERS, self._media_type)
         if not self._compressed:

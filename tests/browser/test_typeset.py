@@ -26,9 +26,8 @@ globalThis.mismatches = (formulas) => {
 def formulas_of(view):
     yield from (line["tex"] for line in view["reading"] if len(line["tex"]) < 300)
     for part in view["boxes"][:12] + view["edges"][:12]:
-        yield from (
-            part[key].replace(r"\adj", r"\bar") for key in ("formula", "worked", "rule") if key in part
-        )
+        yield from (part[key].replace(r"\adj", r"\bar") for key in ("formula", "rule") if key in part)
+        yield from ["".join(map(str, part["working"]))] if "working" in part else []
 
 
 def test_every_formula_reads_and_measures_as_if_typeset_afresh(screen, post, cases):

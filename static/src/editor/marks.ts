@@ -1,8 +1,8 @@
 /** What the graph has to say about the text: the current node, branches not taken, and problems. */
-import { type Diagnostic, setDiagnostics } from "@codemirror/lint";
+import type { Diagnostic } from "@codemirror/lint";
 import { type EditorState, type Range, StateEffect, StateField } from "@codemirror/state";
 import { Decoration, type DecorationSet, EditorView } from "@codemirror/view";
-import { effect } from "@preact/signals";
+import { effect, signal } from "@preact/signals";
 import type { Span } from "../api/types";
 import { CLAIM_MARKS, type ClaimMark, markOf } from "../model/claims";
 import { format } from "../model/numbers";
@@ -123,6 +123,7 @@ export function followGraph(editor: EditorView): () => void {
     });
   });
 
+  const underlining = signal<typeof import("./underlining") | undefined>(undefined);
   const stopDiagnosing = effect(() => {
     const source = scene.source.value;
     const found: Diagnostic[] = [];
@@ -139,8 +140,15 @@ export function followGraph(editor: EditorView): () => void {
       for (const { span, message, fix } of warnings.value) add("warning", message, span, fix);
       for (const { span, message } of mistakes.value) add("error", message, span);
     }
+    const loaded = underlining.value;
+    // The message is under the editor too, so a failure to load is let pass.
+    if (found.length && !loaded)
+      import("./underlining").then(
+        (module) => (underlining.value = module),
+        () => {},
+      );
     return later(source, () => {
-      editor.dispatch(setDiagnostics(editor.state, found));
+      if (loaded) editor.dispatch(loaded.setDiagnostics(editor.state, found));
       if (trouble.peek() && found.length) reveal(editor, found[0].from);
     });
   });

@@ -8,6 +8,7 @@ import { classes } from "../widgets/classes";
 import { Shrink } from "../widgets/Shrink";
 import { Tex } from "../widgets/Tex";
 import { ArrayStep, isOneArray, isTall, productOf } from "./ArrayStep";
+import { stepCurve } from "./StepCurve";
 
 const MOST_FINDINGS = 2;
 
@@ -27,9 +28,14 @@ export function Explanation(): JSX.Element {
   const arrays = shown && step && !veiled.value && (told?.arrays || productOf(shown, step));
   // Matrices of many rows stand beside the words, where they have the whole height.
   const tall = arrays && isTall(shown, step);
+  const curve = shown && !veiled.value && !tall && stepCurve(shown, at.value, style.value.digits);
   return (
     <section
-      class={classes("explanation", { tall, "one-array": tall && isOneArray(shown, step) })}
+      class={classes("explanation", {
+        tall,
+        "with-curve": curve,
+        "one-array": tall && isOneArray(shown, step),
+      })}
       role="status"
       aria-label="Explanation"
     >
@@ -58,6 +64,7 @@ export function Explanation(): JSX.Element {
               {arrays && !tall && <ArrayStep sweep={shown} step={step} />}
             </div>
           </Shrink>
+          {curve}
           {tall && (
             <Shrink class="equations beside">
               <div aria-hidden="true">

@@ -1,3 +1,4 @@
+import { computed } from "@preact/signals";
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Box, Frame, Rectangle } from "../api/types";
@@ -11,6 +12,7 @@ import { CellMarks } from "./CellMarks";
 import { ALWAYS_DETAILED, detailed } from "./camera";
 import { EdgeNumbers } from "./EdgeNumbers";
 import { EdgeShape, Seed, Stressed, Trunk } from "./EdgeShape";
+import { fetched } from "./fetching";
 import { FindingTags, GradientChart } from "./GradientChart";
 import { InView } from "./InView";
 import { Panels } from "./LayerCard";
@@ -36,9 +38,12 @@ function Layers({ sweep }: { sweep: Sweep }): JSX.Element {
     () => ({
       boxes: boxes.map(({ id, form }, index) => ({
         id,
-        drawn: form !== "joined" && <BoxShape sweep={sweep} index={index} />,
+        drawn: form !== "joined" && <AtHome sweep={sweep} index={index} />,
       })),
-      runs: runsOf(boxes).map((run, index) => ({ run, whole: <Blocks key={index} boxes={run} /> })),
+      runs: runsOf(boxes).map((run, index) => ({
+        run,
+        whole: <Blocks key={index} boxes={run} all={boxes} />,
+      })),
       edges: edges.map((_, id) => ({
         id,
         drawn: hasWire(sweep.view, id) && <EdgeShape sweep={sweep} index={id} />,
@@ -62,7 +67,11 @@ function Layers({ sweep }: { sweep: Sweep }): JSX.Element {
         {region === "none" && <Outline sweep={sweep} />}
         <g>
           {made.runs.map(({ run, whole }, index) =>
-            run.some(isNear) ? <Blocks key={index} boxes={run.filter((box) => !isNear(box))} /> : whole,
+            run.some(isNear) ? (
+              <Blocks key={index} boxes={run.filter((box) => !isNear(box))} all={boxes} />
+            ) : (
+              whole
+            ),
           )}
         </g>
         {region === "none" && <Beacon sweep={sweep} />}
@@ -97,7 +106,33 @@ function Layers({ sweep }: { sweep: Sweep }): JSX.Element {
       {sweep.view.findings && <FindingTags view={sweep.view} />}
       <CellMarks view={sweep.view} />
       {region !== "none" && <Landings sweep={sweep} />}
+      <Fetched sweep={sweep} />
     </>
+  );
+}
+
+/** A box in its own place, unless it has been fetched into view. */
+function AtHome({ sweep, index }: { sweep: Sweep; index: number }): JSX.Element | null {
+  const isAway = useMemo(() => computed(() => fetched.value.has(index)), [index]).value;
+  return isAway ? null : <BoxShape sweep={sweep} index={index} />;
+}
+
+function Fetched({ sweep }: { sweep: Sweep }): JSX.Element {
+  const { boxes } = sweep.view;
+  return (
+    <g>
+      {[...fetched.value].map(
+        ([index, by]) =>
+          boxes[index] && (
+            <g key={index} class="fetched" transform={`translate(${by})`}>
+              <title>This box lies out of view, and is shown here for this step.</title>
+              <rect {...grown(boxes[index], 8)} rx={MEASURES.radius.frame} />
+              {boxes[index].inside?.wire && <Trunk sweep={sweep} index={index} />}
+              <BoxShape sweep={sweep} index={index} />
+            </g>
+          ),
+      )}
+    </g>
   );
 }
 
@@ -108,11 +143,13 @@ function runsOf(boxes: Box[]): Box[][] {
 }
 
 /** What stands in for boxes that are not drawn in full. */
-function Blocks({ boxes }: { boxes: Box[] }): JSX.Element {
+function Blocks({ boxes, all }: { boxes: Box[]; all: Box[] }): JSX.Element {
+  const isAway = (box: Box) => [...fetched.value.keys()].some((index) => all[index] === box);
+  const away = useMemo(() => computed(() => boxes.some(isAway) && boxes.filter(isAway)), [boxes]).value || [];
   return (
     <g>
       {boxes.map((box) => (
-        <rect key={box.id} data-node={box.id} {...place(box)} />
+        <rect key={box.id} data-node={away.includes(box) ? undefined : box.id} {...place(box)} />
       ))}
     </g>
   );

@@ -41,8 +41,8 @@ function Local({ sweep, index }: Props): JSX.Element | null {
   const [x, y] = local_at
     ? [local_at[0], local_at[1] + 5]
     : flow === "right"
-      ? [last[0] - 12, last[1] - 6]
-      : [last[0] + 6, last[1] - 12];
+      ? [last[0] - 12, last[1] - 10]
+      : [last[0] + 11, last[1] - 12];
   return (
     <text class={`slope ${local_at ? "centred" : flow}`} x={x} y={y}>
       {format(local, scene.digits.value)}

@@ -139,14 +139,14 @@ export function Trunk({ sweep, index }: Props): JSX.Element {
 /** A short wire brings the seed to each output, so that the last gate has a wire on both sides. */
 export function Seed({ sweep, index }: Props): JSX.Element | null {
   const { boxes, flow, mode } = sweep.view;
-  const [{ x, y, width, height, form }, [first]] = [boxes[index], sweep.arrivals[index]];
+  const [box, [first]] = [boxes[index], sweep.arrivals[index]];
   const step = sweep.step(first);
-  if (mode === "forward" || step?.kind !== "seed" || first > revealed.value || /gate|wire/.test(form ?? ""))
-    return null;
+  if (mode === "forward" || step?.kind !== "seed" || first > revealed.value || box.inside?.wire) return null;
+  const { x, y, width, height } = box.inside?.body ?? { ...box, x: 0, y: 0 };
   const [look, thickness] = lookOf(sweep, passedSize(step));
   const start = flow === "right" ? `${x + width} ${y + height / 2}h` : `${x + width / 2} ${y + height}v`;
   return (
-    <g class={`trunk ${look}`}>
+    <g class={`trunk ${look}`} transform={`translate(${box.x} ${box.y})`}>
       <path class="line" d={`M${start}${MEASURES.wire.seed}`} style={{ strokeWidth: `${thickness}px` }} />
     </g>
   );

@@ -3,40 +3,32 @@ import { useMemo } from "preact/hooks";
 import type { Point, View } from "../api/types";
 import { intersection, pathThrough } from "../model/geometry";
 import { sweep } from "../state/shown";
-import { classes } from "../widgets/classes";
 import { attended, inView } from "./camera";
 
-/** In ems. A drawing that is very long or very tall is stretched, so that there is something to point at. */
-const [WIDEST, TALLEST, THINNEST] = [11, 6.5, 1.8];
+const TURN = "matrix(0 1 1 0 0 0)";
 
-/** The whole of a drawing that does not fit, with the part in view. Pressing or dragging goes there. */
+/**
+ * The whole of a drawing that does not fit, with the part in view. Pressing or dragging goes there. It is a strip in
+ * the bar, where it covers nothing, so a drawing that runs down lies on its side.
+ */
 export function Minimap({ go }: { go: (point: Point) => void }): JSX.Element | null {
   const [view, seen, subject] = [sweep.value?.view, inView.value, attended.value];
   const picture = useMemo(() => view && <Miniature view={view} />, [view]);
   if (!view || !seen) return null;
-  const scale = Math.min(WIDEST / view.width, TALLEST / view.height);
-  const [width, height] = [view.width, view.height].map((side) => `${Math.max(THINNEST, side * scale)}em`);
+  const isTurned = view.flow === "down";
   const follow = ({ currentTarget, clientX, clientY, buttons }: TargetedPointerEvent<SVGSVGElement>) => {
     const place = currentTarget.getBoundingClientRect();
-    if (buttons)
-      go([
-        ((clientX - place.x) / place.width) * view.width,
-        ((clientY - place.y) / place.height) * view.height,
-      ]);
+    const shares = [(clientX - place.x) / place.width, (clientY - place.y) / place.height];
+    const [across, down] = isTurned ? shares.toReversed() : shares;
+    if (buttons) go([across * view.width, down * view.height]);
   };
-  // It keeps out of the way of the current step.
-  const low =
-    subject &&
-    subject.x + subject.width > seen.x + 0.7 * seen.width &&
-    subject.y < seen.y + 0.3 * seen.height;
   const part = intersection(seen, { x: 0, y: 0, width: view.width, height: view.height });
   return (
     <svg
-      class={classes("minimap", { low })}
+      class="minimap"
       role="img"
       aria-label="Minimap"
-      style={{ width, height }}
-      viewBox={`0 0 ${view.width} ${view.height}`}
+      viewBox={isTurned ? `0 0 ${view.height} ${view.width}` : `0 0 ${view.width} ${view.height}`}
       preserveAspectRatio="none"
       onPointerDown={(event) => {
         event.currentTarget.setPointerCapture(event.pointerId);
@@ -44,8 +36,8 @@ export function Minimap({ go }: { go: (point: Point) => void }): JSX.Element | n
       }}
       onPointerMove={follow}
     >
-      {picture}
-      <g>
+      <g transform={isTurned ? TURN : undefined}>{picture}</g>
+      <g transform={isTurned ? TURN : undefined}>
         {subject && (
           <path class="now" d={`M${subject.x + subject.width / 2} ${subject.y + subject.height / 2}h1`} />
         )}

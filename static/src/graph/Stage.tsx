@@ -33,6 +33,7 @@ export function Stage({
     <section class="stage" aria-label="Graph" style={{ "--speed": speed.value }}>
       <div class="stage-bar">
         {scene.ask.value === "practice" ? <span class="order" /> : <OrderStrip />}
+        <Minimap go={(point) => controls.current?.centreOn(point)} />
         {overrides}
         <Conditions />
         <Legend />
@@ -54,7 +55,6 @@ export function Stage({
             <Kept />
           </g>
         </svg>
-        <Minimap go={(point) => controls.current?.centreOn(point)} />
         {children}
       </div>
     </section>

@@ -8,6 +8,7 @@ import { hasWire, type Sweep } from "../model/sweep";
 import { animatedStep } from "../state/player";
 import { scene } from "../state/scene";
 import { at, veiled } from "../state/shown";
+import { fetched } from "./fetching";
 import { captionOffset, Pill, pillWidth } from "./parts";
 
 const MOST_TRAVELLERS = 4;
@@ -63,9 +64,11 @@ export function Landings({ sweep }: { sweep: Sweep }): JSX.Element {
   const move = sweep.view.drawing === "boxes" ? sweep.move(at.value).slice(-MOST_TRAVELLERS) : [];
   return (
     <g key={at.value}>
-      {[...new Set(move.flatMap((step) => step.into ?? []))].map((box) => (
-        <Landed key={box} sweep={sweep} index={box} steps={move.filter((step) => step.into === box)} />
-      ))}
+      {[...new Set(move.flatMap((step) => step.into ?? []))]
+        .filter((box) => !fetched.value.has(box))
+        .map((box) => (
+          <Landed key={box} sweep={sweep} index={box} steps={move.filter((step) => step.into === box)} />
+        ))}
     </g>
   );
 }

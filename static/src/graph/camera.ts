@@ -19,6 +19,7 @@ import type { Sweep } from "../model/sweep";
 import { room } from "../state/room";
 import { scene } from "../state/scene";
 import { at, selected, sweep } from "../state/shown";
+import { fetchEnds, release } from "./fetching";
 
 const SMALLEST_READABLE = 12 / MEASURES.text.number;
 const FOLLOWING = 15 / MEASURES.text.number;
@@ -109,6 +110,7 @@ export function attachCamera(svg: SVGSVGElement, world: SVGGElement): Controls {
       if (camera.k !== overviewScale.peek()) overviewScale.value = undefined;
       if (sourceEvent) {
         manual = true;
+        release();
         world.classList.remove("gliding");
       }
       world.style.transform = `translate(${camera.x}px, ${camera.y}px) scale(${camera.k})`;
@@ -162,9 +164,9 @@ export function attachCamera(svg: SVGSVGElement, world: SVGGElement): Controls {
     const whole = wholeOf(view);
     const parts = picked ? [view.boxes[chosen]] : regrouped ? withFrame(view, fresh) : subjectOf(shown, now);
     let k = reframed && !manual ? scaleFor(whole, size) : camera.k;
-    // All of what opened is worth smaller numbers, as long as they can be read.
+    // All of what opened, or both ends of a step, are worth smaller numbers, as long as they can be read.
     const showing = scaleToFit(grown(around(parts), CAPTION), size);
-    if (regrouped && showing < k && showing >= legible()) k = showing;
+    if (!manual && showing < k && showing >= legible()) k = showing;
     let subject = grown(around(parts), CAPTION / 2);
     if (scaleToFit(subject, size) < k) subject = grown(parts[0], CAPTION / 2);
     subject.height += CAPTION / 2;
@@ -173,6 +175,8 @@ export function attachCamera(svg: SVGSVGElement, world: SVGGElement): Controls {
     attended.value = subject;
     if ((reframed && !manual) || !contains(grown(seen(camera, size), 1), subject))
       move(aim(subject, whole, size, k), !reframed);
+    if (picked || regrouped) release();
+    else fetchEnds(shown, now, seen(camera, size));
   }
 
   const observer = new ResizeObserver(([{ contentRect }]) => {
@@ -189,16 +193,19 @@ export function attachCamera(svg: SVGSVGElement, world: SVGGElement): Controls {
 
   return {
     centreOn([x, y]) {
+      release();
       if (sweep.value)
         move(aim({ x, y, width: 0, height: 0 }, wholeOf(sweep.value.view), screen.value, camera.k), false);
     },
     zoomBy(factor) {
+      release();
       manual = true;
       world.classList.add("gliding");
       behaviour.scaleBy(canvas, factor);
     },
     fit() {
       if (!sweep.value) return;
+      release();
       const whole = wholeOf(sweep.value.view);
       const k = Math.min(scaleToFit(whole, screen.value), LARGEST_FIT * magnification());
       // A phone has no other zoom button, so a second press goes back from an overview to the step.

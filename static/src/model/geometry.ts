@@ -66,6 +66,22 @@ export function seen({ x, y, k }: Camera, screen: Size): Rectangle {
   return { x: -x / k, y: -y / k, width: screen.width / k, height: screen.height / k };
 }
 
+const SEARCH_PITCH = 20;
+
+/** The place in the room that is nearest to the wanted one, and that overlaps nothing taken. */
+export function freePlace(room: Rectangle, wanted: Rectangle, taken: Rectangle[]): Rectangle | undefined {
+  const { width, height } = wanted;
+  let [best, nearest]: [Rectangle | undefined, number] = [undefined, Number.POSITIVE_INFINITY];
+  for (let x = room.x; x + width <= room.x + room.width; x += SEARCH_PITCH) {
+    for (let y = room.y; y + height <= room.y + room.height; y += SEARCH_PITCH) {
+      const [place, distance] = [{ x, y, width, height }, Math.hypot(x - wanted.x, y - wanted.y)];
+      if (distance < nearest && !taken.some((each) => overlap(each, place)))
+        [best, nearest] = [place, distance];
+    }
+  }
+  return best;
+}
+
 /** Centre on the subject, but show no more empty space beyond the drawing than there has to be. */
 export function aim(subject: Rectangle, drawing: Size, screen: Size, k: number): Camera {
   const offset = (centre: number, whole: number, room: number) =>

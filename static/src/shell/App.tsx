@@ -12,7 +12,7 @@ import { practising } from "../state/practice";
 import { withSidebar } from "../state/presenting";
 import { scene } from "../state/scene";
 import { selected, shown, style, sweep } from "../state/shown";
-import { isNotebook, sidebarHidden, sidebarWidth } from "../state/sidebar";
+import { isCode, isNotebook, sidebarHidden, sidebarWidth } from "../state/sidebar";
 import { composing, edition } from "../state/surroundings";
 import { openTool } from "../tools/Tools";
 import { classes } from "../widgets/classes";
@@ -68,6 +68,7 @@ export function App(): JSX.Element {
     [edition.value]: true,
     composing: withComposer,
     presenting,
+    code: isCode.value,
     notebook: isNotebook.value,
     resized: sidebarWidth.value && !presenting,
     practising: practising.value,

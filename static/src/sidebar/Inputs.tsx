@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useRef } from "preact/hooks";
+import { useEffect, useRef } from "preact/hooks";
 import type { Name, Variable } from "../api/types";
 import { counted, shapeText } from "../model/numbers";
 import { keyOf } from "../model/overrides";
@@ -13,10 +13,12 @@ import {
   undoOverride,
 } from "../state/inputs";
 import { scene } from "../state/scene";
-import { selectedId, shown, sweep } from "../state/shown";
+import { quizzing, selectedId, shown, sweep } from "../state/shown";
+import { touched } from "../state/touched";
 import { Icon, IconButton } from "../widgets/Icon";
 import { NumberField } from "../widgets/NumberField";
 import { Tex } from "../widgets/Tex";
+import { Nudge } from "./Nudge";
 
 export const MOST_ROWS = 100;
 const LONGEST_QUOTE = 24;
@@ -39,8 +41,16 @@ export function Inputs(): JSX.Element | null {
       {inputs.length > rows.length && (
         <p class="aside">Set the other {inputs.length - rows.length} in the text.</p>
       )}
+      {touched.value && hasSlope(touched.value.name) && <Nudge key={touched.value.name} />}
     </section>
   );
+}
+
+/** Whether the output is one number with a gradient in this input, which no quiz is asking for. */
+function hasSlope(name: string): boolean {
+  const view = shown.value?.view;
+  const input = view?.inputs.find((each) => each.name.text === name);
+  return Boolean(input && !input.setting && !input.constant && !view?.output.shape.length && !quizzing.value);
 }
 
 function InputRow({ input }: { input: Variable }): JSX.Element {
@@ -151,9 +161,16 @@ function Slider({ label, value, whole, onChange }: SliderProps): JSX.Element {
     const decade = 10 ** Math.floor(Math.log10(Math.max(size, 1)));
     state.reach = Math.max(whole ? 10 : 3, Math.min(Math.ceil(size / decade) * decade, Number.MAX_VALUE / 4));
   }
-  const drag = (next: number) => {
-    state.dragged = next;
-    onChange(next);
+  useEffect(() => {
+    if (touched.value?.name === label) touched.value = { ...touched.value, reach: state.reach };
+  }, [state.reach]);
+  const touch = ({ currentTarget: slider }: { currentTarget: HTMLElement }) => {
+    if (touched.value?.slider !== slider) touched.value = { name: label, slider, reach: state.reach };
+  };
+  const drag = (event: { currentTarget: HTMLInputElement }) => {
+    state.dragged = event.currentTarget.valueAsNumber;
+    touch(event);
+    onChange(state.dragged);
   };
   return (
     <input
@@ -163,7 +180,9 @@ function Slider({ label, value, whole, onChange }: SliderProps): JSX.Element {
       max={state.reach}
       step={whole ? 1 : 10 ** (Math.floor(Math.log10(state.reach * 2)) - 2)}
       value={value}
-      onInput={(event) => drag(event.currentTarget.valueAsNumber)}
+      onFocus={touch}
+      onPointerDown={touch}
+      onInput={drag}
     />
   );
 }

@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import type { Num, Numbers } from "../api/types";
 import { isSmall, type Kind } from "../model/arrays";
 import { differ, exact, format, sizeText } from "../model/numbers";
+import { fitScale, type Scale, shareOf, typicalSize } from "../model/scale";
 import { startPractice } from "../state/player";
 import { trouble, waiting } from "../state/requests";
 import { activeSeed, scene } from "../state/scene";
@@ -22,6 +23,11 @@ export function Results(): JSX.Element | null {
   const written = (name: string) =>
     scene.notation.value === "code" || shape.length ? `\\adj{${name}}` : slope(name);
   const stale = trouble.value || (waiting.value && shown.value.source !== scene.source.value);
+  const inputs = view.inputs.slice(0, MOST_ROWS);
+  const sizes = inputs.map(({ name }) =>
+    sizeOfArray(answer.gradients[name.text], answer.gradient_sizes?.[name.text]),
+  );
+  const scale = fitScale(sizes.filter((each) => each !== undefined));
   return (
     <section class={classes("results", { stale })}>
       {!style.value.bug && (
@@ -35,21 +41,45 @@ export function Results(): JSX.Element | null {
         {style.value.bug && ", with the bug"}
         {(activeSeed.value !== undefined || shown.value?.view.is_seeded) && ", gradients times the seed"}
       </h2>
+      {sizes.some((each) => each !== undefined) && (
+        <p class="aside">Bars: typical size (RMS), {scale.least ? "log" : "linear"} scale</p>
+      )}
       <dl>
         <Row kind="value" tex={output.tex} value={answer.value} />
         <Row kind="adjoint" tex={`\\adj{${output.tex}}`} value={answer.tangent} />
-        {view.inputs.slice(0, MOST_ROWS).map(({ name, shape, nodes, constant }) => (
+        {inputs.map(({ name, shape, nodes, constant }, index) => (
           <Row
             key={name.text}
             kind="adjoint"
             tex={written(name.tex)}
             value={answer.gradients[name.text]}
             unsent={view.mode === "reverse" && nodes && !constant ? shape : undefined}
+            bar={sizes[index] !== undefined && <SizeBar size={sizes[index]} scale={scale} />}
             right={answer.right_gradients?.[name.text]}
           />
         ))}
       </dl>
     </section>
+  );
+}
+
+function sizeOfArray(array: Numbers | undefined, measured: Num | undefined): number | undefined {
+  if (measured !== undefined) return Number(measured);
+  return Array.isArray(array) ? typicalSize(cellsOf(array)) : undefined;
+}
+
+const cellsOf = (numbers: Numbers): Num[] => (Array.isArray(numbers) ? numbers.flatMap(cellsOf) : [numbers]);
+
+function SizeBar({ size, scale }: { size: number; scale: Scale }): JSX.Element {
+  return (
+    <>
+      <span
+        class="bar"
+        style={{ "--share": size === 0 ? "0" : String(0.02 + 0.98 * shareOf(size, scale)) }}
+      />
+      <span class="visually-hidden">typical size</span>
+      <span class="typical">{format(size, 2)}</span>
+    </>
   );
 }
 
@@ -65,25 +95,30 @@ interface RowProps {
   right?: Numbers;
   /** The shape of a value that may have been too large to send. */
   unsent?: number[];
+  bar?: JSX.Element | false;
 }
 
-function Row({ kind, tex, value: sent, right, unsent }: RowProps): JSX.Element | null {
+function Row({ kind, tex, value: sent, right, unsent, bar }: RowProps): JSX.Element | null {
   const value = sent ?? (unsent && []);
   if (value === undefined) return null;
   const wrong = right !== undefined && !Array.isArray(right) && !Array.isArray(value) && differ(value, right);
+  const shape = unsent ?? shapeOf(value);
   return (
     <div class={classes(kind, { wrong })}>
       <dt>
         <Tex tex={tex} />
       </dt>
-      <dd title={Array.isArray(value) ? undefined : exact(value)}>
-        {Array.isArray(value) ? (
-          <Listed kind={kind} array={value} shape={unsent ?? shapeOf(value)} />
-        ) : (
-          fixed(value)
-        )}
-        {wrong && <span class="right">, not {fixed(right)}</span>}
-      </dd>
+      {bar && (
+        <dd class="sized" title={sizeText(shape)}>
+          {bar}
+        </dd>
+      )}
+      {(!bar || isSmall(shape)) && (
+        <dd title={Array.isArray(value) ? undefined : exact(value)}>
+          {Array.isArray(value) ? <Listed kind={kind} array={value} shape={shape} /> : fixed(value)}
+          {wrong && <span class="right">, not {fixed(right)}</span>}
+        </dd>
+      )}
     </div>
   );
 }

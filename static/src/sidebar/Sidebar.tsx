@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { Inspector } from "../inspector/Inspector";
 import { selected, sweep } from "../state/shown";
+import { isCode } from "../state/sidebar";
 import { edition } from "../state/surroundings";
 import { openTool, ToolButtons, ToolPanel } from "../tools/Tools";
 import { Direction, Inputs } from "./Inputs";
@@ -14,7 +15,7 @@ export function Sidebar(): JSX.Element {
     <div class="sidebar">
       <div class="sheet">
         <Program />
-        <Reading />
+        {!isCode.value && <Reading />}
         {edition.value !== "handout" && (
           <>
             <Inputs />

@@ -16,6 +16,13 @@ export function resizeSidebar(width: number | undefined): void {
   remember(WIDTH, String(width ?? ""));
 }
 
+/** Whether the program is Python, which reads as it is written, and not mathematics. */
+export const isCode = computed(() =>
+  /^\s*(import \w|from [\w.]+ import |def \w+\(|class \w+[(:])|^[^#\n]*(\b(np|jnp|torch|nn|F)\.[A-Za-z]|\.backward\()/m.test(
+    scene.source.value.slice(0, 5000),
+  ),
+);
+
 /** Whether the program is long, with lines that would wrap in a narrow panel. */
 export const isNotebook = computed(() => {
   const lines = scene.source.value.split("\n", 400);

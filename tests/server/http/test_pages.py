@@ -45,6 +45,13 @@ def test_a_script_is_the_same_compressed_or_not(client):
     assert plain.headers["Content-Type"].startswith("text/javascript")
 
 
+def test_a_browser_that_reads_brotli_gets_the_smaller_file(client):
+    path = "/" + re.search(r'src="(static/.+?)"', client.get("/").text)[1]
+    gzipped, packed = (client.head(path, headers={"Accept-Encoding": way}) for way in ("gzip", "gzip, br"))
+    assert packed.headers["Content-Encoding"] == "br"
+    assert int(packed.headers["Content-Length"]) < int(gzipped.headers["Content-Length"])
+
+
 @pytest.mark.parametrize("name", ["missing.js", "..%2Fbuild.mjs", "%2e%2e", "a%00.js"])
 def test_only_the_bundle_is_served(client, name):
     assert client.get(f"/static/{name}").status_code == 404
