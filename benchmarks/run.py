@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 import drawings
 import hall
 import large
+import loops
 import networks
 import page
 from hall_client import server
@@ -19,7 +20,7 @@ def served(benchmark: Callable[[int], Iterable[Row]]) -> Iterable[Row]:
 
 
 # Growth leaves large parses in a cache, and a slider would be timed as it freed them.
-# The last two import PyTorch, which slows every garbage collection after it.
+# The last three import PyTorch, which slows every garbage collection after it.
 BENCHMARKS: dict[str, Callable[[], Iterable[Row]]] = {
     "value": networks.differentiating,
     "layout": lambda: served(drawings.laying_out),
@@ -29,6 +30,7 @@ BENCHMARKS: dict[str, Callable[[], Iterable[Row]]] = {
     "hall": hall.measure,
     "networks": large.beside_pytorch,
     "training": networks.training,
+    "loop": loops.running,
 }
 
 

@@ -2,6 +2,7 @@
 
 python scripts/compare_with_pytorch.py programs 5000    random pasted programs
 python scripts/compare_with_pytorch.py programs 150 --keep    … and keep them as the tests' sample
+python scripts/compare_with_pytorch.py training 500     random programs with a training loop
 python scripts/compare_with_pytorch.py rows 40          each row of the array table, and its spelling
 python scripts/compare_with_pytorch.py exports 1000     the worked examples' scripts, in both modes
 """
@@ -59,6 +60,14 @@ def programs(count: int, keep: bool) -> Iterator[str]:
     if keep:
         lines = ",\n".join(map(json.dumps, kept))
         (TESTS / "language" / "differential_from_pytorch.json").write_text(f"[\n{lines}\n]\n")
+
+
+def training(count: int) -> Iterator[str]:
+    tools = runpy.run_path(str(TESTS / "language" / "training_programs.py"))
+    for seed in range(count):
+        if found := list(tools["differences"](source := tools["program"](seed), seed)):
+            print(f"Seed {seed} differs in {found}:\n{source}\n")
+        yield "DIFFER" if found else "agree"
 
 
 def rows(count: int) -> Iterator[str]:
@@ -125,13 +134,18 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("what", choices=["programs", "rows", "exports"])
+    parser.add_argument("what", choices=["programs", "training", "rows", "exports"])
     parser.add_argument("count", type=int)
     parser.add_argument("--keep", action="store_true")
     given = parser.parse_args()
     warnings.simplefilter("ignore")
     torch.set_default_dtype(torch.float64)
-    compare = {"programs": partial(programs, keep=given.keep), "rows": rows, "exports": exports}[given.what]
+    compare = {
+        "programs": partial(programs, keep=given.keep),
+        "training": training,
+        "rows": rows,
+        "exports": exports,
+    }[given.what]
     tally = Counter(compare(given.count))
     print(dict(tally))
     raise SystemExit(bool(tally["DIFFER"]))

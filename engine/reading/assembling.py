@@ -1,17 +1,20 @@
 """From a finished run to a `Program`."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
 from ..arrays.cells import ids_of
 from ..arrays.numbering import numbered, renumbered
 from ..arrays.shapes import Cells
+from ..batches import Batch
+from ..graph import Graph
 from ..groups import Group, Ids
 from ..language.interpreter.context import Context, Result
 from ..language.runtime.budget import Budget
 from ..language.runtime.kinds import as_tensor
 from ..language.runtime.tensor import Tensor
+from ..operations import OPERATIONS
 from ..problems import Notice, ProgramError
 from ..program import Branch, Input, Program, Reading
 from .output import numeric_variables
@@ -57,7 +60,9 @@ def assemble(context: Context, result: Result, cells: Cells) -> tuple[Program, I
         if kept.is_whole
         else [each for each in rebindings if all(map(_are_in_graph, each))],
         branches=[Branch(*each) for each in sorted(context.branches.items())],
-        warnings=sorted([*context.script.warnings, *recorder.warnings.values()], key=_place),
+        warnings=sorted(
+            [*context.script.warnings, *_that_matter(graph, recorder.warnings.values())], key=_place
+        ),
         follows_inputs=kept.is_whole or not kept.takes_back,
     )
     if context.sweep and context.backward and result.span == context.backward.span:
@@ -66,6 +71,20 @@ def assemble(context: Context, result: Result, cells: Cells) -> tuple[Program, I
             pairs = zip(ids[nodes].ravel().tolist(), np.ravel(numbers).tolist(), strict=True)
             program.so_far += [(id_, number) for id_, number in pairs if number and 0 <= id_ < last]
     return program, ids
+
+
+def _that_matter(graph: Graph, warnings: Collection[Notice]) -> Collection[Notice]:
+    """A cut in the graph is no slip if the output does not use what lies behind it."""
+    if not any(each.code == "detached" for each in warnings):
+        return warnings
+    runs = graph.runs
+    cuts = np.flatnonzero(runs.behind(runs.flags(graph.outputs)) & runs.where([OPERATIONS["detach"]]))
+    spans = {
+        runs.recipe(id_).span
+        for run, ids in runs.split(cuts)
+        for id_ in ids[: 1 if type(run) is Batch else None]
+    }
+    return [each for each in warnings if each.code != "detached" or each.span in spans]
 
 
 def _are_in_graph(ids: Ids) -> bool:

@@ -148,14 +148,11 @@ def _warn_of_unused(context: Context, result: Result, *, chosen: bool) -> None:
     recorder, script = context.recorder, context.script
     for statement, unkept in context.unkept.items():
         # A notebook's cell may well end by showing a value.
-        is_shown = statement is script.body[-1] or bool(
-            unkept.name and (context.backward or script.dialect >= Dialect.NUMPY)
+        is_call = isinstance(statement, tree.Evaluate) and isinstance(statement.value, tree.Call)
+        is_of_a_cell = script.dialect >= Dialect.NUMPY and (
+            unkept.name or (is_call and statement in script.body)
         )
-        match statement:  # A module may be called for its effect alone, as on a batch norm's statistics.
-            case tree.Evaluate(value=tree.Call(callee=tree.Identifier(name=name))):
-                is_shown |= type(context.top.variables.get(name)) is Instance
-            case _:
-                pass
+        is_shown = statement is script.body[-1] or is_of_a_cell or (unkept.name and context.backward)
         if not is_shown:
             message = "This value is computed and then dropped. Give it a name, or join it to the next line."
             recorder.warn("discarded", message, unkept.span)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import replace
+from heapq import merge
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -251,7 +252,7 @@ def _may_never_be_read(script: Script, name: str) -> bool:
 
 def _execute(context: Context) -> None:
     """Past the last `backward` the output is known, so what cannot run there only ends the program."""
-    lines = context.script.lines
+    lines = _lines_that_matter(context.script)
     try:
         for context.line in lines:
             context.execute([context.line])
@@ -275,6 +276,16 @@ def _execute(context: Context) -> None:
     if (error := context.failure) and context.line:
         message = f"The program stops here, after backward. {error}"
         context.recorder.warn("stopped", message, error.span or context.line.span)
+
+
+def _lines_that_matter(script: Script) -> list[tree.Statement]:
+    """The prints at the end can change nothing that is shown, unless a function that they call sweeps."""
+    if not script.prints:
+        return script.body
+    functions = (each for each in script.parts if isinstance(each, tree.UserFunction))
+    may_sweep = any(is_backward(part) for each in functions for part in each.walk())
+    prints = [each for each in script.prints if may_sweep or each.span < script.body[-1].span]
+    return list(merge(script.body, prints, key=lambda each: each.span[0]))
 
 
 def _sizes_to_shrink(inputs: Inputs) -> str | None:

@@ -53,8 +53,12 @@ def run(request: RunRequest, limits: Limits) -> RunAnswer:
     )
     limits = replace(limits, seconds=min(limits.seconds, request.seconds or limits.seconds))
     losses, error = language.run_passes(request.source, given, spare=spare, limits=limits)
-    return {
-        "losses": list(map(number, losses)),
-        "stopped": error
-        and {"code": error.code, "message": error.message, "hint": error.hint, "span": error.span},
-    }
+    answer: RunAnswer = {"losses": list(map(number, losses)), "stopped": None}
+    if error:
+        answer["stopped"] = {
+            "code": error.code,
+            "message": error.message,
+            "hint": error.hint,
+            "span": error.span,
+        }
+    return answer

@@ -59,6 +59,7 @@ HOUSEKEEPING = {
     "torch.backends.mps.is_available": define("mps_is_available", "", lambda site: False),
     "torch.cuda.manual_seed": define("cuda_manual_seed", "", _nothing),
     "torch.cuda.manual_seed_all": define("manual_seed_all", "", _nothing),
+    "torch.save": define("save", "", _nothing),
     "torch.set_printoptions": define("set_printoptions", "", _nothing),
     "torch.autograd.set_detect_anomaly": define("set_detect_anomaly", "", _nothing),
     "torch.autograd.detect_anomaly": define("detect_anomaly", "", _nothing),

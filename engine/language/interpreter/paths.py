@@ -46,8 +46,9 @@ def _parts(name: str, value: Datum) -> Iterator[tuple[str, Datum]]:
         yield from ((f"{name}.{key}", each) for key, each in value.attributes.items())
     elif type(value) is Method:
         yield name, value.owner
-    elif type(value) is Closure and value.scope.parent:
-        yield from ((f"{name}.{key}", each) for key, each in value.scope.variables.items())
+    elif type(value) is Closure:
+        own = value.scope.variables if value.scope.parent else {}
+        yield from ((f"{name}.{key}", each) for key, each in own.items())
     elif type(value) is dict:
         yield from ((entry_name(name, key), each) for key, each in value.items())
     elif type(value) in (list, tuple) and value and type(value[0]) not in SCALARS:

@@ -97,7 +97,7 @@ class Recorder(Tape):
 
     def is_current(self, value: NodeRef | Tensor) -> bool:
         """Whether none of its nodes is of an earlier pass."""
-        if type(value) is Tensor:
+        if isinstance(value, Tensor):
             return self.forgotten(value.cells) is None
         return not self.era or self.has_tag(value.tag)
 

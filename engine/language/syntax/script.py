@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
-from heapq import merge
 from itertools import chain, count
 
 from ...groups import Span
@@ -66,13 +65,6 @@ class Script:
     def parts(self) -> list[tree.Tree]:
         """Every statement and all that is in it."""
         return [each for statement in self.body for each in statement.walk()]
-
-    @cached_property
-    def lines(self) -> list[Statement]:
-        """The top level as it is run."""
-        return (
-            list(merge(self.body, self.prints, key=lambda each: each.span[0])) if self.prints else self.body
-        )
 
     @property
     def definition(self) -> tree.UserFunction | None:

@@ -49,6 +49,19 @@ def test_zeroing_and_a_proper_update_give_no_warning(line, solve):
     assert (outcome.gradients["x"], outcome.warnings) == ([2, -4], [])
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "y = x @ x\ng, = torch.autograd.grad(y, x, retain_graph=True)\ny.backward()",
+        "x.sum()\nx.mean()\ny = x @ x",
+        SWEPT + "torch.save(x, 'x.pt')",
+    ],
+)
+def test_a_right_cell_gets_no_warning(lines, solve):
+    outcome = solve(TORCH + lines)
+    assert (outcome.gradients["x"], outcome.warnings) == ([2, -4], [])
+
+
 def test_one_backward_of_a_home_made_node_gives_no_warning(solve):
     assert solve(NODE).warnings == []
 

@@ -108,7 +108,7 @@ def _option(site: Site, value: Datum, like: object) -> Datum:
 def _optimizer(name: str, rule: Rule) -> ClassObject:
     def start(site: Site, optimizer: Instance, params: Datum, *given: Datum, **named: Datum) -> None:
         named = {key: each for key, each in named.items() if key not in _WITHOUT_EFFECT}
-        options = site.options(name, rule.defaults | {"maximize": False}, given, named)
+        options = site.options(name, {**rule.defaults, "maximize": False}, given, named)
         for key, like in rule.defaults.items():
             if np.min(_option(site, options[key], like)) < 0:
                 raise site.error(f"PyTorch raises an error here: {key} cannot be negative.")
