@@ -32,6 +32,8 @@ def diagnose(graph: Graph, steps: Iterable[Step], *, single: bool = False) -> It
         if node.op is INPUT:
             if node.value == -math.inf and "[" in (node.name or "") and is_finite[graph.outputs].all():
                 continue  # It is an attention mask.
+            if math.isinf(node.value) and not graph.runs.behind(graph.runs.flags(graph.outputs))[id_]:
+                continue  # It is where the best loss so far starts.
             yield Notice("non_finite_value", f"{node.name} is given as {shown(node.value)}.", id_, node.span)
         elif operands:
             message = f"{_written(node, operands)} is {shown(node.value)}. {_why(node, operands, single)}"

@@ -37,7 +37,11 @@ def run_backward(context: Context, output: Datum, call: tree.Call, written: tree
         context.tracker.settle_names(nodes_in(tensor.cells))
         settle(inputs, tensor.cells)
         inputs.is_training = True
-    sweep = None if passes.is_next_unseen else gradients.before_sweep(call.span)
+    sweep = None
+    if not passes.is_next_unseen:
+        if inputs.is_training:
+            context.tracker.enter_changed(call.span)
+        sweep = gradients.before_sweep(call.span)
     keeps, as_graph = (context.guards.truth(each, call.span) for each in (keeps, as_graph))
     gradients.sweep(tensor, seed, call.span, keeps=keeps, as_graph=as_graph)
     name = written.name if isinstance(written, tree.Identifier) else None

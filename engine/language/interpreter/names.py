@@ -54,7 +54,8 @@ def bind(context: Context, name: str, value: Datum, span: Span) -> None:
     if scope is context.top and name in context.unread and value is not old and not _is_rival(context, name):
         context.unread.remove(name)
         message = f"{name} is given a new value before its first one is used, so that input has no effect."
-        context.recorder.warn("overwritten", message, span)
+        if not context.backward:  # What a training loop keeps track of starts at some number.
+            context.recorder.warn("overwritten", message, span)
     context.recorder.rebind(old, value)
     context.recorder.name(value, name)
     scope.variables[name] = value

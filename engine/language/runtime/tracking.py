@@ -50,7 +50,7 @@ class Tracker:
         self.held: list[Held] = []
         self.current: dict[Tensor, Held] = {}
         self.unnamed: dict[Tensor, Unnamed] = {}
-        self._changed: set[Tensor] = set()
+        self._changed: dict[Tensor, None] = {}
         arithmetic.enter_leaf = self.enter
 
     def enter(self, leaf: Tensor, span: Span) -> None:
@@ -66,6 +66,11 @@ class Tracker:
                 leaf.cells[...] = self.inputs.unlisted(numbers_of(leaf.cells), span)[1]
         if holds_nodes(leaf.cells):
             self.hold(leaf)
+
+    def enter_changed(self, span: Span) -> None:
+        """So that a leaf which this pass has not used is still listed with its present numbers."""
+        for leaf in list(self._changed):
+            self.enter(leaf, span)
 
     def hold(self, tensor: Tensor) -> None:
         self.current[tensor] = Held(tensor, ids_of(tensor.cells), tensor.cells)
@@ -92,7 +97,7 @@ class Tracker:
 
     def _declare_again(self, leaf: Tensor, span: Span) -> None:
         cells, name = leaf.cells, leaf.name or ""
-        self._changed.discard(leaf)
+        self._changed.pop(leaf, None)
         self.inputs.declare(name, leaf, leaf, self.inputs.first_spans.get(name, span), span, asks=True)
         if leaf.cells.shape == cells.shape:  # Its views must see the new nodes.
             cells[...], leaf.cells = leaf.cells, cells
@@ -108,7 +113,7 @@ class Tracker:
             self.unnamed[leaf].records.clear()  # It was only read to give it its starting numbers.
         leaf.cells.imag = 0
         if leaf.name and self.inputs.passes.losses:
-            self._changed.add(leaf)
+            self._changed[leaf] = None
         elif leaf.name:
             self._declare_again(leaf, span)
 

@@ -234,6 +234,13 @@ def test_the_sentence_counts_the_passes_only_where_that_is_sure(source, sentence
     assert run(source).sentence == sentence
 
 
+def test_a_leaf_that_a_pass_does_not_use_is_listed_with_its_present_numbers():
+    program = run(
+        DESCENT.replace("for", "v = torch.ones(1, requires_grad=True)\nfor") + "    v.data *= 2", pass_=4
+    )
+    assert program.values(program.inputs["v"].ids) == 8
+
+
 def test_a_pass_that_does_not_come_is_refused(refusal):
     error = refusal(DESCENT, pass_=201)
     assert (error.field, error.message) == ("pass", "There is no pass 201: the text makes 200.")

@@ -53,6 +53,11 @@ def test_each_worked_example_holds(post, case):
             assert adjoints.get(node["id"], 0) == pytest.approx(float(node["adjoint"] or 0), nan_ok=True)
 
 
+def test_an_infinity_that_the_output_does_not_use_gets_no_warning(post):
+    answer = post("graph", source="import math\nbest = math.inf\nx = 2\ny = x*x")
+    assert (answer["gradients"], answer["warnings"]) == ({"best": 0, "x": 4}, [])
+
+
 def test_the_answer_has_the_documented_shape(post):
     answer = post("graph", source="x*y", inputs={"x": 2, "y": 3})
     results = {
