@@ -63,12 +63,12 @@ def show(subject: Any, inputs: Any = None, *more: Any, height: int = 560, **opti
 
     For a program, `inputs` gives values by name. For a `Value` or an `Array`, it names the nodes
     and arrays behind it; no label or `grad` is changed. A PyTorch model is followed by its arguments.
-    `options` are fields of `/api/v1/export`, such as `mode`, `notation` and `open`.
+    `options` are fields of `/api/v1/export`, such as `mode`, `notation` and `open`. Write `pass` as `pass_`.
 
     >>> show("x*y", {"x": 2, "y": 3})
     Player(height=560)
     """
-    program = None
+    program, options = None, {name.removesuffix("_"): value for name, value in options.items()}
     if isinstance(subject, str):
         fields = {"source": subject, "inputs": {name: numbers(each) for name, each in (inputs or {}).items()}}
     elif isinstance(subject, Captured):

@@ -2,7 +2,8 @@
 
 from typing import Annotated
 
-from pydantic import ConfigDict, Field, Strict, with_config
+from pydantic import BaseModel, ConfigDict, Field, Strict, with_config
+from pydantic.fields import FieldInfo
 from typing_extensions import TypeAliasType, TypedDict
 
 from ..engine.json_numbers import NotFinite
@@ -30,3 +31,8 @@ class TextEdit(TypedDict):
 
 def text_edit(fix: Fix) -> TextEdit:
     return {"span": fix.span, "text": fix.text, "label": fix.label}
+
+
+def fields_of(model: type[BaseModel]) -> dict[str, FieldInfo]:
+    """A model's fields by the names that users write. Python spells one of them, `pass`, otherwise."""
+    return {field.alias or name: field for name, field in model.model_fields.items()}

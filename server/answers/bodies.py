@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from ...engine.problems import ProgramError
+from ..wire import fields_of
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -41,7 +42,7 @@ def _explained(model: type[BaseModel], error: ValidationError) -> ProgramError:
     if first["type"] == "extra_forbidden" and len(place) == 1:
         message, hint = (
             f"There is no field '{field}'.",
-            f"The fields are {', '.join(each.alias or name for name, each in model.model_fields.items())}.",
+            f"The fields are {', '.join(fields_of(model))}.",
         )
     elif first["type"] == "missing" and len(place) == 1:
         message = f"The field '{field}' is required."

@@ -66,6 +66,10 @@ class NudgeAnswer(TypedDict):
 def nudge(request: NudgeRequest, limits: Limits) -> NudgeAnswer:
     """The output must be one number. The other inputs keep their values."""
     deadline, program = time.monotonic() + _SECONDS, request.run(limits, single=request.dtype == "float32")
+    if (program.reading.pass_ or 1) > 1:
+        raise ProgramError(
+            "request", "Inputs are set where a loop starts, so only pass 1 can be nudged.", field="pass"
+        )
     [(name, ids)] = chosen_inputs(program, [request.wrt]).items()
     if ids.ndim or program.output.ndim:
         raise ProgramError("shape", f"{name if ids.ndim else 'The output'} is an array, and not one number.")

@@ -1,13 +1,15 @@
 """`/run`: a text as it stands, with every pass of its training loop."""
 
+import time
 from dataclasses import replace
 
 from pydantic import ConfigDict, Field, with_config
 from typing_extensions import TypedDict
 
 from ...engine import language
-from ...engine.json_numbers import floats, number
+from ...engine.json_numbers import floats, numbers
 from ...engine.limits import Limits
+from ...engine.problems import ProgramError
 from ..sweeping.requests import TextRequest
 from ..wire import DOCUMENTED, Number, Span
 
@@ -35,6 +37,8 @@ class EarlyEnd(TypedDict):
     message: str
     hint: str | None
     span: Span | None
+    wants_longer: bool
+    """Whether the request's own `seconds` ran out, so that a request with more gets further."""
 
 
 @with_config(DOCUMENTED)
@@ -51,14 +55,26 @@ def run(request: RunRequest, limits: Limits) -> RunAnswer:
         {name: floats(value) for name, value in each.items()}
         for each in (request.inputs, request.spare_inputs)
     )
-    limits = replace(limits, seconds=min(limits.seconds, request.seconds or limits.seconds))
-    losses, error = language.run_passes(request.source, given, spare=spare, limits=limits)
-    answer: RunAnswer = {"losses": list(map(number, losses)), "stopped": None}
+    seconds, began = min(limits.seconds, request.seconds or limits.seconds), time.monotonic()
+
+    def wants_longer(error: ProgramError) -> bool:
+        return error.code == "limit" and seconds < limits.seconds and time.monotonic() - began >= seconds
+
+    try:
+        losses, error = language.run_passes(
+            request.source, given, spare=spare, limits=replace(limits, seconds=seconds)
+        )
+    except ProgramError as early:
+        if not wants_longer(early):
+            raise
+        losses, error = list[float](), early
+    answer: RunAnswer = {"losses": numbers(losses), "stopped": None}
     if error:
         answer["stopped"] = {
             "code": error.code,
             "message": error.message,
             "hint": error.hint,
             "span": error.span,
+            "wants_longer": wants_longer(error),
         }
     return answer

@@ -13,7 +13,7 @@ from ...engine.analysis.faults import Bug
 from ...engine.analysis.tracing import require_steps
 from ...engine.analysis.training.descent import Descent
 from ...engine.analysis.training.objective import Objective
-from ...engine.analysis.training.optimizers import Method, Optimizer, OptimizerMemory
+from ...engine.analysis.training.optimizers import METHODS, Method, Optimizer, OptimizerMemory
 from ...engine.analysis.training.roles import Role, find_roles
 from ...engine.analysis.wrt import chosen_inputs
 from ...engine.groups import Floats
@@ -51,6 +51,9 @@ class ParametersRequest(ProgramRequest):
         self, limits: Limits, bug: Bug | None = None, *, growth: int | None = None
     ) -> tuple[Program, Objective]:
         """With `growth`, the program fails at points where it is that many times the size that it is here."""
+        if (self.pass_ or 1) > 1:
+            message = "Training makes its own updates, so it cannot start from a later pass."
+            raise ProgramError("request", message, hint="To run the text's own loop, use /run.", field="pass")
         program = self.run(limits)
         elsewhere = limits
         if growth:
@@ -117,7 +120,7 @@ class OptimizerState(BaseModel):
     velocity: Annotated[list[Finite], OR_PACKED] = Field(default_factory=list[float])
     """Momentum's v, or Adam's m."""
     square: Annotated[list[Annotated[Finite, Field(ge=0)]], OR_PACKED] = Field(default_factory=list[float])
-    """Adam's v."""
+    """The v of Adam and RMSprop, or Adagrad's sum of squares."""
 
 
 class TrainRequest(ParametersRequest):
@@ -139,7 +142,7 @@ class TrainRequest(ParametersRequest):
     """How many updates to make: by default, a server allows 250,000 in one request."""
     learning_rate: Finite = Field(default=0.1, ge=0)
     optimizer: Method = "sgd"
-    """As in PyTorch: `SGD`, `SGD` with `momentum`, or `Adam` with its default constants."""
+    """As in PyTorch: `SGD`, `SGD` with `momentum`, or another optimizer with its default constants."""
     momentum: Finite = Field(default=0.9, ge=0, le=1)
     """The share of the velocity that `momentum` keeps."""
     bug: Bug | None = None
@@ -185,7 +188,7 @@ class CellUpdate(TypedDict):
     velocity: NotRequired[tuple[Number, Number]]
     """Before and after: momentum's v, or Adam's m."""
     square: NotRequired[tuple[Number, Number]]
-    """Before and after: Adam's v."""
+    """Before and after: the v of Adam and RMSprop, or Adagrad's sum of squares."""
     unbiased: NotRequired[tuple[Number, Number]]
     """Adam's m̂ and v̂."""
     after: Number
@@ -302,8 +305,8 @@ def _state(memory: OptimizerMemory, method: Method, zeroes: bool) -> Any:
     return {
         "iteration": min(memory.iteration, _LAST_ITERATION),
         "gradient": [] if zeroes else numbers(memory.gradient),
-        "velocity": [] if method == "sgd" else numbers(memory.velocity),
-        "square": numbers(memory.square) if method == "adam" else [],
+        "velocity": numbers(memory.velocity) if METHODS[method].has_velocity else [],
+        "square": numbers(memory.square) if METHODS[method].has_square else [],
     }
 
 
@@ -311,7 +314,7 @@ def _upcoming(descent: Descent, objective: Objective, method: Method, zeroes: bo
     (gradient, point, new), old = descent.upcoming, descent.memory
     with np.errstate(all="ignore"):
         mean, mean_square = unbiased(new.iteration, new.velocity, new.square)
-    updates: list[CellUpdate] = []
+    row, updates = METHODS[method], list[CellUpdate]()
     positions = objective.split(np.arange(len(point), dtype=float))
     for name, cells in list(objective.split(gradient).items())[:_UPDATES_TOLD]:
         if not cells.size:
@@ -327,10 +330,11 @@ def _upcoming(descent: Descent, objective: Objective, method: Method, zeroes: bo
             "used": number(new.gradient[at]),
             "after": number(point[at]),
         }
-        if method != "sgd":
+        if row.has_velocity:
             update["velocity"] = number(old.velocity[at]), number(new.velocity[at])
-        if method == "adam":
+        if row.has_square:
             update["square"] = number(old.square[at]), number(new.square[at])
+        if row.has_velocity and row.has_square:
             update["unbiased"] = number(mean[at]), number(mean_square[at])
         updates.append(update)
     return updates

@@ -12,6 +12,7 @@ from ...engine.limits import Limits
 from ...engine.problems import Notice, ProgramError, line_and_column
 from ..answers.table import QUESTIONS, Question
 from ..files import ProgramFile, read_program
+from ..wire import fields_of
 from .console import ExitCode, complain, say
 from .environment import configured_limits
 
@@ -71,7 +72,7 @@ class Job:
         return {
             name: dict(value) if name in _BY_NAME else value
             for name, value in vars(self.options).items()
-            if name in question.model.model_fields and value is not None
+            if name in fields_of(question.model) and value is not None
         } | {"source": self.source}
 
     def ask(self, path: str) -> Any:

@@ -45,6 +45,8 @@ def report(job: Job) -> int:
 def _step(view: View, step: ViewStep, digits: int) -> list[str]:
     into = view["boxes"][step.get("into", step["box"])]
     name, origin = into["name"]["text"], "seed" if step["kind"] == "seed" else "inside"
+    if origin == "seed" and view["mode"] == "reverse" and step["box"] not in view["outputs"]:
+        origin = "left over"
     if "edge" in step:
         edge = view["edges"][step["edge"]]
         ends = edge.get("ends") or (
@@ -64,7 +66,12 @@ def _step(view: View, step: ViewStep, digits: int) -> list[str]:
 def _results(swept: Swept) -> Iterator[str]:
     answer, output = graph_answer(swept, []), swept.program.output_label
     results: dict[str, Numbers] = {output: answer["value"]}
-    results |= {f"∂{output}/∂{name}": gradient for name, gradient in answer["gradients"].items()}
+    if swept.program.reading.pass_:
+        yield f"This is {swept.program.sentence}."
+    results |= {
+        f"{name}.grad" if swept.program.so_far else f"∂{output}/∂{name}": gradient
+        for name, gradient in answer["gradients"].items()
+    }
     results |= {
         f"correct ∂{output}/∂{name}": each for name, each in answer.get("right_gradients", {}).items()
     }

@@ -89,15 +89,28 @@ class _Script:
         return f"torch.tensor({literal(seeds.tolist())})"
 
     def backward(self) -> list[str]:
-        lines = [f"{self._output}.backward({self._seed(self._program.output)})"]
+        lines = list[str]()
+        sweep = [f"{self._output}.backward({self._seed(self._program.output)})"]
         if not self._reaches_every_input():
             zeros = [f"{each}.grad = torch.zeros_like({each})" for each in self._varying.values()]
             comment = "# PyTorch leaves None where no gradient arrives, and Backsweep 0."
-            lines = [comment, *zeros, f"if {self._output}.requires_grad:", f"    {lines[0]}"]
-        lines += ["", _print(self._label, self._output)]
+            lines, sweep = [comment, *zeros], [f"if {self._output}.requires_grad:", f"    {sweep[0]}"]
+        if left_over := self._left_over():
+            lines += ["# An earlier backward left these, and nothing zeroed them.", *left_over]
+        lines += [*sweep, "", _print(self._label, self._output)]
         return lines + [
-            _print(f"d{self._label}/d{name}", f"{each}.grad") for name, each in self._varying.items()
+            _print(f"{name}.grad" if left_over else f"d{self._label}/d{name}", f"{each}.grad")
+            for name, each in self._varying.items()
         ]
+
+    def _left_over(self) -> list[str]:
+        so_far, lines = dict(self._program.so_far), list[str]()
+        for name, variable in self._varying.items() if so_far else ():
+            ids = self._program.inputs[name].ids
+            cells = np.reshape([so_far.get(id_, 0.0) for id_ in ids.ravel().tolist()], ids.shape)
+            if cells.any():
+                lines.append(f"{variable}.grad = torch.tensor({literal(cells.tolist())})")
+        return lines
 
     def _reaches_every_input(self) -> bool:
         """Whether each has a way to the output through open gates."""

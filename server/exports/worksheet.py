@@ -59,6 +59,8 @@ def worksheet(swept: Swept, notation: Notation, *, key: bool) -> str:
         reverse=view["mode"] == "reverse",
         word=adjoint_word(swept, notation),
         seeds=seeds,
+        sentence=swept.program.reading.pass_ and printable(swept.program.sentence),
+        adds_up=bool(swept.program.so_far),
         digits=swept.request.digits,
         entries=[line for line, box in lines if not box["shape"]],
         arrays=[

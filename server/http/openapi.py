@@ -27,8 +27,8 @@ Numbers are float64 at full precision. Those that JSON lacks are the strings `"N
 """
 
 SECTIONS = {
-    "Derivatives": ("graph", "check", "jacobian", "hessian"),
-    "Training": ("train",),
+    "Derivatives": ("graph", "check", "jacobian", "hessian", "nudge"),
+    "Training": ("train", "run"),
     "Files": ("export", "source"),
     "Lessons": ("lessons",),
     "The server": ("operations", "healthz"),

@@ -6,6 +6,8 @@ from urllib.parse import parse_qs
 import orjson
 from pydantic import BaseModel
 
+from ..wire import fields_of
+
 
 def from_query(model: type[BaseModel], query: str) -> bytes:
     """The body that a query string stands for.
@@ -13,8 +15,9 @@ def from_query(model: type[BaseModel], query: str) -> bytes:
     Text stays text, a list may repeat its name or use commas, and anything else is JSON.
     """
     body: dict[str, Any] = {}
+    fields = fields_of(model)
     for name, given in parse_qs(query, keep_blank_values=True).items():
-        kind: Any = model.model_fields[name].annotation if name in model.model_fields else None
+        kind: Any = fields[name].annotation if name in fields else None
         if kind in (str, str | None):
             body[name] = given[-1]
         elif get_origin(kind) is list and not given[-1].startswith("["):

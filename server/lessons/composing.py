@@ -13,7 +13,7 @@ from .facts import FactError, Facts, holds, written
 from .format import CaptionEntry, Press
 from .loading import LessonError, LoadedLesson
 from .markup import rendered
-from .options import report_unread
+from .options import report_overruled, report_unread
 
 
 @with_config(DOCUMENTED)
@@ -128,6 +128,8 @@ def _caption(
     key = "step"
     try:
         step = facts.locate(entry.step)
+        if facts.has_passes:
+            report_overruled(scene.get("options", {}), partial(warn, "options"))
         key = "text"
         text = rendered(entry.text, facts, lesson.text, partial(warn, key), partial(stop, key))
         key = "answer"
@@ -137,7 +139,9 @@ def _caption(
         key = "claims"
         for fact, claim in entry.claims.items():
             if not holds(value := facts.get(fact), claim):
-                stop(key, f"The claim that '{fact}' is {claim} does not hold: it is {written(value, 8)}.")
+                # It may be a claim about Train's own settings, which a text with a loop does not use.
+                report = warn if facts.is_of_own_loop(fact) else stop
+                report(key, f"The claim that '{fact}' is {claim} does not hold: it is {written(value, 8)}.")
     except FactError as error:
         raise lesson.error(str(error), index, key) from None
     except ProgramError as error:

@@ -15,6 +15,7 @@ from ..answers.table import QUESTIONS
 from ..drawing.figures import figure
 from ..drawing.schema import View
 from ..exports.totals import final_adjoints
+from ..wire import fields_of
 from .cells import places_in, split_index
 from .options import request_fields
 
@@ -40,18 +41,13 @@ class Facts:
     def ask(self, route: str, /, **more: Any) -> Any:
         """With those of the scene's fields that the route takes."""
         question = QUESTIONS[route]
-        body = {name: value for name, value in self._fields.items() if name in question.model.model_fields}
+        body = {name: value for name, value in self._fields.items() if name in fields_of(question.model)}
         body["spare_inputs"] = body.pop("inputs", {})  # As the page sends them.
         return question.ask({"source": ""} | body | more, self._limits)
 
     def without(self, *names: str) -> "Facts":
         other = Facts({}, self._request, self._limits)
         other._fields = {name: value for name, value in self._fields.items() if name not in names}
-        return other
-
-    def under(self, defaults: dict[str, Any]) -> "Facts":
-        other = self.without()
-        other._fields = defaults | self._fields
         return other
 
     def _answer(self, route: str) -> Any:
@@ -70,6 +66,15 @@ class Facts:
         ):
             raise ProgramError("request", f"The program has no input named {min(unused)}.")
         return answer["view"]
+
+    @property
+    def has_passes(self) -> bool:
+        """Whether the text has a training loop, which the Train panel then runs as it is written."""
+        return self._answer("graph")["reading"]["pass"] is not None
+
+    def is_of_own_loop(self, fact: str) -> bool:
+        """`train value` and `train losses` are about what the Train panel runs."""
+        return fact.partition(".")[0] in ("train value", "train losses") and self.has_passes
 
     @cached_property
     def _names(self) -> list[str]:
@@ -97,6 +102,9 @@ class Facts:
     def get(self, fact: str) -> Any:
         """`value y`, `adjoint W[0, 1]`, `tangent y`, `right x`, `after 12`, or a route's `check worst`."""
         kind, _, subject = fact.partition(" ")
+        if self.is_of_own_loop(fact):
+            losses = self._own_losses()
+            return _walk({"losses": losses, "value": losses[-1]}, subject)
         if kind in QUESTIONS:
             return _walk(self._answer(kind), subject)
         if kind == "after":
@@ -113,6 +121,13 @@ class Facts:
         else:
             numbers = [0.0 if each is None else each for each in final_adjoints(self.view)[index]]
         return _single(numbers and [numbers[at] for at in places], fact)
+
+    def _own_losses(self) -> list[Any]:
+        if "run" not in self._answers:
+            self._answers["run"] = self.ask("run")
+        if stopped := self._answers["run"]["stopped"]:
+            raise FactError(f"The training loop does not run to its end. {stopped['message']}")
+        return self._answers["run"]["losses"]
 
     def locate(self, step: int | str) -> int:
         """A step's number from its description: `end`, `wrong`, `evaluate y`, `push y x`, `push y x 2`."""

@@ -24,6 +24,7 @@ class Scene(BaseModel):
     inputs: dict[str, Numbers] | None = None
     constants: list[str] | None = None
     output: str | None = None
+    pass_: int | None = Field(default=None, alias="pass", ge=1)
     mode: Mode | None = None
     direction: dict[str, Numbers] | None = None
     seed: Numbers | None = None
@@ -42,7 +43,7 @@ class Scene(BaseModel):
     options: dict[str, Any] | None = None
 
     def fields(self) -> dict[str, Any]:
-        return self.model_dump(include=set(Scene.model_fields), exclude_none=True)
+        return self.model_dump(include=set(Scene.model_fields), exclude_none=True, by_alias=True)
 
 
 class CaptionEntry(Scene):

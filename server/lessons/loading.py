@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from ..wire import fields_of
 from .format import CaptionEntry, LessonFile
 from .migration import migrated
 from .options import OPTIONS, option_name
@@ -96,7 +97,7 @@ def _invalid(path: Path, text: str, error: ValidationError) -> LessonError:
     if first["type"] == "missing":
         message = f"'{key}' is missing."
     elif first["type"] == "extra_forbidden":
-        near = get_close_matches(key, (LessonFile if caption is None else CaptionEntry).model_fields, 1)
+        near = get_close_matches(key, fields_of(LessonFile if caption is None else CaptionEntry), 1)
         message = f"There is no field '{key}' here."
         if option_name(key) in OPTIONS and near != ["step"]:
             message += f" Write options = {{ {option_name(key)} = … }}."

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from difflib import get_close_matches
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
+
+from ...engine.analysis.training.optimizers import Method
 
 
 class PanelOption(NamedTuple):
@@ -23,7 +25,7 @@ OPTIONS = {
     "parameters": PanelOption("train", "wrt", list),
     "learning_rate": PanelOption("train", "learning_rate", float),
     "steps": PanelOption("train", "steps", int),
-    "optimizer": PanelOption("train", "optimizer", ("sgd", "momentum", "adam")),
+    "optimizer": PanelOption("train", "optimizer", get_args(Method)),
     "picture": PanelOption("train", None, ("update", "surface", "fit")),
     "forget_zeroing": PanelOption("train", None, bool),
     "jacobian.view": PanelOption("derivatives", None, ("modes", "matrix", "products", "hessian")),
@@ -58,6 +60,13 @@ def report_unread(options: dict[str, Any], warn: Callable[[str], None]) -> None:
                 warn(f"The option '{name}' does nothing unless it is one of {', '.join(allowed)}.")
         elif type(value) is not allowed and (type(value), allowed) != (int, float):
             warn(f"The option '{name}' does nothing unless it is {_KINDS[allowed]}.")
+
+
+def report_overruled(options: dict[str, Any], warn: Callable[[str], None]) -> None:
+    """A text that has a training loop runs as it is written."""
+    for name in options:
+        if name in OPTIONS and OPTIONS[name].panel == "train":
+            warn(f"The option '{name}' does nothing, since the program has its own training loop.")
 
 
 def request_fields(panel: str, options: dict[str, Any]) -> dict[str, Any]:

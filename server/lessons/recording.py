@@ -21,6 +21,8 @@ _ROOMS = {"right": [1750, 440], "down": [540, 560]}
 _BESIDE_A_PANEL = [1130, 440]
 _FRAMES, _FRAMES_OF_A_LARGE_GRAPH = 12, 3
 _LARGE_GRAPH = 2000
+_LONG_LOOP = 1000
+"""Each frame of a text's own loop is a run from its start, so one with more passes gets few."""
 _DEFAULT_STEPS = 100
 _REACH = 2.5
 """The least that a loss surface shows on either side of the start."""
@@ -41,8 +43,9 @@ class CaptionRecorder:
         for flow, room in _ROOMS.items():
             self._draw(flow, _BESIDE_A_PANEL if panel and flow == "right" else room)
         panels = {"memory": self._memory, "check": self._check, "derivatives": self._derivatives}
+        panels["train"] = self._passes if self._facts.has_passes else self._training
         with suppress(ProgramError):  # The panel then says that it has nothing recorded.
-            (panels | {"train": self._training}).get(panel or "", lambda: None)()
+            panels.get(panel or "", lambda: None)()
         return self._answers
 
     def _graph(self, flow: str, **more: Any) -> Any:
@@ -111,14 +114,24 @@ class CaptionRecorder:
         if not self._options.get("jacobian.u"):
             self._keep("jacobian", seed=np.ones(drawn["output"]["shape"]))
 
+    def _passes(self) -> None:
+        """The curve of the text's own loop, and the graph at some of its passes."""
+        self._answers["run"] = run = self._facts.ask("run")
+        updates, kept = len(run["losses"]) - 1, list[int]()
+        self._answers["passes"] = kept
+        for flow in self._drawings if "pass" in self._scene else ():
+            self._answers[f"graph {flow} pass unchosen"] = self._graph(flow, **{"pass": None})
+        stops = _stops(updates, many=self._is_small() and updates < _LONG_LOOP)
+        for number in sorted({1 + min(stop, updates) for stop in stops} | {self._scene.get("pass", 1)}):
+            for flow in self._drawings:
+                self._answers[f"graph {flow} pass {number}"] = self._graph(flow, **{"pass": number})
+            kept.append(number)
+
     def _training(self) -> None:
         """The whole loss curve, and at some of its iterations the weights, the graph and the picture."""
         self._answers["train/parameters"] = self._facts.ask("train/parameters")
         ask, steps = self._facts.ask, self._options.get("steps") or _DEFAULT_STEPS
-        count = _FRAMES if self._is_small() else _FRAMES_OF_A_LARGE_GRAPH
-        # Most happens early, so the frames are closest there.
-        first = range(min(steps, 3) + 1) if self._is_small() else ()
-        stops = sorted({0, 1, *first, *(round(steps * (each / count) ** 1.7) for each in range(count + 1))})
+        stops = _stops(steps, many=self._is_small())
         frames = [ask("train", steps=0)]
         for start, stop in pairwise(stops):
             last = frames[-1]
@@ -145,6 +158,12 @@ class CaptionRecorder:
 
     def _is_small(self) -> bool:
         return self._view()["node_count"] <= _LARGE_GRAPH
+
+
+def _stops(steps: int, *, many: bool) -> list[int]:
+    """After how many updates to keep a frame. Most happens early, so the frames are closest there."""
+    count, first = (_FRAMES, range(min(steps, 3) + 1)) if many else (_FRAMES_OF_A_LARGE_GRAPH, ())
+    return sorted({0, 1, *first, *(round(steps * (each / count) ** 1.7) for each in range(count + 1))})
 
 
 def _hiding(boxes: View, step: int, named: View) -> str | None:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ..wire import fields_of
 from .format import MERGED, Scene
 
 Fields = dict[str, Any]
@@ -13,7 +14,7 @@ def shared_fields(scenes: list[Fields], chosen: Fields | None) -> Fields:
     shared = {
         name: value
         for name, value in first.items()
-        if name in Scene.model_fields and all(each.get(name) == value for each in scenes)
+        if name in fields_of(Scene) and all(each.get(name) == value for each in scenes)
     }
     sources = [each.get("source") for each in scenes]
     if None not in sources and sources.count(commonest := max(sources, key=sources.count, default=None)) > 1:

@@ -7,6 +7,7 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import AoT, InlineTable, Item, Table
 
+from ..wire import fields_of
 from .format import Scene
 from .migration import migrated
 from .parts import with_comments_of
@@ -56,9 +57,7 @@ def _present(fields: Fields) -> Fields:
 
 
 def _scene_in(fields: Fields) -> Fields:
-    return Scene.model_validate(
-        {name: fields[name] for name in fields if name in Scene.model_fields}
-    ).fields()
+    return Scene.model_validate({name: fields[name] for name in fields if name in fields_of(Scene)}).fields()
 
 
 def _meaning(table: tomlkit.TOMLDocument | Table) -> Fields:

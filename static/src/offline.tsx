@@ -23,6 +23,7 @@ interface Recording {
 }
 
 function Player(): JSX.Element {
+  const { pass, sentence } = recording.answer.reading;
   return (
     <div class="app bare offline">
       <header class="top">
@@ -30,7 +31,7 @@ function Player(): JSX.Element {
         <ThemeButton />
       </header>
       <main>
-        <Stage />
+        <Stage overrides={pass ? <p class="condition">{sentence}</p> : undefined} />
         <div class="console">
           <Explanation />
           <Transport />

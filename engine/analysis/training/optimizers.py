@@ -6,11 +6,25 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from ...groups import Floats
-from ...optimizers import RULES, Memory
+from ...optimizers import RULES, Memory, Rule
 
-Method = Literal["sgd", "momentum", "adam"]
+Method = Literal["sgd", "momentum", "adam", "adamw", "rmsprop", "adagrad"]
 
-_RULES = {"sgd": RULES["SGD"], "momentum": RULES["SGD"], "adam": RULES["Adam"]}
+
+class MethodRow(NamedTuple):
+    rule: Rule
+    has_velocity: bool = False
+    has_square: bool = False
+
+
+METHODS: dict[Method, MethodRow] = {
+    "sgd": MethodRow(RULES["SGD"]),
+    "momentum": MethodRow(RULES["SGD"], has_velocity=True),
+    "adam": MethodRow(RULES["Adam"], has_velocity=True, has_square=True),
+    "adamw": MethodRow(RULES["AdamW"], has_velocity=True, has_square=True),
+    "rmsprop": MethodRow(RULES["RMSprop"], has_square=True),
+    "adagrad": MethodRow(RULES["Adagrad"], has_square=True),
+}
 
 
 class OptimizerMemory(NamedTuple):
@@ -22,7 +36,7 @@ class OptimizerMemory(NamedTuple):
     velocity: Floats
     """Momentum's v, or Adam's m: a running sum, or mean, of the gradients."""
     square: Floats
-    """Adam's v: a running mean of their squares."""
+    """A running mean, or for Adagrad the sum, of their squares."""
 
     @classmethod
     def blank(cls, size: int) -> "OptimizerMemory":
@@ -38,7 +52,7 @@ class Optimizer:
     def update(
         self, point: Floats, gradient: Floats, memory: OptimizerMemory
     ) -> tuple[Floats, OptimizerMemory]:
-        rule, own = _RULES[self.method], Memory(memory.iteration, memory.velocity, memory.square)
+        rule, own = METHODS[self.method].rule, Memory(memory.iteration, memory.velocity, memory.square)
         options = {**rule.defaults, "lr": self.rate, "momentum": self.momentum * (self.method == "momentum")}
         moved = rule.step(point, gradient, own, options)
         return moved, OptimizerMemory(own.steps, gradient, own.velocity, own.square)

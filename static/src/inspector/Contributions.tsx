@@ -33,9 +33,10 @@ export function Contributions({ sweep, index }: { sweep: Sweep; index: number })
 
   const sender = ({ edge }: Step) =>
     edge === undefined ? undefined : boxes[edges[edge][mode === "reverse" ? "target" : "source"]].name;
+  const origin = (step: Step) => (sweep.isLeftOver(step) ? "left over" : step.kind);
   const term = (step: Step) => {
     const other = sender(step)?.tex;
-    if (!other) return `\\text{${step.kind}}`;
+    if (!other) return `\\text{${origin(step)}}`;
     const [top, bottom] = mode === "reverse" ? [other, name.tex] : [name.tex, other];
     return `\\adj{${other}}\\,\\local{\\frac{\\partial ${top}}{\\partial ${bottom}}}`;
   };
@@ -71,7 +72,7 @@ export function Contributions({ sweep, index }: { sweep: Sweep; index: number })
                         from <Tex tex={from.tex} />
                       </>
                     ) : (
-                      step.kind
+                      origin(step)
                     )}
                   </button>
                 </th>

@@ -20,6 +20,7 @@ import {
   cameFromEnd,
   caption,
   goOn,
+  isAtOwnPass,
   type Lesson,
   lesson,
   loading,
@@ -45,7 +46,7 @@ const home = computed(() => stepOnThisSweep(scene.caption.value));
 /** Whether the sweep has moved on from the step that the caption is about. */
 export const passed = computed(() => at.value > (home.value ?? Number.POSITIVE_INFINITY));
 
-const isTrained = () => trainingBegun.value || scene.trained.value !== null;
+const isTrained = () => trainingBegun.value || scene.trained.value !== null || !isAtOwnPass.value;
 
 /** The next caption's step, if stepping on from this caption's leads to it. */
 function stepAfter(index: number): number | undefined {

@@ -58,8 +58,13 @@ export const startsAsWritten = computed(() => {
   return NUMERIC.every((field) => !changed.includes(field));
 });
 
+/** Whether the pass of a training loop is the one that the caption sets. */
+export const isAtOwnPass = computed(() => scene.pass.value === (caption.value?.scene.pass ?? BLANK.pass));
+
 export const asWritten = computed(
-  () => startsAsWritten.value && (scene.trained.value === null || Boolean(caption.value?.press)),
+  () =>
+    startsAsWritten.value &&
+    ((scene.trained.value === null && isAtOwnPass.value) || Boolean(caption.value?.press)),
 );
 
 /** Set on coming to a caption from the far side, for the clicker to bring it to where it would be left. */

@@ -139,14 +139,17 @@ function outcome(step: Step, box: Box, { digits, mode }: Style): Partial<Narrati
   };
 }
 
-function seed({ view }: Sweep, step: Step, box: Box, style: Style): Narration {
+function seed(sweep: Sweep, step: Step, box: Box, style: Style): Narration {
   const shown = outcome(step, box, style);
-  if (view.mode === "forward") {
+  if (sweep.view.mode === "forward") {
     return { sentence: say`The direction sets the tangent of ${box.name}: how fast it is moved.`, ...shown };
   }
-  if (!view.outputs.includes(step.box)) {
+  if (sweep.isLeftOver(step)) {
     return {
-      sentence: say`${box.name} still holds its gradient from the last pass: nothing zeroed it.`,
+      sentence:
+        style.bug === "no_zeroing"
+          ? say`${box.name} still holds its gradient from the last pass: nothing zeroed it.`
+          : say`${box.name} still holds the gradient that an earlier backward left. Nothing zeroed it, so this sweep adds to it.`,
       ...shown,
     };
   }
@@ -251,7 +254,8 @@ function progress(
   // A step into one cell of an array counts that cell's contributions, and not its neighbours'.
   const oneCell = local !== undefined && sweep.view.boxes[into].shape.length > 0;
   const arrivals = sweep.arrivals[into].filter(
-    (each) => !oneCell || sweep.step(each)?.cells?.includes(cells[0]),
+    (each) =>
+      !sweep.isLeftOver(sweep.step(each)) && (!oneCell || sweep.step(each)?.cells?.includes(cells[0])),
   );
   const [count, total] = [arrivals.indexOf(at) + 1, arrivals.length];
   const whole = oneCell ? to : sweep.view.boxes[into].name;
@@ -260,6 +264,8 @@ function progress(
     mode === "reverse"
       ? say`${from} passes its adjoint back to ${to}`
       : say`${from} passes its tangent on to ${to}`;
+  if (!bug && count === total && sweep.isLeftOver(sweep.step(sweep.arrivals[into][0])))
+    return say`${passes}. It adds to the gradient so far, which includes what the earlier backward left.`;
   if (total === 1 || bug)
     return say`${passes}${local === undefined || blocked ? "" : ", scaled by the local derivative"}.`;
   if (count < total)

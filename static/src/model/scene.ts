@@ -108,6 +108,8 @@ export const FIELDS = {
   edit: record<Edit>({ program: isText, written: isByName(isText), guessed: isByName(Number.isFinite) }),
   constants: names(),
   output: text(),
+  /** Of a training loop, counted from 1. With 0 the server chooses. */
+  pass: json(0, isWhole(0, 1e9)),
   /** Gradients from someone's own engine, and a fingerprint of the text and the values that they are for. */
   claims: numbersByName(),
   claimed: text(),

@@ -47,6 +47,8 @@ export class Sweep {
   readonly forwardLength: number;
   /** A faulty sweep's first wrong step, or 0. */
   readonly firstWrong: number;
+  /** Whether some input starts with a gradient that an earlier sweep left. */
+  readonly addsUp: boolean;
   /** Per box, the steps that change its adjoint. Steps count from 1, as on the scrubber. */
   readonly arrivals: number[][];
   /** Per box, the step that gives it its value; 0 for a literal. */
@@ -66,6 +68,7 @@ export class Sweep {
     const { boxes, edges, steps, holds = [] } = view;
     this.length = steps.length;
     this.firstWrong = steps.findIndex((step) => step.wrong) + 1;
+    this.addsUp = steps.some((step) => this.isLeftOver(step));
     this.arrivals = boxes.map(() => []);
     this.evaluatedAt = boxes.map(() => 0);
     this.edgesInto = boxes.map(() => []);
@@ -115,6 +118,11 @@ export class Sweep {
   /** The step that has just been taken. */
   step(at: number): Step | undefined {
     return this.view.steps[at - 1];
+  }
+
+  /** Whether a step only shows the gradient that an earlier sweep left in an input. */
+  isLeftOver(step: Step | undefined): boolean {
+    return step?.kind === "seed" && this.view.mode === "reverse" && !this.view.outputs.includes(step.box);
   }
 
   /** How many contributions a box has received. */

@@ -6,6 +6,7 @@ import { isBusy } from "../lessons/clicker";
 import { LessonBar } from "../lessons/LessonBar";
 import { Transport } from "../player/Transport";
 import { Divider } from "../sidebar/Divider";
+import { hasSentence } from "../sidebar/Showing";
 import { Sidebar } from "../sidebar/Sidebar";
 import { claims } from "../state/claims";
 import { practising } from "../state/practice";
@@ -78,6 +79,7 @@ export function App(): JSX.Element {
     "with-tool": openTool(),
     "with-trace": scene.panel.value === "trace",
     "with-train": scene.panel.value === "train",
+    "with-sentence": hasSentence.value,
     "with-claims": claims.value.length > 0,
     "several-lines": severalLines.value,
     wordy: wordy.value,

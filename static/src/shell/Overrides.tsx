@@ -2,6 +2,8 @@ import type { ComponentChildren, JSX } from "preact";
 import { counted, format } from "../model/numbers";
 import { keyOf, without } from "../model/overrides";
 import { chooseOutput, overrides } from "../state/inputs";
+import { chosenPass, drawnPass, plannedPasses } from "../state/passes";
+import { trouble } from "../state/requests";
 import { scene } from "../state/scene";
 import { IconButton } from "../widgets/Icon";
 
@@ -23,6 +25,11 @@ export function Overrides(): JSX.Element {
           Output: {scene.output.value}
         </Chip>
       )}
+      {scene.pass.value > 0 && drawnPass.value > 0 && (
+        <Chip kind="weights" undo="Leave this pass" onUndo={() => (scene.pass.value = 0)}>
+          {passText()}
+        </Chip>
+      )}
       {constants.length > 0 && (
         <Chip undo="Give every input a gradient" onUndo={() => (scene.constants.value = [])}>
           {constants.length === 1 ? `${constants[0]} is constant` : counted(constants.length, "constant")}
@@ -42,6 +49,13 @@ export function Overrides(): JSX.Element {
       )}
     </>
   );
+}
+
+function passText(): string {
+  const [chosen, last] = [chosenPass.value, plannedPasses.value].map((each) => each?.toLocaleString("en"));
+  if (chosenPass.value !== drawnPass.value)
+    return trouble.value ? `Pass ${chosen} was not reached` : `Opening pass ${chosen}…`;
+  return last ? `Pass ${chosen} of ${last}` : `Pass ${chosen}`;
 }
 
 interface ChipProps {

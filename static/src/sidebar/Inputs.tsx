@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import type { Name, Variable } from "../api/types";
-import { counted, shapeText } from "../model/numbers";
+import { counted, exact, format, shapeText } from "../model/numbers";
 import { keyOf } from "../model/overrides";
 import {
   given,
@@ -12,6 +12,7 @@ import {
   setInput,
   undoOverride,
 } from "../state/inputs";
+import { drawnPass, openPass } from "../state/passes";
 import { scene } from "../state/scene";
 import { quizzing, selectedId, shown, sweep } from "../state/shown";
 import { touched } from "../state/touched";
@@ -33,6 +34,14 @@ export function Inputs(): JSX.Element | null {
   return (
     <section class="inputs">
       <h2>Inputs</h2>
+      {drawnPass.value > 1 && (
+        <p class="aside later-pass">
+          These are the values in pass {drawnPass.value.toLocaleString("en")}.{" "}
+          <button type="button" class="link" onClick={() => openPass(1)}>
+            Change them in pass 1
+          </button>
+        </p>
+      )}
       <div class="input-rows">
         {rows.map((input) => (
           <InputRow key={input.name.text} input={input} />
@@ -41,7 +50,9 @@ export function Inputs(): JSX.Element | null {
       {inputs.length > rows.length && (
         <p class="aside">Set the other {inputs.length - rows.length} in the text.</p>
       )}
-      {touched.value && hasSlope(touched.value.name) && <Nudge key={touched.value.name} />}
+      {touched.value && drawnPass.value <= 1 && hasSlope(touched.value.name) && (
+        <Nudge key={touched.value.name} />
+      )}
     </section>
   );
 }
@@ -89,6 +100,10 @@ function InputRow({ input }: { input: Variable }): JSX.Element {
             </button>
           )}
         </span>
+      ) : drawnPass.value > 1 ? (
+        <span class="input-fixed value" title={exact(input.value ?? value)}>
+          {format(input.value ?? value, 10)}
+        </span>
       ) : (
         <>
           <Slider label={name.text} value={Number(value)} whole={Boolean(setting)} onChange={change} />
@@ -121,8 +136,9 @@ function InputRow({ input }: { input: Variable }): JSX.Element {
   );
 }
 
-function origin({ trained, text }: Override): string {
+function origin({ value, trained, text }: Override): string {
   const quoted = text && text.length <= LONGEST_QUOTE ? `; the text has ${text}` : "";
+  if (drawnPass.value > 1 && !Array.isArray(value)) return `starts at ${format(value, 4)}${quoted}`;
   return `${trained ? "trained" : "set here"}${quoted}`;
 }
 

@@ -10,6 +10,7 @@ import { scene, values } from "../state/scene";
 import { shown, sweep } from "../state/shown";
 import { warnings } from "../state/warnings";
 import { Claims } from "./Claims";
+import { Showing } from "./Showing";
 
 const MOST_NAMED = 4;
 
@@ -21,6 +22,7 @@ export function Program(): JSX.Element {
       <h2>Program</h2>
       <div class="editor" ref={holder} />
       <Messages />
+      <Showing />
     </section>
   );
 }

@@ -6,13 +6,13 @@ import { fitScale, type Scale, shareOf, typicalSize } from "../model/scale";
 import { startPractice } from "../state/player";
 import { trouble, waiting } from "../state/requests";
 import { activeSeed, scene } from "../state/scene";
-import { quizzing, shown, style } from "../state/shown";
-import { edition } from "../state/surroundings";
+import { quizzing, shown, style, sweep } from "../state/shown";
 import { classes } from "../widgets/classes";
 import { Digits } from "../widgets/Digits";
 import { Tex } from "../widgets/Tex";
 import { MOST_ROWS } from "./Inputs";
-import { OutputChoice } from "./OutputChoice";
+import { hasOutputChoice, OutputChoice } from "./OutputChoice";
+import { hasSentence } from "./Showing";
 
 /** Where the sweep will end, for those who came for the answer. It stays away from a quiz. */
 export function Results(): JSX.Element | null {
@@ -20,8 +20,12 @@ export function Results(): JSX.Element | null {
   const { answer, view } = shown.value;
   const { name: output, shape } = view.output;
   const slope = (of: string) => `\\partial ${output.tex}/\\partial ${of}`;
-  const written = (name: string) =>
-    scene.notation.value === "code" || shape.length ? `\\adj{${name}}` : slope(name);
+  // What has added up over several sweeps is not this output's derivative.
+  const addsUp = sweep.value?.addsUp && !style.value.bug;
+  const written = (name: string) => {
+    if (addsUp) return `{${name}}\\texttt{.grad}`;
+    return scene.notation.value === "code" || shape.length ? `\\adj{${name}}` : slope(name);
+  };
   const stale = trouble.value || (waiting.value && shown.value.source !== scene.source.value);
   const inputs = view.inputs.slice(0, MOST_ROWS);
   const sizes = inputs.map(({ name }) =>
@@ -37,8 +41,14 @@ export function Results(): JSX.Element | null {
       )}
       <h2>
         Result
-        {edition.value !== "handout" && <OutputChoice />}
+        {hasOutputChoice() && !hasSentence.value && (
+          <>
+            {" "}
+            of <OutputChoice />
+          </>
+        )}
         {style.value.bug && ", with the bug"}
+        {addsUp && ", added to earlier gradients"}
         {(activeSeed.value !== undefined || shown.value?.view.is_seeded) && ", gradients times the seed"}
       </h2>
       {sizes.some((each) => each !== undefined) && (

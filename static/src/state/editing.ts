@@ -4,6 +4,7 @@ import { beginEdit, fingerprint, keyOf, without } from "../model/overrides";
 import { BLANK, bulkyFields } from "../model/scene";
 import { listing } from "./inputs";
 import { changeByEdit } from "./losses";
+import { drawnPass } from "./passes";
 import { currentScene } from "./scene";
 import { composing, DRAFT } from "./surroundings";
 
@@ -14,7 +15,11 @@ const NEW_PROGRAM = { lesson, constants, output, seed, direction, follow, claims
 /** `removed` has the parts of the old text that were deleted or typed over. */
 export function editSource(source: string, removed: Span[]): void {
   const before = currentScene();
-  const edit = before.edit ?? beginEdit(before, listing.value);
+  // After the first pass, the inputs no longer have the values that the server chose for them.
+  const edit = before.edit ?? {
+    ...beginEdit(before, listing.value),
+    ...(drawnPass.value > 1 && { guessed: {} }),
+  };
   const whole = removed.some(([from, to]) => to - from === before.source.length);
   const inputs = listing.value?.source === before.source ? listing.value.inputs : [];
   // Typing a value again takes over from its slider, even if it is the same value.
@@ -31,5 +36,12 @@ export function editSource(source: string, removed: Span[]): void {
   const arrays = Object.keys(before.inputs).filter((name) => Array.isArray(before.inputs[name]));
   const onTrial = anew && bulkyFields(before).includes("inputs") ? arrays.map((name) => [name, ""]) : [];
   const written = { ...Object.fromEntries(onTrial), ...edit.written };
-  changeByEdit({ ...afresh, source, edit: { ...edit, written }, inputs: without(before.inputs, retyped) });
+  changeByEdit({
+    ...afresh,
+    source,
+    edit: { ...edit, written },
+    inputs: without(before.inputs, retyped),
+    // A later pass would have each key run the loop up to there.
+    pass: BLANK.pass,
+  });
 }

@@ -7,7 +7,7 @@ import { type Drawn, followedAgain } from "../model/counterparts";
 import { culprits, endEdit, fingerprint, type Listing, suspects, without } from "../model/overrides";
 import { BLANK } from "../model/scene";
 import { drawingRequest, findStep } from "./drawing";
-import { awaited, lacking } from "./history";
+import { awaited, lacking, notice } from "./history";
 import { changeByEdit } from "./losses";
 import { policy, segment } from "./options";
 import { activeBug, activeClaims, activeSeed, currentScene, scene, values, visit } from "./scene";
@@ -49,6 +49,7 @@ export const programRequest = computed(() => ({
   spare_inputs: steadyValues.value,
   constants: scene.constants.value,
   output: scene.output.value || undefined,
+  pass: scene.pass.value || undefined,
 }));
 
 const forward = computed(() => scene.mode.value === "forward");
@@ -141,10 +142,18 @@ function accept(request: GraphRequest, answer: Answer & { view: View }): void {
   answered.value = { request, visit: visit.value };
 }
 
+/** Go back to the pass that is on screen, if that is another pass of this text. */
+function leaveMissingPass({ source, pass }: GraphRequest, { detail }: Problem): void {
+  const last = answered.value?.visit === visit.value ? answered.value.request : undefined;
+  scene.pass.value = (last?.source === source && last.pass !== pass && last.pass) || BLANK.pass;
+  notice.value = detail;
+}
+
 /** The same for a refusal, whose cause may be a value that the edited text has just taken back. */
 function report(request: GraphRequest, problem: Problem, unaided: Unaided | undefined): void {
   const outgrown = OUTGROWN.find((field) => field === problem.field);
   if (outgrown) changeByEdit({ [outgrown]: BLANK[outgrown] });
+  if (problem.field === "pass" && request.pass === scene.pass.value) leaveMissingPass(request, problem);
   if (unaided?.listing && scene.edit.value)
     changeByEdit({ ...endEdit(currentScene(), unaided.listing), follow: BLANK.follow });
   if (sweepRequest.value !== request) return;

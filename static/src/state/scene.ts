@@ -31,7 +31,8 @@ export const activeSeed = computed(() =>
   scene.mode.value === "reverse" ? (scene.seed.value ?? undefined) : undefined,
 );
 
-const pointAt = (written: string) => fingerprint(`${scene.source.value}\n${written}`);
+const pointAt = (written: string) =>
+  fingerprint(`${scene.source.value}\n${written}${scene.pass.value || ""}`);
 const point = computed(() => pointAt(abridged(values.value)));
 
 /** Claims that came with a link would look wrong at any other point, so they wait until it is back. */

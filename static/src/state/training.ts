@@ -6,6 +6,12 @@ export const trainingBegun = signal(false);
 /** Where a run is a recording, the only iterations that can be opened. */
 export const recordedIterations = signal<number[] | undefined>(undefined);
 
+/** The same for the passes of a text's own loop. */
+export const recordedPasses = signal<number[] | undefined>(undefined);
+
+/** The last pass of a text's own loop, once a run has found it. */
+export const endOfLoop = signal<number | undefined>(undefined);
+
 /** Whether a press has yet to show its first result. */
 export const trainingAwaited = signal(false);
 

@@ -39,8 +39,8 @@ export function NumberField({ label, value, onChange, refuse }: Props): JSX.Elem
     complaint.value = undefined;
     const number = parse(text);
     if (number === undefined || isAmbiguous(text) || refuse?.(number)) return takeBack();
-    const { inputs, trained, direction, options } = currentScene();
-    replaced.current ??= { inputs, trained, direction, options };
+    const { inputs, trained, direction, options, pass } = currentScene();
+    replaced.current ??= { inputs, trained, direction, options, pass };
     onChange(number);
   };
   const commit = async () => {

@@ -38,7 +38,7 @@ def test_each_optimizer_agrees_with_pytorch(post, run):
         assert found[name] == pytest.approx(expected, rel=1e-10)
 
 
-@pytest.mark.parametrize("optimizer", ["sgd", "momentum", "adam"])
+@pytest.mark.parametrize("optimizer", ["sgd", "momentum", "adam", "adamw", "rmsprop", "adagrad"])
 def test_a_run_in_stretches_equals_the_run_in_one(post, optimizer):
     request = {**NEURON, "optimizer": optimizer, "zero_gradients": False}
     whole, first = post("train", **request, steps=9), post("train", **request, steps=4)
@@ -46,6 +46,19 @@ def test_a_run_in_stretches_equals_the_run_in_one(post, optimizer):
     assert first["losses"] + rest["losses"] == whole["losses"]
     assert first["path"] + rest["path"][1:] == whole["path"]
     assert rest["state"] == whole["state"]
+
+
+@pytest.mark.parametrize("name", ["AdamW", "RMSprop", "Adagrad"])
+def test_the_adaptive_optimizers_step_as_pytorch_does(post, name):
+    torch = pytest.importorskip("torch")
+    w = torch.tensor(2.0, dtype=torch.float64, requires_grad=True)
+    optimizer = getattr(torch.optim, name)([w], lr=0.1)
+    for _ in range(12):
+        optimizer.zero_grad()
+        (w**4).backward()
+        optimizer.step()
+    answer = post("train", source="w^4", inputs={"w": 2}, steps=12, optimizer=name.lower())
+    assert answer["inputs"]["w"] == pytest.approx(w.item(), rel=1e-10)
 
 
 def test_the_upcoming_update_is_the_one_that_is_made_next(post):

@@ -45,7 +45,7 @@ def test_what_is_clear_is_accepted(written, shown):
         ("text = 'So $w is odd.'", "has no partner"),
         ("text = '{{p}}'", "shown as it stands"),
         ("text = '{{ value q }}'", "No box is named q"),
-        ("text = 'A'\noptions = { optimizer = 'adamw' }", "one of sgd"),
+        ("text = 'A'\noptions = { optimizer = 'lion' }", "one of sgd"),
         ("text = 'A'\noptions = { learning_rat = 1 }", "Did you mean 'learning_rate'?"),
     ],
 )

@@ -123,13 +123,14 @@ export function insert(caption: DraftCaption): void {
 
 /** Make the screen that of the caption which was just captured from it. */
 export function adopt(caption: Pick<DraftCaption, "scene">, index: number): void {
-  const { inputs, drawing } = { ...BLANK, ...caption.scene };
+  const { inputs, drawing, pass } = { ...BLANK, ...caption.scene };
   changeScene({
     lesson: DRAFT,
     caption: index,
     answered: false,
     inputs,
     drawing,
+    pass,
     defaults: {},
     trained: null,
   });

@@ -46,7 +46,7 @@ const edited = computed(() => {
   const read = of?.captions[index]?.scene === caption.scene && answer?.captions[index]?.scene;
   const onScreen = { ...currentScene(), inputs: untrainedValues.value };
   const changed: string[] = changedFields(comparable(read || caption.scene), comparable(onScreen));
-  return IN_A_FILE.filter((field) => changed.includes(field));
+  return IN_A_FILE.filter((field) => changed.includes(field) && !(field === "pass" && caption.press));
 });
 
 /** The entries that changed from `before` to `after` change in `own` too, unless it has others there. */

@@ -7,11 +7,12 @@ import { hasOwnSteps } from "../../model/sweep";
 import { listing } from "../../state/inputs";
 import { currentScene, scene, untrainedValues, values } from "../../state/scene";
 import { at, sweep } from "../../state/shown";
+import { endOfLoop } from "../../state/training";
 import type { DraftCaption } from "./draft";
 
 export const IN_A_FILE = [
-  ...["source", "inputs", "constants", "output", "mode", "direction", "seed", "bug", "dtype", "drawing"],
-  ...["open", "folded", "follow", "notation", "digits", "locals", "by", "ask", "panel", "options"],
+  ...["source", "inputs", "constants", "output", "pass", "mode", "direction", "seed", "bug", "dtype"],
+  ...["drawing", "open", "folded", "follow", "notation", "digits", "locals", "by", "ask", "panel", "options"],
 ];
 
 /** Leave out the values of names that the program on screen does not have, once it has run and that is known. */
@@ -24,11 +25,13 @@ export function ofThisProgram(given: Values): Values {
 /** A caption on the Train panel starts where its run did, and the clicker then runs it. */
 export function captured(): Pick<DraftCaption, "scene" | "step" | "press"> {
   const [now, drawn] = [currentScene(), sweep.value];
-  const trains = now.panel === "train";
+  // A pass in the middle of the text's own loop was chosen to be looked at, and the last is where Run ends.
+  const trains = now.panel === "train" && (now.pass <= 1 || now.pass === endOfLoop.value);
   // The steps of the drawing by name are its own, so a caption at one of them keeps that drawing.
   const byName = hasOwnSteps(drawn?.view);
   const kept = {
     ...now,
+    pass: trains ? BLANK.pass : now.pass,
     inputs: ofThisProgram(trains ? untrainedValues.value : values.value),
     drawing: drawn && byName ? drawn.view.drawing : now.drawing,
   };

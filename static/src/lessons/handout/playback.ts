@@ -4,9 +4,9 @@ import { Refusal } from "../../api/client";
 import type { Problem, Schemas } from "../../api/types";
 import { BLANK } from "../../model/scene";
 import { currentScene, scene, visit } from "../../state/scene";
-import { recordedIterations } from "../../state/training";
+import { recordedIterations, recordedPasses } from "../../state/training";
 import { pressInTraining } from "../../tools/train/press";
-import { type Lesson, startsAsWritten } from "../state";
+import { isAtOwnPass, type Lesson, startsAsWritten } from "../state";
 
 export interface Recording {
   lesson: Lesson;
@@ -36,6 +36,7 @@ export function playback({
   const frames = () => kept("train") as Frame[] | undefined;
   effect(() => {
     recordedIterations.value = frames()?.map((frame) => frame.state.iteration);
+    recordedPasses.value = (kept("passes") as number[] | undefined) ?? [];
   });
   // No run was recorded from weights that a reload or Back brings, so the recorded one is played up to them.
   effect(() => {
@@ -76,10 +77,13 @@ function iterationOf(frames: Frame[], inputs: Body | undefined): number | undefi
 }
 
 function nameOf(route: string, body: Body, frames: Frame[]): string {
+  const inBoxes = route === "graph" && body.drawing === "boxes" && scene.drawing.value !== "boxes" && "boxes";
+  // Of the other passes of a loop, only the plain graph is recorded.
+  if (!isAtOwnPass.value && route !== "run" && !inBoxes)
+    return `${route} ${body.memory ?? body.flow} pass ${body.pass ?? "unchosen"}`;
   const untrained = scene.trained.value ? undefined : 0;
   if (route === "train/fit") return `${route} ${iterationOf(frames, body.inputs) ?? untrained}`;
   if (route === "graph") {
-    const inBoxes = body.drawing === "boxes" && scene.drawing.value !== "boxes" && "boxes";
     return `graph ${body.flow} ${inBoxes || body.memory || (untrained ?? iterationOf(frames, body.spare_inputs))}`;
   }
   const vectors = ["direction", "seed"].filter((name) => body[name] !== undefined);

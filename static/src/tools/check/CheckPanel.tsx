@@ -4,6 +4,7 @@ import type { Schemas } from "../../api/types";
 import { format } from "../../model/numbers";
 import { claims } from "../../state/claims";
 import { activeBug, activeSeed, scene } from "../../state/scene";
+import { sweep } from "../../state/shown";
 import { Choice, Switch } from "../../widgets/Choice";
 import { NumberField } from "../../widgets/NumberField";
 import { useAnswer } from "../../widgets/useAnswer";
@@ -47,6 +48,9 @@ function Summary({ answer, brief }: { answer: Answer; brief: boolean }): JSX.Ele
     answer.message,
     activeBug.value && answer.verdict === "pass" && "The bug does no harm here.",
     activeSeed.value !== undefined && "The chosen seed plays no part here.",
+    sweep.value?.addsUp &&
+      !activeBug.value &&
+      "This checks one sweep alone. The graph adds it to what an earlier backward left.",
     answer.seed !== undefined &&
       "The output is an array, so this checks a sum of its cells with fixed random weights.",
   ];

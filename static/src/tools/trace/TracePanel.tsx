@@ -127,8 +127,7 @@ function StillLine({ sweep, index }: { sweep: Sweep; index: number }): JSX.Eleme
 function SweepLine({ sweep, number }: { sweep: Sweep; number: number }): JSX.Element {
   const step = sweep.view.steps[number - 1];
   const box = sweep.view.boxes[step.into ?? step.box];
-  const leftOver = step.kind === "seed" && style.value.bug && !sweep.view.outputs.includes(step.box);
-  let tex = `\\adj{${box.name.tex}}${leftOver ? "\\textsf{ left over}" : ""}`;
+  let tex = `\\adj{${box.name.tex}}${sweep.isLeftOver(step) ? "\\textsf{ left over}" : ""}`;
   if (step.edge !== undefined) {
     const edge = sweep.view.edges[step.edge];
     const { from, to, operand, consumer } = endsOf(sweep, edge);

@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import { useRef } from "preact/hooks";
 import type uPlot from "uplot";
 import { format } from "../../model/numbers";
 import { Plot, type PlotOptions, plotPixel, WHOLE } from "../../widgets/Plot";
@@ -19,6 +20,8 @@ interface Props {
   x: Axis;
   y: Axis;
   draw: (pen: Pen) => void;
+  /** Hears where along the x axis the chart is pressed or dragged. */
+  onPick?: (position: number) => void;
 }
 
 const NO_SERIES: uPlot.AlignedData = [[], []];
@@ -26,8 +29,10 @@ const NO_SERIES: uPlot.AlignedData = [[], []];
 const REACH = 1e15;
 
 /** Axes with given ranges, around whatever a pen draws. */
-export function Chart({ label, height, x, y, draw }: Props): JSX.Element {
+export function Chart({ label, height, x, y, draw, onPick }: Props): JSX.Element {
+  const area = useRef<HTMLElement | null>(null);
   const paint = (plot: uPlot) => {
+    area.current = plot.over;
     const { ctx, bbox } = plot;
     const margin = 6 * plotPixel(); // Room for a mark on the very edge.
     ctx.save();
@@ -47,7 +52,25 @@ export function Chart({ label, height, x, y, draw }: Props): JSX.Element {
     ],
     hooks: { draw: [paint] },
   });
-  return <Plot label={label} data={NO_SERIES} options={options} revision={draw} height={height} />;
+  const chart = <Plot label={label} data={NO_SERIES} options={options} revision={draw} height={height} />;
+  if (!onPick) return chart;
+  const pick = ({ clientX, currentTarget, pointerId }: PointerEvent) => {
+    if (!area.current?.isConnected || !(currentTarget as Element).hasPointerCapture(pointerId)) return;
+    const [{ left, width }, [low, high]] = [area.current.getBoundingClientRect(), x.range];
+    onPick(low + (high - low) * Math.max(0, Math.min(1, (clientX - left) / width)));
+  };
+  const grab = (event: PointerEvent) => {
+    if (event.button) return;
+    event.preventDefault(); // The press would take the focus from wherever `onPick` puts it.
+    (event.currentTarget as Element).setPointerCapture(event.pointerId);
+    // A finger may be about to scroll, so it picks only when it moves sideways or lifts.
+    if (event.pointerType !== "touch") pick(event);
+  };
+  return (
+    <div class="pickable" onPointerDown={grab} onPointerMove={pick} onPointerUp={pick}>
+      {chart}
+    </div>
+  );
 }
 
 function ticked({ name, whole, meaning = (position) => position }: Axis): uPlot.Axis {

@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
 import { counted, exact, format } from "../../model/numbers";
+import { drawnPass } from "../../state/passes";
 import { trouble } from "../../state/requests";
 import { scene, values } from "../../state/scene";
 import { Choice } from "../../widgets/Choice";
@@ -22,10 +23,12 @@ import {
 import { Fit } from "./Fit";
 import { LossCurve } from "./LossCurve";
 import { Overshoot } from "./Overshoot";
+import { OwnLoop } from "./OwnLoop";
 import { Parameters } from "./Parameters";
 import { programKey, ready } from "./roles";
 import {
   current,
+  earlier,
   failure,
   goTo,
   iteration,
@@ -41,9 +44,15 @@ import {
 import { Surface } from "./Surface";
 import { Update } from "./Update";
 
+const CURVE_HEIGHT = 112;
 const PICTURE_HEIGHT = 184;
 
 export default function TrainPanel(): JSX.Element {
+  return drawnPass.value ? <OwnLoop /> : <Descent />;
+}
+
+/** A text with no loop is trained by the panel's own settings. */
+function Descent(): JSX.Element {
   useEffect(() => pause, []);
   const { wrt, bug } = recipe.value;
   const able = ready.value && wrt.length > 0;
@@ -86,7 +95,16 @@ export default function TrainPanel(): JSX.Element {
             begun ? losses[Math.min(iteration.value, losses.length - 1)] : preview && Number(preview.value)
           }
         />
-        <LossCurve losses={losses} />
+        <LossCurve
+          losses={losses}
+          ghost={earlier.value?.key === programKey.value ? earlier.value.losses : []}
+          unit="iteration"
+          first={0}
+          last={Math.max(run.value?.obstacle ? 0 : (run.value?.goal ?? steps.value), 10)}
+          at={Math.min(iteration.value, losses.length - 1)}
+          height={CURVE_HEIGHT}
+          onPick={(wanted) => begun && goTo(Math.min(wanted, lastIteration(begun)))}
+        />
       </div>
       <Choice label="Show" value={picture} options={PICTURES} />
       <div class="picture">

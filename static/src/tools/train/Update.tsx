@@ -63,9 +63,12 @@ function equations(update: CellUpdate, count: number): [string, string][] {
   const tex = candidates.value.find((each) => each.name.text === name)?.name.tex ?? "w";
   const w = index.length ? `${tex}[${index.join(",")}]` : tex;
   const slope = `\\adj{${w}}`;
+  const eta = formatTex(rate.value, 10);
+  const [decay, decayed] =
+    optimizer.value === "adamw" ? ["(1 - 0.01\\,\\eta)\\,", `(1 - 0.01 \\times ${eta}) \\times`] : ["", ""];
   const descend = (symbols: string, numbers: string): [string, string] => [
-    `${w} \\leftarrow ${w} - \\eta\\,${symbols}`,
-    `\\value{${plain(before)}} - ${formatTex(rate.value, 10)} \\times ${numbers} = \\value{\\mathbf{${plain(after)}}}`,
+    `${w} \\leftarrow ${decay}${w} - \\eta\\,${symbols}`,
+    `${decayed} \\value{${(decay ? operand : plain)(before)}} - ${eta} \\times ${numbers} = \\value{\\mathbf{${plain(after)}}}`,
   ];
 
   const lines: [string, string][] = [];
@@ -89,6 +92,19 @@ function equations(update: CellUpdate, count: number): [string, string][] {
       descend(
         "\\hat m/(\\sqrt{\\hat v} + \\varepsilon)",
         `${operand(unbiased[0])}/(\\sqrt{${meanSquare}} + 10^{-8})`,
+      ),
+    );
+  } else if (square) {
+    const [old, latest] = [operand(square[0]), `{\\adjoint{(${plain(used)})}}^2`];
+    const [rule, worked, epsilon] =
+      optimizer.value === "rmsprop"
+        ? [`0.99\\,v + 0.01\\,{${slope}}^2`, `0.99 \\times ${old} + 0.01 \\times ${latest}`, "10^{-8}"]
+        : [`v + {${slope}}^2`, `${old} + ${latest}`, "10^{-10}"];
+    lines.push(
+      [`v \\leftarrow ${rule}`, `${worked} = ${plain(square[1])}`],
+      descend(
+        `${slope}/(\\sqrt{v} + \\varepsilon)`,
+        `${adjoint(used)}/(\\sqrt{${plain(square[1])}} + ${epsilon})`,
       ),
     );
   } else if (velocity) {

@@ -6,7 +6,14 @@ import { activeBug, scene } from "../../state/scene";
 import { shown } from "../../state/shown";
 import { drawnProgram, roles } from "./roles";
 
-export const OPTIMIZERS = { sgd: "SGD", momentum: "Momentum", adam: "Adam" };
+export const OPTIMIZERS = {
+  sgd: "SGD",
+  momentum: "Momentum",
+  adam: "Adam",
+  adamw: "AdamW",
+  rmsprop: "RMSprop",
+  adagrad: "Adagrad",
+};
 export const PICTURES = { update: "Update", surface: "Loss surface", fit: "Fit to data" };
 export const MOST_STEPS = 100_000;
 

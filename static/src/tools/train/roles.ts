@@ -3,6 +3,7 @@ import { computed, effect, signal } from "@preact/signals";
 import { askPatiently } from "../../api/client";
 import type { Schemas } from "../../api/types";
 import { fingerprint } from "../../model/overrides";
+import { drawnPass } from "../../state/passes";
 import { trouble } from "../../state/requests";
 import { rewritten, scene, untrainedValues, visit } from "../../state/scene";
 import { shown } from "../../state/shown";
@@ -36,7 +37,8 @@ export const programKey = computed(() => {
 const found = signal<{ key: string; roles: Answer["roles"] } | undefined>(undefined);
 export const roles = computed(() => found.value?.roles);
 
-const isDrawn = computed(
+/** Whether the graph on screen is that of the text. */
+export const isDrawn = computed(
   () =>
     !trouble.value &&
     !rewritten.value &&
@@ -48,7 +50,7 @@ export const ready = computed(() => isDrawn.value && found.value?.key === progra
 
 effect(() => {
   const key = programKey.value;
-  if (scene.panel.value !== "train" || !isDrawn.value || found.peek()?.key === key) return;
+  if (scene.panel.value !== "train" || !isDrawn.value || drawnPass.value || found.peek()?.key === key) return;
   const abandon = new AbortController();
   const request = { ...drawnProgram.peek(), spare_inputs: untrainedValues.peek() };
   askPatiently<Answer>("train/parameters", request, abandon.signal).then(

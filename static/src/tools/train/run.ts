@@ -7,12 +7,14 @@ import { ask, describe } from "../../api/client";
 import { abridged, countIn } from "../../api/large";
 import type { Numbers, Schemas } from "../../api/types";
 import type { Trained } from "../../model/scene";
+import { drawnPass } from "../../state/passes";
 import { offline, trouble } from "../../state/requests";
 import { rewritten, scene, untrainedValues, values } from "../../state/scene";
 import { shown } from "../../state/shown";
 import { type Press, recordedIterations, trainingAwaited, trainingBegun } from "../../state/training";
 import { recipe, steps } from "./choices";
-import { programKey, ready } from "./roles";
+import { isLooping, loopBegun, pauseLoop, pressInLoop } from "./loop";
+import { isDrawn, programKey, ready } from "./roles";
 
 export type TrainAnswer = Schemas["TrainAnswer"];
 type Inputs = Record<string, Numbers>;
@@ -100,6 +102,7 @@ const pressed = signal<{ button: Press; source: string } | undefined>(undefined)
 
 export function press(button: Press): void {
   if (button === "run" && running.value) pause();
+  else if (button === "run" && isLooping.value) pauseLoop();
   else pressed.value = { button, source: scene.source.value };
   noteProgress();
 }
@@ -246,8 +249,9 @@ effect(() => {
   if (!pressed.value) return;
   const { button, source } = pressed.value;
   const outdated = source !== scene.source.value || scene.panel.value !== "train";
-  if (!outdated && !ready.value) return;
-  if (!outdated && recipe.value.wrt.length)
+  if (!outdated && !(drawnPass.value ? isDrawn : ready).value) return;
+  if (!outdated && drawnPass.value) untracked(() => pressInLoop(button));
+  else if (!outdated && recipe.value.wrt.length)
     untracked(typeof button === "number" ? () => trainTo(button) : button === "step" ? stepOnce : start);
   pressed.value = undefined;
 });
@@ -260,7 +264,7 @@ function noteProgress(): void {
 effect(noteProgress);
 
 effect(() => {
-  trainingBegun.value = run.value !== undefined;
+  trainingBegun.value = run.value !== undefined || loopBegun.value;
 });
 
 /** The text is left out, since `programKey` tells whether it says something else. */
