@@ -78,7 +78,7 @@ def test_a_new_program_leaves_the_lesson_and_its_weights_behind(screen):
 
 def test_a_new_program_keeps_arrays_that_only_the_link_gave(screen):
     screen.open("sum(w)", inputs={"w": [1, 2]}).type("sum(w)^2")
-    expect(screen.page.locator(".results dd")).to_have_text(["9", "6 6"])
+    expect(screen.page.locator(".results dd:not(.sized)")).to_have_text(["9", "6 6"])
 
 
 def test_the_clicker_goes_back_one_step_as_it_turns_back_a_caption(screen):

@@ -319,7 +319,7 @@ def test_the_step_stays_with_its_node_when_typing_outruns_the_server(screen):
 
 def test_short_arrays_show_their_numbers(screen):
     screen.open("sum(v*v)", inputs={"v": [1, 2]}, step="end")
-    expect(screen.page.locator(".results dd")).to_have_text(["5", "2 4"])
+    expect(screen.page.locator(".results dd:not(.sized)")).to_have_text(["5", "2 4"])
     expect(screen.adjoint("v#1")).to_have_text(["2", "4"])
 
 

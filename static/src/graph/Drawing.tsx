@@ -33,6 +33,7 @@ function Layers({ sweep }: { sweep: Sweep }): JSX.Element {
   const region = detailed.value === "all" && boxes.length > ALWAYS_DETAILED ? "none" : detailed.value;
   const isNear = (rectangle: Rectangle) =>
     region === "all" || (region !== "none" && overlap(region, rectangle));
+  const locals = scene.locals.value;
   // Preact skips an element that it has seen before, so each is made once.
   const made = useMemo(
     () => ({
@@ -48,16 +49,21 @@ function Layers({ sweep }: { sweep: Sweep }): JSX.Element {
         id,
         drawn: hasWire(sweep.view, id) && <EdgeShape sweep={sweep} index={id} />,
       })),
-      trunks: boxes.map(({ id }, index) => ({ id, drawn: <Trunk sweep={sweep} index={index} /> })),
-      numbers: edges.map((_, id) => ({ id, drawn: <EdgeNumbers sweep={sweep} index={id} /> })),
+      trunks: boxes.some((box) => box.inside?.wire)
+        ? boxes.map(({ id }, index) => ({ id, drawn: <Trunk sweep={sweep} index={index} /> }))
+        : [],
+      numbers:
+        locals || edges.some((edge) => edge.share_at)
+          ? edges.map((_, id) => ({ id, drawn: <EdgeNumbers sweep={sweep} index={id} /> }))
+          : [],
       extents: edges.map((edge) => around([edge.stub ?? boxes[edge.source], boxes[edge.target]])),
     }),
-    [sweep],
+    [sweep, locals],
   );
   // A dashed line costs by its whole length, and a frame can be a hundred screens long.
   const cropped = (frame: Frame) =>
     typeof region === "string" ? place(frame) : intersection(frame, grown(region, region.width));
-  const hasNumbers = (index: number) => scene.locals.value || edges[index].share_at !== undefined;
+  const hasNumbers = (index: number) => locals || edges[index].share_at !== undefined;
   // A parameter comes before its layer, but lies on top of it.
   const isChip = (index: number) => boxes[index].form === "chip";
   const framed = frames.filter(isNear);

@@ -118,11 +118,7 @@ function Row({ kind, tex, value: sent, right, unsent, bar }: RowProps): JSX.Elem
       <dt>
         <Tex tex={tex} />
       </dt>
-      {bar && (
-        <dd class="sized" title={sizeText(shape)}>
-          {bar}
-        </dd>
-      )}
+      {bar && <dd class="sized">{bar}</dd>}
       {(!bar || isSmall(shape)) && (
         <dd title={Array.isArray(value) ? undefined : exact(value)}>
           {Array.isArray(value) ? <Listed kind={kind} array={value} shape={shape} /> : fixed(value)}
