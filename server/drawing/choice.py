@@ -60,7 +60,9 @@ _LONG_LINE = 5
 _NETWORK = 4
 """With this many weights on edges, a drawing is a network."""
 _PREFERENCE_FOR_BOXES = 1.25
-_WORTH_SCROLLING, _HOPELESS = 0.55, 0.4
+_WORTH_SCROLLING = 0.55
+_HOPELESS, _HOPELESS_FOR_ARRAYS = 0.16, 0.4
+"""If the room has no more than this share of a drawing's area, its tighter kin are not tried."""
 
 
 def chosen_sheet(subject: Subject, options: ViewOptions) -> Sheet:
@@ -204,8 +206,10 @@ class _Trial:
         # With all inputs at the start, the passes of a loop would climb like a staircase.
         if len(sheet.wiring.parts) > _MOST_BOXES or (manner.inputs_first and sheet.folding.frames):
             return False
+        # Only single numbers have smaller forms, so a drawing of arrays can be tightened little.
+        hopeless = _HOPELESS if self._measured and _has_single_inputs(sheet) else _HOPELESS_FOR_ARRAYS
         for tried, (along, across) in self._measured.items():
-            if tried[:2] == manner[:2] and not tried.inputs_first and along * across < _HOPELESS**2:
+            if tried[:2] == manner[:2] and not tried.inputs_first and along * across < hopeless:
                 return False
         return manner.wraps or self._most_along(manner) >= least
 
@@ -232,3 +236,7 @@ class _Trial:
 def _operations(sheet: Sheet) -> int:
     nodes = sheet.graph.nodes
     return sum(nodes[part.nodes[-1]].op not in (INPUT, CONSTANT) for part in sheet.wiring.parts)
+
+
+def _has_single_inputs(sheet: Sheet) -> bool:
+    return any(not part.fold and sheet.graph.nodes[part.nodes[0]].op is INPUT for part in sheet.wiring.parts)

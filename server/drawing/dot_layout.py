@@ -5,7 +5,7 @@ to a temporary file and load the plug-ins anew, which takes as long as a small l
 """
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -48,12 +48,13 @@ def place(
     graph = _gv.agraphnew(b"layout", False, True)
     try:
         settings = {"rankdir": "LR", "newrank": "true" if frames else "false", "splines": "none"}
-        settings |= {"nodesep": _inches(_SPACING), "ranksep": _inches(gap)}
+        settings |= {"nodesep": _inches(_SPACING).decode(), "ranksep": _inches(gap).decode()}
+        settings |= {} if frames else {"remincross": "false"}
         settings |= {"nslimit": "2", "mclimit": "0.2"} if len(links) > _MANY_LINKS else {}
         _declare(graph, _GRAPH, **settings)
         [margin] = _declare(graph, _GRAPH, margin="")
         width, height, *_ = _declare(
-            graph, _NODE, width="", height="", shape="none", fixedsize="true", label=""
+            graph, _NODE, width="", height="", shape="box", fixedsize="true", label=""
         )
         [weight] = _declare(graph, _EDGE, weight="1")
         clusters: dict[int | None, Any] = {None: graph}
@@ -62,10 +63,12 @@ def place(
             _gv.agxset(clusters[frame], margin, b"%d" % _FRAME_MARGIN)
         made = [_gv.agnode(clusters[frame], b"%d" % index, 1) for index, (_, _, frame) in enumerate(nodes)]
         for node, (length, breadth, _) in zip(made, nodes, strict=True):
-            _gv.agxset(node, width, _inches(length).encode())
-            _gv.agxset(node, height, _inches(breadth).encode())
+            _gv.agxset(node, width, _inches(length))
+            _gv.agxset(node, height, _inches(breadth))
         for source, target, pull in links:
-            _gv.agxset(_gv.agedge(graph, made[source], made[target], None, 1), weight, b"%d" % pull)
+            edge = _gv.agedge(graph, made[source], made[target], None, 1)
+            if pull != 1:
+                _gv.agxset(edge, weight, b"%d" % pull)
 
         _gv.gvLayout(_context(), graph, b"dot")
         _gv.gvRender(_context(), graph, b"dot")  # With no file, this only attaches the positions.
@@ -87,8 +90,9 @@ def _declare(graph: Any, kind: int, **defaults: str) -> list[Any]:
     return [_gv.agattr(graph, kind, name.encode(), value.encode()) for name, value in defaults.items()]
 
 
-def _inches(points: float) -> str:
-    return f"{points / _POINTS_PER_INCH:.4f}"
+@lru_cache(maxsize=1024)
+def _inches(points: float) -> bytes:
+    return b"%.4f" % (points / _POINTS_PER_INCH)
 
 
 def _numbers(of: Any, attribute: bytes) -> list[float]:

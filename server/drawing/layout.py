@@ -237,6 +237,9 @@ def _assign_ports(links: list[_Link]) -> None:
         sides[a, True].append((b.across, index))
         sides[b, False].append((a.across, index))
     for (spot, leaves), ends in sides.items():
+        if len(ends) == 1:
+            spot.ports[ends[0][1], leaves] = spot.across
+            continue
         spacing = min(_PORT_SPACING, spot.breadth * 0.7 / len(ends))
         for rank, (_, index) in enumerate(sorted(ends)):
             spot.ports[index, leaves] = spot.across + spacing * (rank - (len(ends) - 1) / 2)
