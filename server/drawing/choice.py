@@ -110,7 +110,7 @@ def _is_drawn_as_layers(subject: Subject, options: ViewOptions) -> bool:
     largest = max((each.cells.size for layer in stages for each in layer.parameters), default=0)
     has_modules = sum(any(each.module for each in layer.result.around) for layer in stages) > 1
     has_convolutions = any(layer.pieces[0].label in CONVOLUTIONS for layer in stages)
-    few = _FEW_LAYERS_OF_DIGITS if largest <= MEASURES.digits.cells else _FEW_LAYERS
+    few = _FEW_LAYERS_OF_DIGITS if 0 < largest <= MEASURES.digits.cells else _FEW_LAYERS
     return has_modules or has_convolutions or largest > _LARGE_WEIGHTS or network.depth > few
 
 

@@ -114,8 +114,8 @@ def test_a_practice_run_with_wrong_answers_on_the_way(screen):
 def test_a_link_restores_the_exact_step_in_a_fresh_browser(new_screen, cases):
     first = new_screen().open(cases["unrolled-loop"]["source"], notation="leibniz")
     first.page.get_by_label("Value of w").fill("1.05")
-    first.page.get_by_role("button", name="Open h").click()
-    expect(first.boxes).to_have_count(12)
+    first.page.get_by_role("button", name="Open h(99)").click()
+    expect(first.scrubber).to_have_attribute("max", re.compile(r"3\d\d"))
     first.scrubber.fill("17")
     first.button("Share").click()
     first.button("Copy link").click()

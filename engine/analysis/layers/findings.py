@@ -158,7 +158,8 @@ class _Judge:
     def across_depth(self) -> Iterator[Finding]:
         """Lengths are compared, and not typical sizes, since a wide layer spreads one gradient thinly."""
         stages = self._network.stages
-        passes = [each for each in stages if each.role == "pass"]
+        loop = next((each.loop for each in reversed(stages) if each.loop), None)
+        passes = [each for each in stages if loop and each.loop is loop]
         if passes and not passes[-1].is_neural:  # In Newton's method, the first guess should not matter.
             return
         chain = [(each, length) for each in _chain(passes or stages) if (length := self._length(each.cells))]
@@ -167,6 +168,7 @@ class _Judge:
         (first, early), (last, late), count = chain[0], chain[-1], len(chain) - 1
         unit, units = ("pass", "passes") if passes else ("layer", "layers")
         if not math.isfinite(late):
+            yield from self._overflow()
             return
         if not math.isfinite(early):
             message = f"The gradient explodes: on its way back from {last.name} to {first.name} it overflows."
@@ -188,6 +190,19 @@ class _Judge:
             effect = f"a step that suits the last {unit} is far too long for the first"
             yield Finding(
                 "exploding", first.name, f"The gradient explodes: it grows {evidence}, so {effect}."
+            )
+
+    def _overflow(self) -> Iterator[Finding]:
+        """Values that have grown past all floats leave no gradient to measure. Other NaNs have a warning."""
+        stages = self._network.stages
+        sizes = [typical_size(self._values(each.cells)) for each in stages]
+        at = next((at for at, each in enumerate(sizes) if not math.isfinite(each)), 0)
+        if at > 1 and sizes[at - 1] > _ACROSS_LAYERS * sizes[0]:
+            yield Finding(
+                "exploding",
+                stages[at].name,
+                f"The values explode: they grow from {_figure(sizes[0])} at {stages[0].name} to "
+                f"{_figure(sizes[at - 1])} at {stages[at - 1].name}, and then overflow.",
             )
 
     def _length(self, cells: Ids) -> float:

@@ -55,6 +55,8 @@ class Layer:
     parameters: list[Parameter] = field(default_factory=list[Parameter])
     state: Piece | None = None
     """What a pass hands to the next."""
+    loop: Group | None = field(default=None, repr=False)
+    """The loop that it is a pass of."""
     sources: list["Layer"] = field(default_factory=list["Layer"], repr=False)
     reaches_output: bool = False
 
@@ -108,11 +110,11 @@ def _find(program: Program) -> Network:
     pieces = pieces_of(program.graph)
     positions = parameter_positions(program, pieces)
     computed = [each for each in pieces if each.is_computed]
-    layers = [part for layer in _gathered(computed, positions) for part in _with_one_result(layer)]
+    layers = [part for layer in _gathered(computed, positions, program) for part in _with_one_result(layer)]
     holder = {piece: layer for layer in layers for piece in layer.pieces}
     for layer in layers:
         found = (parameter_at(each, at) for each in layer.pieces for at in positions.get(each, ()))
-        layer.parameters = list({each.name: each for each in found}.values())
+        layer.parameters = list({each.name: each for each in found if each.whole.label == "input"}.values())
         read = (holder[source] for each in layer.pieces for source in each.computed_sources)
         layer.sources = [each for each in dict.fromkeys(read) if each is not layer]
     outputs = program.graph.runs.flags(program.graph.outputs)
@@ -126,8 +128,8 @@ def _find(program: Program) -> Network:
     return Network(pieces, layers)
 
 
-def _gathered(pieces: Sequence[Piece], positions: dict[Piece, list[int]]) -> list[Layer]:
-    passes = {layer.pieces[0]: layer for layer in _recurrences(pieces, positions)}
+def _gathered(pieces: Sequence[Piece], positions: dict[Piece, list[int]], program: Program) -> list[Layer]:
+    passes = {layer.pieces[0]: layer for layer in _recurrences(pieces, positions, program)}
     layers: list[Layer] = []
     at = 0
     while at < len(pieces):
@@ -135,7 +137,10 @@ def _gathered(pieces: Sequence[Piece], positions: dict[Piece, list[int]]) -> lis
         layer = passes.get(piece) or _attention(pieces[at : at + _LONGEST_ATTENTION], positions)
         layer = layer or Layer(*_role_and_kind(piece, positions), [piece])
         at += len(layer.pieces)
-        if last and layer.role == "other" and _goes_on(last, piece, positions):
+        # A sum within one formula, as in a loss that is written out, joins no branches.
+        is_inner = last and layer.role == "sum" and set(piece.computed_sources) <= set(last.pieces)
+        is_plain = layer.role == "other" or (is_inner and len(piece.computed_sources) == 2)
+        if last and is_plain and _goes_on(last, piece, positions):
             last.pieces.append(piece)
         else:
             layers.append(layer)
@@ -185,7 +190,9 @@ def _with_one_result(layer: Layer) -> Iterator[Layer]:
         yield Layer("other", "", part[::-1]) if at else Layer(layer.role, layer.kind, part[::-1])
 
 
-def _recurrences(pieces: Sequence[Piece], positions: dict[Piece, list[int]]) -> Iterator[Layer]:
+def _recurrences(
+    pieces: Sequence[Piece], positions: dict[Piece, list[int]], program: Program
+) -> Iterator[Layer]:
     """The passes of each loop that carries a state through the same weights again and again."""
     loops = {id(group): group for each in pieces for group in each.around if group.kind == "loop"}
     found: list[list[Layer]] = []
@@ -196,7 +203,7 @@ def _recurrences(pieces: Sequence[Piece], positions: dict[Piece, list[int]]) -> 
             continue
         depth = next(at for at, each in enumerate(inside[0].around) if each is loop) + 1
         passes = _by_pass(inside, depth)
-        if len(passes) >= _FEWEST_PASSES and _share_weights(passes, positions):
+        if len(passes) >= _FEWEST_PASSES and _share_weights(passes, positions, program):
             found += filter(None, [_as_layers(passes, loop, depth)])
     return (layer for passes in found for layer in passes)
 
@@ -205,9 +212,16 @@ def _by_pass(pieces: Sequence[Piece], depth: int) -> list[list[Piece]]:
     return [list(own) for _, own in groupby(pieces, lambda each: tuple(map(id, each.around[depth:][:1])))]
 
 
-def _share_weights(passes: Sequence[list[Piece]], positions: dict[Piece, list[int]]) -> bool:
+def _share_weights(
+    passes: Sequence[list[Piece]], positions: dict[Piece, list[int]], program: Program
+) -> bool:
+    """Plain numbers become new constants at each use, so those are compared by their values."""
     first, second = (
-        {parameter_at(each, at).name for each in own for at in positions.get(each, ())} for own in passes[-2:]
+        {
+            found.name if found.whole.label == "input" else program.values(found.cells).tobytes()
+            for found in (parameter_at(each, at) for each in own for at in positions.get(each, ()))
+        }
+        for own in passes[-2:]
     )
     return first == second
 
@@ -228,7 +242,9 @@ def _as_layers(passes: Sequence[list[Piece]], loop: Group, depth: int) -> list[L
     if back is None or any(len(own) < back or len(own[0].around) <= depth for own in passes):
         return []
     kind = loop.module.kind if loop.module else "Pass"
-    return [Layer("pass", kind, own, own[0].around[depth].label, state=own[-back]) for own in passes]
+    return [
+        Layer("pass", kind, own, own[0].around[depth].label, state=own[-back], loop=loop) for own in passes
+    ]
 
 
 def _name(layers: Sequence[Layer]) -> None:

@@ -24,8 +24,8 @@ class Parameter(NamedTuple):
 
 
 def parameter_positions(program: Program, pieces: Sequence[Piece]) -> dict[Piece, list[int]]:
-    """For each operation that has any, which of its operands are parameters."""
-    inputs = {each for each in pieces if each.label == "input"}
+    """For each operation that has any, which of its operands are weights. They may be plain numbers."""
+    inputs = {each for each in pieces if each.label == "input" or (not each.is_computed and each.cells.ndim)}
     marked = {each for each in inputs if _asks_for_gradient(program, each)}
     products = [each for each in pieces if each.label == "matmul" and len(each.operands) == 2]
     # In a product with something computed, the input is the weight. The first layer follows suit.
@@ -72,7 +72,8 @@ def _is_bias_or_gain(piece: Piece, position: int, weighted: dict[Piece, list[int
     if piece.label not in ("add", "mul") or not piece.group or not piece.computed_sources:
         return False
     follows_weights = piece.label == "add" and any(each in weighted for each in piece.sources)
-    return follows_weights or 1 < piece.operand_cells(position).size < piece.cells.size
+    is_input = (operand := piece.operands[position]) is not None and operand.label == "input"
+    return follows_weights or (is_input and 1 < piece.operand_cells(position).size < piece.cells.size)
 
 
 def parameter_at(piece: Piece, position: int) -> Parameter:

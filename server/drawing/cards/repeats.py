@@ -67,7 +67,7 @@ class Block(NamedTuple):
 def repeated_blocks(layers: Sequence[Layer]) -> list[list[Block]]:
     """Each run of two or more blocks that have the same kinds of layer."""
     stretches = _stretches(layers)
-    kinds = [tuple(each.kind for each in stretch) for stretch in stretches]
+    kinds = [tuple((each.kind, id(each.loop)) for each in stretch) for stretch in stretches]
 
     def repeats(at: int, period: int) -> int:
         count, first = 1, kinds[at : at + period]
@@ -88,9 +88,12 @@ def repeated_blocks(layers: Sequence[Layer]) -> list[list[Block]]:
 
 
 def _stretches(layers: Sequence[Layer]) -> list[list[Layer]]:
-    """Cut wherever no wire goes round the layer before. A residual branch and its sum are one stretch."""
+    """Cut wherever no wire goes round the layer before. A residual branch and its sum are one stretch.
+
+    Each pass is its own, even if a later layer reads them all.
+    """
     last_read: dict[Layer | None, int] = {
-        source: at for at, layer in enumerate(layers) for source in layer.sources
+        source: at for at, layer in enumerate(layers) for source in layer.sources if not source.loop
     }
     for at, layer in enumerate(layers):
         if layer.role == "sum" and len(layer.sources) == 1:  # It adds one of the program's inputs.

@@ -72,6 +72,7 @@ AILING = {
     "small weights": (arrays(6, "np.tanh(h @ W)", 0.01), "vanishing", "linear1"),
     "a recurrence that forgets": (recurrence(0.1), "vanishing", "pass 1"),
     "large weights": (arrays(8, "np.maximum(0, h @ W)", 1), "exploding", "linear1"),
+    "an overflow": (arrays(8, "h @ W", 1e60), "exploding", "h(6)"),
     "a recurrence that swells": (recurrence(0.9, ""), "exploding", "pass 1"),
     "a low bias": (deep(3, "ReLU", "nn.init.constant_(net[2].bias, -5)"), "dead", "net.3"),
     "a ReLU by hand": (
@@ -150,6 +151,17 @@ def test_weights_are_told_from_data_by_their_use_whatever_they_are_called(names)
     layers = ask(source.format(*names))["layers"]
     assert [each["kind"] for each in layers] == ["Linear", "Tanh", "Linear", "sum"]
     assert [each["name"] for layer in layers for each in layer["parameters"]] == list(names[1:])
+
+
+def test_a_loop_over_a_dict_of_weights_is_layers_and_no_recurrence():
+    source = """rng = np.random.default_rng(0)
+A, P = rng.normal(size=(5, 3)), {}
+for i in range(4):
+    P[f"W{i}"], P[f"b{i}"] = rng.normal(size=(5, 5)), np.zeros((5, 1))
+for i in range(4):
+    A = np.tanh(P[f"W{i}"] @ A + P[f"b{i}"])
+np.sum(A)"""
+    assert [each["kind"] for each in ask(source)["layers"]] == ["Linear", "Tanh"] * 4 + ["sum"]
 
 
 def test_a_formula_has_no_layers_and_forward_mode_no_adjoints():

@@ -40,6 +40,8 @@ NETWORKS = {
     "a pasted transformer": PROGRAMS["transformer"](1),
     "a transformer of arrays": transformer(2),
     "six blocks": transformer(6),
+    "two recurrences that are read at every step": "import torch\nrnn = torch.nn.GRU(2, 3, 2)\n"
+    "out, _ = rnn(torch.randn(15, 1, 2))\nout.pow(2).sum().backward()",
     "a recurrence": "h = h0\nfor t in range(30):\n    h = tanh(0.7*w*h)",
 }
 
