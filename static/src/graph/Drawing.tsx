@@ -1,7 +1,7 @@
 import { computed } from "@preact/signals";
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import type { Box, Frame, Rectangle } from "../api/types";
+import type { Box, Frame, Rectangle, Schemas, View } from "../api/types";
 import { around, grown, intersection, overlap, pathThrough } from "../model/geometry";
 import { MEASURES } from "../model/measures";
 import { hasWire, type Sweep } from "../model/sweep";
@@ -106,7 +106,7 @@ function Layers({ sweep }: { sweep: Sweep }): JSX.Element {
         ))}
       </g>
       {region !== "none" && <Panels view={sweep.view} />}
-      {chart && <GradientChart view={sweep.view} chart={chart} />}
+      {chart && <GradientChart view={sweep.view} chart={nearPart(chart, region, sweep.view.flow)} />}
       <InView shapes={made.boxes} shows={(index) => !isChip(index) && isNear(boxes[index])} />
       <InView shapes={made.boxes} shows={(index) => isChip(index) && isNear(boxes[index])} />
       {sweep.view.findings && <FindingTags view={sweep.view} />}
@@ -115,6 +115,14 @@ function Layers({ sweep }: { sweep: Sweep }): JSX.Element {
       <Fetched sweep={sweep} />
     </>
   );
+}
+
+/** A chart in line with a long drawing has hundreds of points, and painting them all would take a frame. */
+function nearPart(chart: Schemas["Chart"], region: Rectangle | string, flow: View["flow"]): Schemas["Chart"] {
+  if (typeof region === "string" || !chart.in_line) return chart;
+  const [along, length] = flow === "right" ? (["x", region.width] as const) : (["y", region.height] as const);
+  const isNear = (place: number) => Math.abs(place - region[along] - length / 2) < 1.5 * length;
+  return { ...chart, points: chart.points.filter(({ output }) => isNear(output[along])) };
 }
 
 /** A box in its own place, unless it has been fetched into view. */
