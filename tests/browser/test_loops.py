@@ -51,6 +51,11 @@ def test_the_curve_opens_any_pass_which_outlasts_a_reload_and_comes_back_with_un
     expect_pass(screen, 8)
     expect(page.locator(".stage-bar")).to_contain_text("Pass 8 of 20")
 
+    page.wait_for_url("**pass=8*")
+    page.evaluate("location.hash = 'source=x*y'")
+    expect(page.locator(".showing")).to_have_count(0)
+    page.go_back()
+    expect_pass(screen, 8)
     page.reload()
     expect_pass(screen, 8)
     expect(page.get_by_role("img", name="The loss by pass, from 9 to 2.059")).to_be_visible()
@@ -99,6 +104,10 @@ def test_a_run_that_fails_or_runs_out_of_time_keeps_its_curve(new_screen, start_
         expect(outcome).to_contain_text("takes more than 1.5 seconds")
         screen.page.get_by_role("slider", name="Pass", exact=True).fill("3")
         expect_pass(screen, 3)
+        screen.page.get_by_label("Pass to show").fill("9000000")
+        expect(screen.page.locator(".stage-bar")).to_contain_text("Pass 9,000,000 was not reached")
+        screen.page.get_by_role("slider", name="Pass", exact=True).fill("2")
+        expect_pass(screen, 2)
 
 
 def test_a_gradient_that_nothing_zeroed_is_the_so_far_of_the_next_pass(screen):

@@ -37,9 +37,11 @@ export function Inputs(): JSX.Element | null {
       {drawnPass.value > 1 && (
         <p class="aside later-pass">
           These are the values in pass {drawnPass.value.toLocaleString("en")}.{" "}
-          <button type="button" class="link" onClick={() => openPass(1)}>
-            Change them in pass 1
-          </button>
+          {rows.some(({ shape }) => !shape.length) && (
+            <button type="button" class="link" onClick={() => openPass(1)}>
+              Change them in pass 1
+            </button>
+          )}
         </p>
       )}
       <div class="input-rows">

@@ -3,7 +3,8 @@ import type { JSX } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import { counted, exact, format } from "../../model/numbers";
 import { chosenPass, drawnPass, openPass, plannedPasses } from "../../state/passes";
-import { activeBug, scene } from "../../state/scene";
+import { trouble } from "../../state/requests";
+import { activeBug, rewritten, scene } from "../../state/scene";
 import { shown } from "../../state/shown";
 import { IconButton } from "../../widgets/Icon";
 import { LossCurve } from "./LossCurve";
@@ -21,7 +22,6 @@ import {
   resetLoop,
   stopLoop,
 } from "./loop";
-import { isDrawn } from "./roles";
 
 const CURVE_HEIGHT = 184;
 /** A loop that is longer than this many times what has run of it would leave its curve a sliver. */
@@ -57,7 +57,7 @@ export function OwnLoop(): JSX.Element {
             min={1}
             max={end}
             value={at}
-            disabled={!known || !isDrawn.value}
+            disabled={!known || rewritten.value}
             onInput={(event) => open(event.currentTarget.valueAsNumber)}
           />
           <span class="count aside">
@@ -74,16 +74,17 @@ export function OwnLoop(): JSX.Element {
           at={at}
           height={CURVE_HEIGHT}
           onPick={(pass) => {
-            if (!known || !isDrawn.value) return;
+            if (!known || rewritten.value) return;
             open(pass);
             slider.current?.focus({ preventScroll: true });
           }}
         />
       </div>
       <div class="outcome" aria-live="polite">
+        {trouble.value && rewritten.value && <p class="aside">Training waits for a program that runs.</p>}
         {loopFailure.value && <p class="message error">{loopFailure.value}</p>}
         {curve.value && isFinished.value && !isLooping.value && <Outcome of={curve.value} />}
-        {!isFinished.value && !loopFailure.value && (
+        {!isFinished.value && !loopFailure.value && !trouble.value && (
           <p class="aside">
             This is the text’s own training. To change its rate or its length, edit the text.
           </p>
@@ -118,14 +119,14 @@ function Controls(): JSX.Element {
       <button
         type="button"
         class="primary"
-        disabled={!isDrawn.value}
+        disabled={rewritten.value}
         onClick={() => (isLooping.value ? pauseLoop() : pressInLoop("run"))}
       >
         {isLooping.value ? "Pause" : "Run"}
       </button>
       <button
         type="button"
-        disabled={!isDrawn.value || chosenPass.value === lastPass.value}
+        disabled={rewritten.value || chosenPass.value === lastPass.value}
         onClick={() => pressInLoop("step")}
       >
         Next pass
