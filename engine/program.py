@@ -36,6 +36,12 @@ class Reading(NamedTuple):
     """Which pass of a training loop is shown, counted from 1."""
     passes: int | None = None
     """How many there are, if that is known without running them."""
+    only_adds_up: bool = False
+    """Whether the passes are just several calls of `backward`, and no loop that trains."""
+
+    @property
+    def trains(self) -> bool:
+        return self.pass_ is not None and not self.only_adds_up
 
 
 class Claim(NamedTuple):
@@ -108,7 +114,7 @@ class Program:
     @property
     def sentence(self) -> str:
         """The reading in words, such as “loss, in pass 1 of 200”."""
-        reason, number, passes = self.reading
+        reason, number, passes, _ = self.reading
         which = f"in pass {number:,}{f' of {passes:,}' if passes else ''}" if number else ""
         return ", ".join(filter(None, (self.output_label, reason, which)))
 

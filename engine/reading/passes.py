@@ -9,14 +9,15 @@ from ..language.syntax import tree
 from ..language.syntax.script import Script, is_backward
 
 
-def shown_pass(context: Context) -> tuple[int | None, int | None]:
-    """Its number and their count. One `backward` outside any loop has neither."""
+def shown_pass(context: Context) -> tuple[int | None, int | None, bool]:
+    """The last three fields of a `Reading`. One `backward` outside any loop is no pass."""
     passes = context.passes
     if passes.first is None and len(passes.losses) < 2:
-        return None, None
+        return None, None, False
     if context.line is None:  # The text has run to its end.
-        return len(passes.losses), len(passes.losses)
-    return len(passes.losses), passes.planned or (_planned(context.script, passes.around_first))
+        return len(passes.losses), len(passes.losses), True
+    planned = passes.planned or _planned(context.script, passes.around_first)
+    return len(passes.losses), planned, passes.first is None
 
 
 def _planned(script: Script, loops: list[Loop]) -> int | None:

@@ -63,7 +63,14 @@ class GraphWarning(TypedDict):
 
 GraphReading = TypedDict(
     "GraphReading",
-    {"sentence": str, "output": str, "pass": int | None, "passes": int | None, "parameters": list[str]},
+    {
+        "sentence": str,
+        "output": str,
+        "pass": int | None,
+        "passes": int | None,
+        "trains": bool,
+        "parameters": list[str],
+    },
 )
 
 
@@ -88,8 +95,8 @@ class GraphAnswer(TypedDict):
     """Names used as sizes, bounds, indices or classes. They have no gradient."""
     outputs: list[int]
     reading: GraphReading
-    """What is shown of the text. `passes` is `null` where only `/run` can tell, and `parameters` are the
-    inputs whose gradients the text asks for."""
+    """What is shown of the text. `passes` is `null` where only `/run` can tell, `trains` is whether a
+    loop makes them, and `parameters` are the inputs whose gradients the text asks for."""
     warnings: list[GraphWarning]
     claims: NotRequired[dict[str, GradedClaim]]
     """The gradients that the text works out by hand, and the request's, by the variable they are about."""
@@ -142,6 +149,7 @@ def graph_answer(swept: Swept, include: Collection[str], *, brief: bool = False)
             "output": program.output_label,
             "pass": program.reading.pass_,
             "passes": program.reading.passes,
+            "trains": program.reading.trains,
             "parameters": [name for name, each in program.inputs.items() if each.requires_grad],
         },
         "warnings": listed_warnings(swept.warnings),

@@ -66,7 +66,7 @@ class NudgeAnswer(TypedDict):
 def nudge(request: NudgeRequest, limits: Limits) -> NudgeAnswer:
     """The output must be one number. The other inputs keep their values."""
     deadline, program = time.monotonic() + _SECONDS, request.run(limits, single=request.dtype == "float32")
-    if (program.reading.pass_ or 1) > 1:
+    if program.reading.trains and program.reading.pass_ != 1:
         raise ProgramError(
             "request", "Inputs are set where a loop starts, so only pass 1 can be nudged.", field="pass"
         )

@@ -70,7 +70,7 @@ class Facts:
     @property
     def has_passes(self) -> bool:
         """Whether the text has a training loop, which the Train panel then runs as it is written."""
-        return self._answer("graph")["reading"]["pass"] is not None
+        return self._answer("graph")["reading"]["trains"]
 
     def is_of_own_loop(self, fact: str) -> bool:
         """`train value` and `train losses` are about what the Train panel runs."""

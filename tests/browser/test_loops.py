@@ -177,3 +177,13 @@ def test_a_composed_caption_keeps_its_pass_or_runs_the_loop(screen):
         screen.button("Save").click()
     captions = tomllib.loads(download.value.path().read_text(encoding="utf-8"))["captions"]
     assert [(each.get("pass"), each.get("press")) for each in captions] == [(4, None), (None, "run")]
+
+
+def test_two_calls_of_backward_leave_the_inputs_free_to_move(screen):
+    source = "import torch\nw = torch.tensor(2., requires_grad=True)\n"
+    source += "(w*w).backward()\nloss = 3*w\nloss.backward()"
+    page = screen.open(source, step="end").page
+    expect(page.locator(".showing")).to_contain_text("of 2.")
+    expect(page.locator(".results dd")).to_have_text(["6", "7"])
+    page.get_by_role("slider", name="w").fill("1")
+    expect(page.locator(".results dd")).to_have_text(["3", "5"])

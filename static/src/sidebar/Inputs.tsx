@@ -12,7 +12,7 @@ import {
   setInput,
   undoOverride,
 } from "../state/inputs";
-import { drawnPass, openPass } from "../state/passes";
+import { openPass, trainingPass } from "../state/passes";
 import { scene } from "../state/scene";
 import { quizzing, selectedId, shown, sweep } from "../state/shown";
 import { touched } from "../state/touched";
@@ -34,9 +34,9 @@ export function Inputs(): JSX.Element | null {
   return (
     <section class="inputs">
       <h2>Inputs</h2>
-      {drawnPass.value > 1 && (
+      {trainingPass.value > 1 && (
         <p class="aside later-pass">
-          These are the values in pass {drawnPass.value.toLocaleString("en")}.{" "}
+          These are the values in pass {trainingPass.value.toLocaleString("en")}.{" "}
           {rows.some(({ shape }) => !shape.length) && (
             <button type="button" class="link" onClick={() => openPass(1)}>
               Change them in pass 1
@@ -52,7 +52,7 @@ export function Inputs(): JSX.Element | null {
       {inputs.length > rows.length && (
         <p class="aside">Set the other {inputs.length - rows.length} in the text.</p>
       )}
-      {touched.value && drawnPass.value <= 1 && hasSlope(touched.value.name) && (
+      {touched.value && trainingPass.value <= 1 && hasSlope(touched.value.name) && (
         <Nudge key={touched.value.name} />
       )}
     </section>
@@ -102,7 +102,7 @@ function InputRow({ input }: { input: Variable }): JSX.Element {
             </button>
           )}
         </span>
-      ) : drawnPass.value > 1 ? (
+      ) : trainingPass.value > 1 ? (
         <span class="input-fixed value" title={exact(input.value ?? value)}>
           {format(input.value ?? value, 10)}
         </span>
@@ -140,7 +140,7 @@ function InputRow({ input }: { input: Variable }): JSX.Element {
 
 function origin({ value, trained, text }: Override): string {
   const quoted = text && text.length <= LONGEST_QUOTE ? `; the text has ${text}` : "";
-  if (drawnPass.value > 1 && !Array.isArray(value)) return `starts at ${format(value, 4)}${quoted}`;
+  if (trainingPass.value > 1 && !Array.isArray(value)) return `starts at ${format(value, 4)}${quoted}`;
   return `${trained ? "trained" : "set here"}${quoted}`;
 }
 

@@ -4,7 +4,7 @@ import { beginEdit, fingerprint, keyOf, without } from "../model/overrides";
 import { BLANK, bulkyFields } from "../model/scene";
 import { listing } from "./inputs";
 import { changeByEdit } from "./losses";
-import { drawnPass } from "./passes";
+import { trainingPass } from "./passes";
 import { currentScene } from "./scene";
 import { composing, DRAFT } from "./surroundings";
 
@@ -18,7 +18,7 @@ export function editSource(source: string, removed: Span[]): void {
   // After the first pass, the inputs no longer have the values that the server chose for them.
   const edit = before.edit ?? {
     ...beginEdit(before, listing.value),
-    ...(drawnPass.value > 1 && { guessed: {} }),
+    ...(trainingPass.value > 1 && { guessed: {} }),
   };
   const whole = removed.some(([from, to]) => to - from === before.source.length);
   const inputs = listing.value?.source === before.source ? listing.value.inputs : [];

@@ -7,6 +7,8 @@ import { recordedPasses } from "./training";
 
 /** The pass on screen, counted from 1. A text that makes no passes has 0. */
 export const drawnPass = computed(() => shown.value?.answer.reading.pass ?? 0);
+/** The same where a loop trains. Several calls of `backward` that only add up leave the inputs as they are. */
+export const trainingPass = computed(() => (shown.value?.answer.reading.trains ? drawnPass.value : 0));
 /** How many passes there are, if that is known without running them. */
 export const plannedPasses = computed(() => shown.value?.answer.reading.passes ?? undefined);
 

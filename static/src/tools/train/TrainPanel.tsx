@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
 import { counted, exact, format } from "../../model/numbers";
-import { drawnPass } from "../../state/passes";
+import { trainingPass } from "../../state/passes";
 import { trouble } from "../../state/requests";
 import { scene, values } from "../../state/scene";
 import { Choice } from "../../widgets/Choice";
@@ -48,7 +48,7 @@ const CURVE_HEIGHT = 112;
 const PICTURE_HEIGHT = 184;
 
 export default function TrainPanel(): JSX.Element {
-  return drawnPass.value ? <OwnLoop /> : <Descent />;
+  return trainingPass.value ? <OwnLoop /> : <Descent />;
 }
 
 /** A text with no loop is trained by the panel's own settings. */

@@ -7,7 +7,7 @@ import { ask, describe } from "../../api/client";
 import { abridged } from "../../api/large";
 import type { Schemas } from "../../api/types";
 import { fingerprint } from "../../model/overrides";
-import { chosenPass, drawnPass, openPass, plannedPasses } from "../../state/passes";
+import { chosenPass, openPass, plannedPasses, trainingPass } from "../../state/passes";
 import { rewritten, scene, values, visit } from "../../state/scene";
 import { shown } from "../../state/shown";
 import { endOfLoop, type Press } from "../../state/training";
@@ -186,7 +186,7 @@ effect(() => {
 // A link, a reload or a typed number may open a pass that the curve has yet to reach.
 effect(() => {
   origin.value;
-  if (scene.panel.value === "train" && isDrawn.value && drawnPass.value > 1 && !isLooping.value)
+  if (scene.panel.value === "train" && isDrawn.value && trainingPass.value > 1 && !isLooping.value)
     untracked(() => void fetchLosses());
 });
 

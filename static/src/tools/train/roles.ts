@@ -3,7 +3,7 @@ import { computed, effect, signal } from "@preact/signals";
 import { askPatiently } from "../../api/client";
 import type { Schemas } from "../../api/types";
 import { fingerprint } from "../../model/overrides";
-import { drawnPass } from "../../state/passes";
+import { trainingPass } from "../../state/passes";
 import { trouble } from "../../state/requests";
 import { rewritten, scene, untrainedValues, visit } from "../../state/scene";
 import { shown } from "../../state/shown";
@@ -50,7 +50,8 @@ export const ready = computed(() => isDrawn.value && found.value?.key === progra
 
 effect(() => {
   const key = programKey.value;
-  if (scene.panel.value !== "train" || !isDrawn.value || drawnPass.value || found.peek()?.key === key) return;
+  if (scene.panel.value !== "train" || !isDrawn.value || trainingPass.value || found.peek()?.key === key)
+    return;
   const abandon = new AbortController();
   const request = { ...drawnProgram.peek(), spare_inputs: untrainedValues.peek() };
   askPatiently<Answer>("train/parameters", request, abandon.signal).then(

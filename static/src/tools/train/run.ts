@@ -7,7 +7,7 @@ import { ask, describe } from "../../api/client";
 import { abridged, countIn } from "../../api/large";
 import type { Numbers, Schemas } from "../../api/types";
 import type { Trained } from "../../model/scene";
-import { drawnPass } from "../../state/passes";
+import { trainingPass } from "../../state/passes";
 import { offline, trouble } from "../../state/requests";
 import { rewritten, scene, untrainedValues, values } from "../../state/scene";
 import { shown } from "../../state/shown";
@@ -249,8 +249,8 @@ effect(() => {
   if (!pressed.value) return;
   const { button, source } = pressed.value;
   const outdated = source !== scene.source.value || scene.panel.value !== "train";
-  if (!outdated && !(drawnPass.value ? isDrawn : ready).value) return;
-  if (!outdated && drawnPass.value) untracked(() => pressInLoop(button));
+  if (!outdated && !(trainingPass.value ? isDrawn : ready).value) return;
+  if (!outdated && trainingPass.value) untracked(() => pressInLoop(button));
   else if (!outdated && recipe.value.wrt.length)
     untracked(typeof button === "number" ? () => trainTo(button) : button === "step" ? stepOnce : start);
   pressed.value = undefined;
