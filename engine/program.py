@@ -1,7 +1,7 @@
 """A program that has run: its graph, and what the names in its text came to mean."""
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -44,28 +44,55 @@ class Reading(NamedTuple):
         return self.pass_ is not None and not self.only_adds_up
 
 
+Mark = Literal["right", "wrong", "inherited", "unsure"]
+
+
 class Claim(NamedTuple):
-    """A gradient that someone worked out, as it stood after one line of their backward pass."""
+    """A gradient that someone worked out."""
 
     name: str
     """The variable that it is about."""
-    subjects: tuple[Ids, ...]
-    """That variable's nodes. A name that has had several values has several, the likeliest first."""
+    ids: Ids
+    """That variable's nodes. A line that cannot run may be about none."""
     numbers: Floats | None
     """`None` if its line, or one that it needs, could not run."""
     written: str = ""
     """What the text calls it."""
     span: Span | None = None
-    is_sure: bool = True
-    """Whether the first of `subjects` is meant even if the numbers fit none."""
+    """Its line, or the one that has its slip."""
     of: Ids | None = None
     """What is differentiated, where that is not the output."""
     of_name: str = ""
-    reads: frozenset[str] = frozenset()
-    """The names that its line uses."""
+    is_typed: bool = True
+    """Whether its numbers were written out, and so may be rounded."""
     error: ProgramError | None = None
     is_blank: bool = False
     """Whether the text leaves it as `None`."""
+    mark: Mark | None = None
+    """What its place in the text's backward pass shows. Numbers from a request have none yet."""
+    scale: float = 1.0
+    """It is meant to be this many times the gradient, as where the 1/n of a mean is put off."""
+    note: str = ""
+    """What to say in place of a comparison of numbers."""
+    hint: str = ""
+    stages: tuple[Floats, ...] = ()
+    """What earlier lines had left in its place."""
+    likely: tuple[Span, ...] = ()
+    """The lines that may have its slip, where the numbers cannot tell."""
+    repeats: tuple[Span, ...] = ()
+    """Other lines with the same mark. For a wrong one, they follow from it."""
+
+
+class Marking(NamedTuple):
+    """What a text's own gradients were checked against."""
+
+    output: str
+    seed: str | None
+    """What is taken to be the output's gradient."""
+    missing: tuple[str, ...]
+    """The parameters for which no gradient was found."""
+    question: str | None
+    """What must be settled before anything can be called wrong."""
 
 
 @dataclass
@@ -100,6 +127,7 @@ class Program:
     reading: Reading = field(default_factory=Reading)
     claims: list[Claim] = field(default_factory=list)
     """The gradients that the text works out by hand, in that order. They are no part of the graph."""
+    marking: Marking | None = None
     follows_inputs: bool = False
     """Whether the inputs' values reach all else by way of the graph and its guards alone."""
     output_letter: str = "f"

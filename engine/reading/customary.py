@@ -16,6 +16,11 @@ Meaning = Literal[
     "rate",
     "number",
     "size",
+    "loss",
+    "error",
+    "gradient",
+    "gradients",
+    "upstream",
     "matrix",
     "square matrix",
     "layer matrix",
@@ -36,6 +41,11 @@ _NAMES: dict[Meaning, str] = {
     r"|\w*prob|[hmnk]|axis|dim)",
     "size": r"(?i:\w*(size|dim|features?|channels|classes|hidden|inputs?|outputs?|in|out)"
     r"|(n|num|d)_\w+|[dhn])",
+    "loss": r"[LJ]|(?i:(\w+_)?(loss(es\[\d+\])?|cost(s\[\d+\])?|objective|nll))",
+    "error": r"E|(?i:\w*(err|mse|sse|loss|cost)\w*)",
+    "gradient": r"d_?[A-Za-z]\d*|d_.+|d[A-Z].*|d\w+d\w+|(?i:.*(grad|nabla|deriv).*)",
+    "gradients": r"(?i:grads?|gradients?|derivatives|d_?param(eter)?s)",
+    "upstream": r"(d|grad)_?out(put)?|(d_?)?upstream(_grad(ient)?)?",
     # The rest are for printed formulas, whose names carry their subscripts.
     "matrix": r"([A-Z]|d[AWXZ]|w\^\{\(?[lL]).*",
     "square matrix": r"(?![NTZ]$)[A-Z].*",

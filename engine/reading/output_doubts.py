@@ -6,14 +6,13 @@ from collections.abc import Callable
 from ..arrays.cells import NodeRef, nodes_in
 from ..arrays.shapes import Cells
 from ..language.interpreter.context import Context, Result
-from ..language.interpreter.first_pass import moved_by
 from ..language.runtime.assumptions import reread
 from ..language.runtime.tensor import Library, Tensor
 from ..language.syntax import tree
 from ..language.syntax.dialect import Dialect
-from ..language.syntax.gradient_names import is_loss
 from ..language.syntax.script import Script
 from ..problems import Fix, ProgramError
+from .customary import means
 from .examples import built_network, fitting_data
 from .output import numeric_variables
 
@@ -39,7 +38,7 @@ def doubt_output(context: Context, result: Result, cells: Cells) -> None:
         return
     others = (
         name
-        for name, value in sorted(numeric_variables(context), key=lambda each: is_loss(each[0]))[::-1]
+        for name, value in sorted(numeric_variables(context), key=lambda each: means(each[0], "loss"))[::-1]
         if name not in inputs.entries
         and name != "_"
         and type(value) is Tensor
@@ -78,7 +77,10 @@ def _doubt_hand_work(context: Context, result: Result) -> None:
     last = context.script.body[-1]
     if not result.name or isinstance(last, tree.Evaluate) or context.machine.derivatives.asked:
         return
-    is_moved = result.name in context.inputs and moved_by(last) is not None
+    is_moved = (
+        result.name in context.inputs
+        and _read_by(last).count(result.name) + isinstance(last, tree.Update) > 1
+    )
     if not any(map(_BY_HAND.fullmatch, _read_by(last) if is_moved else [result.name])):
         return
     forward: list[str] = []
@@ -88,10 +90,11 @@ def _doubt_hand_work(context: Context, result: Result) -> None:
         if name not in context.inputs and type(value) in (Tensor, NodeRef):
             forward.append(name)
     if forward:
-        name = max(reversed(forward), key=lambda each: (is_loss(each), not _MISS.fullmatch(each)))
+        name = max(reversed(forward), key=lambda each: (means(each, "loss"), not _MISS.fullmatch(each)))
+        other = "" if means(name, "loss") else " or with a loss"
         message = (
             f"The output is {result.name}, which looks like part of a backward pass by hand. "
-            f"To see the sweep do that work, end with {name}{'' if is_loss(name) else ' or with a loss'}."
+            f"To see the sweep do that work, end with {name}{other}."
         )
         context.recorder.warn("output", message, result.span, fix=_ending_with(context, name))
 

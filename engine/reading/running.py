@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from contextlib import closing
-from dataclasses import replace
 from heapq import merge
 from typing import Any, NamedTuple
 
@@ -13,9 +12,7 @@ from ..arrays.shapes import Cells
 from ..language.builtins.catalogue import CATALOGUE
 from ..language.interpreter.backward import check_unswept
 from ..language.interpreter.calls import invoke_for_builtin
-from ..language.interpreter.claims import HandWork
 from ..language.interpreter.context import Context
-from ..language.interpreter.first_pass import starting_values
 from ..language.interpreter.names import free
 from ..language.interpreter.paths import path_to
 from ..language.interpreter.rules import RULES
@@ -30,7 +27,6 @@ from ..language.runtime.recorder import Recorder
 from ..language.runtime.request import Numbers, requested
 from ..language.runtime.tensor import home_of
 from ..language.syntax import tree
-from ..language.syntax.backward_pass import find_backward_pass
 from ..language.syntax.dialect import Dialect
 from ..language.syntax.parser import parse
 from ..language.syntax.script import Script, default_output_name, is_backward
@@ -39,6 +35,8 @@ from ..problems import ProgramError, about
 from ..program import Program
 from .asked_gradients import end_at, leave_to_sweep
 from .assembling import assemble
+from .by_hand.signs import may_work_by_hand
+from .by_hand.watching import HandWork
 from .examples import example_arrays
 from .foresight import misread_brackets
 from .offers import offered_arrays
@@ -171,38 +169,35 @@ class Attempts:
         supply = Supply(self.given, self.spare, sizes, assumed.leaves, home_of(script.dialect), script.suited)
         self.passes = Passes(self.wanted or assumed.shown_pass)
         inputs = Inputs(Recorder(self.budget, single=single), supply, self.passes)
-        plan = None if assumed.has_no_claims else find_backward_pass(script)
-        by_hand = plan and HandWork(plan)
-        if plan:
-            script = replace(script, declaring=script.declaring - plan.statements)
-        if assumed.parameters:
-            script = replace(script, declaring=script.declaring | starting_values(script, assumed.parameters))
-        rules = by_hand.watching(RULES) if by_hand else RULES
-        with closing(Context(script, inputs, assumed, rules, invoke_for_builtin, path_to)) as context:
+        with closing(Context(script, inputs, assumed, RULES, invoke_for_builtin, path_to)) as context:
             context.machine.derivatives.swept = assumed.swept
             context.asked = output
             offers = examples or offered_arrays(script, self.given, self.spare)
             for position, name in enumerate(script.free):
                 if not _may_never_be_read(script, name):
                     free(context, name, script.appearances[name], position, offers.get(name))
+            is_watched = not assumed.has_no_claims and may_work_by_hand(script)
+            by_hand = HandWork(context, self.source) if is_watched else None
             _execute(context)
+            shown = by_hand and by_hand.finish()
+            worked = shown.result if shown and by_hand and by_hand.chooses_output else None
             self._check_passes(inputs)
             letter = default_output_name(script.names)
-            result = choose_output(context, output, letter)
+            result = worked or choose_output(context, output, letter)
             cells = context.arithmetic.cells(result.value, result.span)
-            if output is None:
+            if output is None and not worked:
                 leave_to_sweep(context, result, cells, assumed.reread)
-            if by_hand:
-                by_hand.confirm(context, cells)
             context.tracker.settle_names(nodes_in(cells))
             check_unswept(context, result)
             settle(inputs, cells)
             _confirm_settings(inputs, cells)
-            if output is None:
+            if output is None and not worked:
                 doubt_output(context, result, cells)
+            if shown:
+                shown.drop_inputs()
             program, ids = assemble(context, result, cells)
-            if by_hand:
-                by_hand.add_claims(program, ids)
+            if shown:
+                shown.add_claims(program, ids)
             inputs.check_all_claimed()
         program.output_letter, program.reread = letter, assumed.reread
         has_swept = len(self.passes.losses) > (output is None)

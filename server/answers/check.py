@@ -29,7 +29,7 @@ from ...engine.problems import ErrorCode, ProgramError
 from ...engine.program import Program
 from ..drawing.naming import Names
 from ..drawing.variables import named_results
-from ..sweeping.claims import MOST_CLAIMS, Blame, blame, given_claims
+from ..sweeping.claims import MOST_CLAIMS, Blame, MarkingSummary, blame, given_claims, marking_summary
 from ..sweeping.requests import Dtype, ProgramRequest
 from ..sweeping.swept import capped, spread
 from ..wire import DOCUMENTED, Number, Numbers
@@ -211,6 +211,8 @@ class CheckAnswer(TypedDict):
     """The program's named intermediates and then the drawing's, up to 100 of each."""
     claims: NotRequired[dict[str, ClaimFinding]]
     """A finding for each gradient that the text works out by hand, and for each claim in the request."""
+    marking: NotRequired[MarkingSummary]
+    """With gradients in the text: what they were checked against."""
     warnings: list[GraphWarning]
     """About the program's text, such as an input that was given a default."""
 
@@ -265,7 +267,10 @@ def check(request: CheckRequest, limits: Limits) -> CheckAnswer:
         program = request.run(limits)
     if "curves" in request.include:
         answer["curves"] = _curves(request, program, limits)
-    if findings := _in_the_text(program) | _claims(request, program, limits):
+    grades = _in_the_text(program)
+    if program.marking:
+        answer["marking"] = marking_summary(program.marking, grades)
+    if findings := {each.name: _graded(each, program) for each in grades} | _claims(request, program, limits):
         answer["claims"] = findings
     return answer
 
@@ -328,10 +333,9 @@ def _curves(request: CheckRequest, program: Program, limits: Limits) -> ErrorCur
     return {"steps": STEPS.tolist(), "float64": pair(double), "float32": pair(single)}
 
 
-def _in_the_text(program: Program) -> dict[str, ClaimFinding]:
+def _in_the_text(program: Program) -> list[Grade]:
     seeds = spread(1.0 if program.seed is None else program.seed.tolist(), program.output, "seed")
-    grades = grade(program, program.claims, seeds) if program.claims else []
-    return {each.name: _graded(each, program) for each in grades}
+    return grade(program, program.claims, seeds) if program.claims else []
 
 
 def _claims(request: CheckRequest, program: Program, limits: Limits) -> dict[str, ClaimFinding]:

@@ -17,7 +17,7 @@ from ...engine.problems import Notice
 from ...engine.program import Program
 from ...engine.trace import Trace, gathered
 from ..drawing.schema import NetworkFinding, View
-from ..sweeping.claims import GradedClaim, graded_claim
+from ..sweeping.claims import GradedClaim, MarkingSummary, graded_claim, marking_summary
 from ..sweeping.listing import GraphNode, GraphStep, listed_nodes, listed_steps
 from ..sweeping.requests import SweepRequest
 from ..sweeping.swept import Swept
@@ -100,6 +100,8 @@ class GraphAnswer(TypedDict):
     warnings: list[GraphWarning]
     claims: NotRequired[dict[str, GradedClaim]]
     """The gradients that the text works out by hand, and the request's, by the variable they are about."""
+    marking: NotRequired[MarkingSummary]
+    """With gradients in the text: what they were checked against."""
     order: NotRequired[list[int]]
     """Every node, each after its operands, with the inputs first."""
     nodes: NotRequired[list[GraphNode]]
@@ -169,6 +171,8 @@ def graph_answer(swept: Swept, include: Collection[str], *, brief: bool = False)
         answer["first_wrong_step"] = swept.first_wrong_step
     if swept.grades:
         answer["claims"] = {each.name: graded_claim(each, program) for each in swept.grades}
+    if program.marking:
+        answer["marking"] = marking_summary(program.marking, swept.grades)
     if "nodes" in include:
         answer["order"] = list(range(len(program.graph.nodes)))
         answer["nodes"] = listed_nodes(swept)

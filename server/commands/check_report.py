@@ -38,9 +38,12 @@ def _print(answer: CheckAnswer, job: Job) -> None:
     whose = "Backsweep's own sweep, " if "claims" in answer else ""
     say(f"{whose}{answer['verdict']}: {answer['message']}")
     for name, claim in answer.get("claims", {}).items():
-        line = f" on {job.line_of(claim['span'])}" if "span" in claim else ""
+        lines = claim.get("likely") or ([claim["span"]] if "span" in claim else [])
+        line = f" on {' or '.join(map(job.line_of, lines))}" if lines else ""
         first = " (the first mistake)" if claim.get("first") else ""
         say(f"claim for {name}{line}, {claim['verdict']}{first}: {claim['message']}")
+    if marking := answer.get("marking"):
+        say(*filter(None, [marking["question"], marking["sentence"]]))
 
 
 def _row(row: CheckRow) -> list[str]:

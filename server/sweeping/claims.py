@@ -1,6 +1,6 @@
 """Gradients that someone worked out, graded and put as the API has them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NotRequired
 
 import numpy as np
@@ -13,10 +13,11 @@ from ...engine.analysis.check.mistakes import MistakeKind
 from ...engine.analysis.check.verdicts import Verdict
 from ...engine.json_numbers import floats, numbers
 from ...engine.problems import ProgramError
-from ...engine.program import Claim, Program
+from ...engine.program import Claim, Marking, Program
 from ..wire import DOCUMENTED, Numbers, Span
 
 MOST_CLAIMS = 5_000
+_MOST_NAMED = 6
 
 
 @with_config(DOCUMENTED)
@@ -38,6 +39,8 @@ class Blame(TypedDict):
     """What the program's text calls it."""
     span: NotRequired[Span]
     """The line of the program to look at."""
+    likely: NotRequired[list[Span]]
+    """The lines that may have the slip, where the numbers cannot tell. `span` is the likeliest."""
     first: NotRequired[bool]
     """Marks the first that is wrong, in backward order."""
     inherits: NotRequired[bool]
@@ -59,7 +62,20 @@ class GradedClaim(Blame):
     node: NotRequired[int]
     """The last node of the variable that it is about. A local derivative such as `dqdx` has none."""
     repeats: list[Span]
-    """The other lines that have the same verdict."""
+    """The other lines that have the same verdict. For a slip, they only follow from it."""
+
+
+@with_config(DOCUMENTED)
+class MarkingSummary(TypedDict):
+    """What the gradients in the text were checked against, and what is still open."""
+
+    sentence: str
+    missing: list[str]
+    """The parameters for which no gradient was found."""
+    question: str | None
+    """What the text leaves unclear. Until it is settled, no gradient is called wrong."""
+    all_right: bool
+    """Whether every gradient is right, and none is missing."""
 
 
 def given_claims(program: Program, given: Mapping[str, Numbers]) -> list[Claim]:
@@ -68,18 +84,20 @@ def given_claims(program: Program, given: Mapping[str, Numbers]) -> list[Claim]:
     for written, value in given.items():
         name, ids = subject(program, written)
         try:
-            claims.append(Claim(name, (ids,), np.asarray(floats(value), float)))
+            claims.append(Claim(name, ids, np.asarray(floats(value), float)))
         except ValueError:
             raise ProgramError(
                 "request", f"The rows of the claim for {name} differ in length.", field="claims"
             ) from None
-    return sorted(claims, key=lambda each: -each.subjects[0].max(initial=0))
+    return sorted(claims, key=lambda each: -each.ids.max(initial=0))
 
 
 def blame(grade: Grade, program: Program) -> Blame:
     found: Blame = {}
-    if grade.span:
-        found |= {"written": grade.stages[-1].written, "span": grade.span}
+    if (claim := grade.claim).span:
+        found |= {"written": claim.written, "span": claim.span}
+    if len(claim.likely) > 1:
+        found["likely"] = list(claim.likely)
     if grade.verdict == "fail":
         found |= {"first": grade.is_first, "inherits": grade.inherits}
     if grade.mistake and grade.mistake.kind:
@@ -92,16 +110,28 @@ def blame(grade: Grade, program: Program) -> Blame:
 
 
 def graded_claim(grade: Grade, program: Program) -> GradedClaim:
-    is_shared = grade.verdict == "pass" or grade.inherits
-    repeats = dict.fromkeys(line.span for line in grade.lines if is_shared and line.span != grade.span)
     found: GradedClaim = {
         "verdict": grade.verdict,
         "message": grade.message,
         "claimed": None if grade.claimed is None else numbers(grade.claimed),
         "right": numbers(grade.right),
-        "repeats": [span for span in repeats if span],
+        "repeats": list(grade.claim.repeats),
         **blame(grade, program),
     }
     if grade.claim.of is None and grade.ids.size:
         found["node"] = int(grade.ids.max())
     return found
+
+
+def marking_summary(marking: Marking, grades: Iterable[Grade]) -> MarkingSummary:
+    sentences = [f"Checked against the derivatives of {marking.output}"]
+    sentences[0] += f", with {marking.seed} taken as its gradient." if marking.seed else "."
+    if missing := list(marking.missing):
+        more = f" and {len(missing) - _MOST_NAMED} more" * (len(missing) > _MOST_NAMED)
+        sentences.append(f"No gradient was found for {', '.join(missing[:_MOST_NAMED])}{more}.")
+    return {
+        "sentence": " ".join(sentences),
+        "missing": missing,
+        "question": marking.question,
+        "all_right": not missing and all(each.verdict == "pass" for each in grades),
+    }

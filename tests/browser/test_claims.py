@@ -25,6 +25,22 @@ def test_the_first_wrong_line_is_marked_leads_to_its_rule_and_can_be_mended(scre
     expect(page.locator(".stage .claim-sign.right")).to_have_count(3)
 
 
+def test_a_message_leads_to_its_line_among_the_numbered_ones(screen):
+    page = screen.open(STAGED).page
+    expect(page.locator(".cm-lineNumbers")).to_be_visible()
+    screen.button("Line 4").click()
+    page.keyboard.type("# ")
+    expect(page.locator(".cm-line").nth(3)).to_have_text("# dq = -2*q")
+    screen.type("x^2")
+    expect(page.locator(".cm-lineNumbers")).to_be_hidden()
+
+
+def test_all_are_called_right_only_when_none_is_missing(screen):
+    claims = screen.open("a = 1.5; b = -2\nq = a*b\nf = q^2\ndq = 2*q\nda = b*dq").page.locator(".claims")
+    expect(claims).to_contain_text("Right: dq, da.")
+    expect(claims).to_contain_text("No gradient was found for b.")
+
+
 def test_a_long_paste_shows_its_wrong_line_and_can_then_be_read_elsewhere(new_screen):
     screen = new_screen(permissions=["clipboard-read", "clipboard-write"]).open()
     page, padding = screen.page, "# a note\n" * 20

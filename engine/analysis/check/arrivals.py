@@ -12,9 +12,6 @@ from ...groups import Floats, Ids
 from ...operations import STOPS, closed_gates, local_derivatives
 from ...sweeps import Seeds
 
-_TOLERANCE = 1e-5
-"""Wide enough for an epsilon inside a logarithm."""
-
 
 class Use(NamedTuple):
     """What one use of a variable passes back to it."""
@@ -99,20 +96,3 @@ def _together(first: Use, other: Use) -> Use:
     """It is named by an edge from the earliest cell that it reaches."""
     named = min(first, other, key=lambda use: np.argmax(use.upstream != 0))
     return named._replace(passed=first.passed + other.passed, upstream=first.upstream + other.upstream)
-
-
-def agree(a: Floats, b: Floats, tolerance: float = _TOLERANCE) -> bool:
-    """Entry by entry, but what is dust beside the largest entry counts as 0."""
-    if a.shape != b.shape:
-        return False
-    dust = 1e-12 + 1e-3 * tolerance * np.max(abs(b), where=np.isfinite(b), initial=0)
-    return bool(np.isclose(a, b, tolerance, dust, equal_nan=True).all())
-
-
-def ratio(a: Floats, b: Floats) -> float | None:
-    """The k for which a = k·b, if there is one besides 0."""
-    if a.shape != b.shape or not (b.any() and a.any()):
-        return None
-    at = np.argmax(abs(b))
-    factor = float(a.flat[at] / b.flat[at])
-    return factor if np.isfinite(factor) and agree(a, factor * b) else None

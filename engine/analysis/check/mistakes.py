@@ -12,10 +12,11 @@ from ...batches import Batch
 from ...bulk import Given
 from ...groups import Floats, Ids, all_groups
 from ...program import Program
+from ...reading.likeness import agree, ratio
 from ...row import Operation
 from ..diagnosis import shown
 from ..wrt import dependents
-from .arrivals import Arrivals, Use, agree, ratio
+from .arrivals import Arrivals, Use
 
 MistakeKind = Literal["mask", "transpose", "sum", "scale", "sign", "overwrite", "path", "factor", "shape"]
 
@@ -31,8 +32,6 @@ class Mistake(NamedTuple):
     sentence: str
     edge: tuple[int, int] | None
     """A node and its operand: the step that has the right rule."""
-    line: int = -1
-    """Which of the lines that wrote this gradient is to blame."""
 
 
 @dataclass
@@ -95,20 +94,7 @@ def likeliest_mistake(suspect: Suspect) -> Mistake:
         mistake = next((each for guess in guesses for each in guess(suspect)), suspect.found(None, ""))
         if not mistake.sentence and len(suspect.shares) == 1:
             mistake = suspect.found(None, f"Look at the rule for {suspect.called(suspect.shares[0].node)}.")
-        return mistake if mistake.kind in ("overwrite", "path") else mistake._replace(line=_line(suspect))
-
-
-def _line(suspect: Suspect) -> int:
-    """Where several lines add up a gradient, the one after the last that was on its way."""
-    stages = suspect.stages
-    if len(suspect.shares) < 2 or any(each.shape != suspect.ids.shape for each in stages):
-        return -1
-    for at in range(len(stages) - 1, 0, -1):
-        if any(agree(stages[at - 1], total) for total, _ in suspect.subtotals):
-            return at
-        if not any(agree(stages[at] - stages[at - 1], each.passed) for each in suspect.shares):
-            return at
-    return 0
+        return mistake
 
 
 def _shape(suspect: Suspect) -> Iterator[Mistake]:
@@ -118,7 +104,7 @@ def _shape(suspect: Suspect) -> Iterator[Mistake]:
     for count in range(1, min(claimed.ndim, 4) + 1):
         for axes in combinations(range(claimed.ndim), count):
             total = claimed.sum(axes)
-            if total.size == due.size and ratio(total.reshape(due.shape), due):
+            if total.size == due.size and agree(total.reshape(due.shape), due):
                 over = f"axis {axes[0]}" if count == 1 else f"the axes {axes}"
                 over = "the batch (axis 0)" if axes == (0,) else over
                 yield suspect.found("sum", f"The sum over {over} is missing: {name} is used all along it.")
@@ -129,15 +115,15 @@ def _overwritten(suspect: Suspect) -> Iterator[Mistake]:
     stages = [each for each in suspect.stages if each.shape == suspect.ids.shape]
     sentence = f"{suspect.name} is used more than once, and what comes back must add up: write += for =."
     for at in range(1, len(stages)):
-        if agree(stages[at - 1] + stages[-1], suspect.due):
-            yield suspect.found("overwrite", sentence)._replace(line=at)
+        if stages[at - 1].any() and agree(stages[at - 1] + stages[-1], suspect.due):
+            yield suspect.found("overwrite", sentence)
     if len(stages) > 2 and agree(np.sum(stages, 0), suspect.due):
         yield suspect.found("overwrite", sentence)
 
 
 def _sign(suspect: Suspect) -> Iterator[Mistake]:
     for share, rest in suspect.rests():
-        if agree(-rest, share.passed):
+        if share.passed.any() and agree(-rest, share.passed):
             yield suspect.found(
                 "sign", f"The sign is wrong in what {suspect.called(share.node)} passes back.", share
             )
@@ -191,19 +177,19 @@ def _transposed(suspect: Suspect) -> Iterator[Mistake]:
 
 
 def _scale(suspect: Suspect) -> Iterator[Mistake]:
-    """One number is always some multiple of another, so only a whole factor says anything."""
-    whole = [(None, suspect.claimed, suspect.due), *((s, rest, s.passed) for s, rest in suspect.rests())]
-    for share, claimed, due in whole:
+    """One number is always some multiple of another, so there only a whole factor says anything."""
+    parts = [(None, suspect.claimed, suspect.due)]
+    if suspect.claimed.size > 1 and len(suspect.shares) > 1:
+        parts += [(share, rest, share.passed) for share, rest in suspect.rests()]
+    for share, claimed, due in parts:
         factor = ratio(claimed, due) or 0
+        what = f"What {suspect.called(share.node)} passes back" if share else "It"
         if _is_whole(factor):
-            sentence = f"It is {factor:.0f} times too large: is a 1/{factor:.0f} missing, as from a mean?"
+            sentence = f"{what} is {factor:.0f} times too large: divide it by {factor:.0f}."
         elif factor and _is_whole(1 / factor):
-            cause = (
-                "is a 2 missing, as from a square" if round(1 / factor) == 2 else "is there a mean for a sum"
-            )
-            sentence = f"It is {1 / factor:.0f} times too small: {cause}?"
+            sentence = f"{what} is {1 / factor:.0f} times too small: multiply it by {1 / factor:.0f}."
         elif factor and np.count_nonzero(due) > 1:
-            sentence = f"It is off by a factor of {shown(factor)} throughout."
+            sentence = f"{what} is off by a factor of {shown(factor)} throughout."
         else:
             continue
         yield suspect.found("scale", sentence, share)

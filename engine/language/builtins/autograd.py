@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ...arrays.cells import cells_of, nodes_in
+from ...arrays.cells import cells_of, ids_of, nodes_in
 from ...arrays.shapes import Cells
 from ...operations import STOPS
 from ..runtime.data import ClassObject, Datum, Instance
@@ -12,7 +12,7 @@ from ..runtime.leaves import is_tracked
 from ..runtime.tensor import Kind, Library, Tensor
 from .definition import Action, define, methods
 from .derivatives import as_asked, differentiate
-from .site import Site
+from .site import Application, Site
 
 _TRIAL_SIZES = (1e-9, -1e9)
 """Of the gradients that a `backward` is tried on. One that clips them or drops a sign fails at one."""
@@ -98,7 +98,8 @@ def _apply(site: Site, function: Instance, *given: Datum) -> Datum:
     outside = np.flatnonzero(used & ~made & ~recorder.runs.flags(_nodes(points.values())))
     if any(entry.requires_grad for entry in machine.guards.inputs.behind(outside)):
         raise site.lacks("A forward that reads a parameter from outside", "Pass it to apply as an argument.")
-    for size in _TRIAL_SIZES if points and machine.arithmetic.no_grad_since is None else ():
+    is_swept, refusal = bool(points) and machine.arithmetic.no_grad_since is None, None
+    for size in _TRIAL_SIZES if is_swept else ():
         with recorder.off_the_record():
             seeds = [size * np.cos(np.arange(each.size)).reshape(each.shape) for each in outputs]
             total: Datum = 0
@@ -109,13 +110,23 @@ def _apply(site: Site, function: Instance, *given: Datum) -> Datum:
                 at: site.numbers(differentiate(site, total, site.make(cells))) for at, cells in points.items()
             }
             upstream = [Tensor(cells_of(each), Kind.FLOAT, Library.TORCH) for each in seeds]
-            claimed = _parts(machine.invoke(backward, [context, *upstream], site.span))
+            with machine.unlogged():
+                claimed = _parts(machine.invoke(backward, [context, *upstream], site.span))
             if not all(at < len(claimed) and _agrees(site, claimed[at], slopes[at], size) for at in slopes):
                 message = f"The backward of {function.kind.name} does not give the derivative of its forward."
                 hint = (
                     "If that is meant, write it with detach: x + (f(x) - x).detach() passes straight through."
                 )
-                raise site.error(message, hint, "unsupported")
+                refusal = site.error(message, hint, "unsupported")
+                # Nobody slips in the derivative of a step or of the identity: another gradient is meant.
+                is_meant = all(not each.any() or np.array_equal(each, seeds[0]) for each in slopes.values())
+                if is_meant or machine.applications is None:
+                    raise refusal
+    if is_swept and machine.applications is not None:
+        nodes = {at: ids_of(cells) for at, cells in points.items()}
+        machine.applications.append(
+            Application(backward, context, nodes, list(map(ids_of, outputs)), site.span, refusal)
+        )
     return result
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from ...arrays.shapes import reduced_axes
 from ...arrays.table import ARRAY_OPERATIONS
 from ...operations import OPERATIONS
-from ..runtime.data import LISTS, SCALARS, Datum, Ranked, is_array, is_number
+from ..runtime.data import LISTS, SCALARS, Datum, Instance, Ranked, is_array, is_number
 from ..runtime.tensor import Kind, Library, Tensor
 from ..syntax.dialect import Dialect
 from .cellwise import is_close, truths
@@ -60,13 +60,22 @@ def _unprefixed(name: str) -> Action:
     return action
 
 
+def _add_objects(site: Site, left: Datum, right: Datum) -> Datum:
+    if Instance not in (type(left), type(right)):
+        return site.apply("add", left, right)
+    owner, name, other = (left, "__add__", right) if type(left) is Instance else (right, "__radd__", left)
+    return site.machine.containers.call_special(owner, name, [other], site.span)
+
+
 def _sum(site: Site, x: Datum, start: Datum = None) -> Datum:
     """Python's `sum` adds row to row, and a textbook's takes every cell."""
     if not is_array(x):
         return site.reduce("sum", x) if start is None else site.apply("sum", x, start)
     machine = site.machine
     if type(x) in LISTS:
-        site.listed(x)  # Pays for it.
+        items = site.listed(x)  # Pays for it.
+        if Instance in map(type, [*items, start]):
+            return reduce(partial(_add_objects, site), items, 0 if start is None else start)
     rows = [each for each in x if type(each) is Tensor and each.ndim] if type(x) in (list, tuple) else []
     is_matrix = type(x) is Tensor and x.ndim > 1
     if rows and len({site.tensor(each).shape for each in x}) > 1:

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from ...arrays.cells import CELL, nodes_in, numbers_of
 from ...arrays.shapes import Cells
 from ...arrays.table import ARRAY_OPERATIONS
-from ...groups import Floats, Span
+from ...groups import Floats, Ids, Span
 from ...operations import OPERATIONS
 from ...problems import ErrorCode, ProgramError
 from ..runtime.arithmetic import Arithmetic
@@ -28,6 +29,19 @@ from .lacking import or_capture
 
 _OF_MATH = {name for name, op in OPERATIONS.items() if op.kernel is vars(math).get(name) and op.arity[1] == 1}
 """The operations that Python's `math` computes, and so those for which it may raise."""
+
+
+class Application(NamedTuple):
+    """One use of a custom `autograd.Function`."""
+
+    backward: Datum
+    context: Datum
+    arguments: dict[int, Ids]
+    """By position, those that need a gradient."""
+    outputs: list[Ids]
+    span: Span
+    refusal: ProgramError | None
+    """If its `backward` is not the derivative of its `forward`: what to say, unless a line can be marked."""
 
 
 @dataclass
@@ -51,6 +65,10 @@ class Machine:
     doubles_by_default: bool = False
     doubles: set[Tensor | None] = field(default_factory=lambda: set())
     """The float64 tensors that PyTorch took from NumPy, and `None` once the text has asked for float64."""
+    applications: list[Application] | None = None
+    """They are kept only if their `backward` will be marked."""
+    unlogged: Callable[[], AbstractContextManager[None]] = nullcontext
+    """For a trial call of one of the program's functions."""
 
     @property
     def epsilon(self) -> float:

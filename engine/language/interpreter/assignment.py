@@ -248,7 +248,8 @@ def _set_attribute(context: Context, target: tree.Attribute, owner: Datum, value
     elif name == "data" and type(owner) is Tensor:
         _replace_data(context, owner, value, span)
     elif type(owner) is Tensor and (owner.library is Library.TORCH or owner.is_leaf) and name not in _FIXED:
-        owner.attributes = (owner.attributes or {}) | {name: value}
+        owner.attributes = {} if owner.attributes is None else owner.attributes
+        owner.attributes[name] = value
     elif name not in _NOTES and not is_unknown(owner):
         what = "a class's attribute" if type(owner) is ClassObject else f".{name}"
         hint = "Assign to the name itself, or change the input."

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Generator, Iterable, Mapping
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from ...groups import Span
 from ...problems import ProgramError
@@ -25,6 +25,7 @@ from ..runtime.data import (
 from ..runtime.gradients import Gradients, Sweep
 from ..runtime.guards import Guards
 from ..runtime.inputs import Inputs
+from ..runtime.passes import Loop
 from ..runtime.request import Numbers
 from ..runtime.tensor import Tensor
 from ..runtime.tracking import Tracker
@@ -41,16 +42,6 @@ class Exit(NamedTuple):
 
     keyword: str
     value: Datum = None
-
-
-class Watch(Protocol):
-    """What follows the assignments of a loop's first pass."""
-
-    is_over: bool
-
-    def before(self, statement: tree.Assign | tree.Update) -> None: ...
-    def after(self, statement: tree.Assign | tree.Update) -> None: ...
-    def end(self, passes: int | None) -> None: ...
 
 
 class Result(NamedTuple):
@@ -94,7 +85,8 @@ class Context:
         self.depth = 0
         self.calls: list[tuple[str, Scope]] = []
         """The program's own functions that are running, by name, the outermost first."""
-        self.first_pass: Watch | None = None
+        self.run_pass: Callable[[Loop, Callable[[], Exit | None]], Exit | None] = lambda _, body: body()
+        """Runs the body of a loop once. Whoever watches the passes puts a function of their own here."""
         self.line: tree.Statement | None = None
         """The statement of the top level that is running."""
         self.asked: str | None = None

@@ -1,9 +1,8 @@
 """Branches and loops. Only the path that is taken makes nodes."""
 
-from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
 from functools import partial
-from itertools import takewhile
 from operator import length_hint
 from typing import Any
 
@@ -21,7 +20,6 @@ from .assignment import unpacked
 from .backward import begin_again, repeating
 from .context import Context, Exit
 from .endless import flaw_in
-from .first_pass import FirstPass
 from .printing import only_prints, only_showing
 from .progress import Progress, gap_in
 
@@ -61,52 +59,7 @@ def run_for(context: Context, loop: tree.For) -> Exit | None:
     if is_unknown(iterable) and only_prints(loop):
         return _take(context, loop.target, iterable)
     items = context.containers.iterate(iterable, loop.iterable.span)
-    with _watched(context, loop):
-        return _passes(context, loop, loop.target, items, lambda: context.execute(loop.body))
-
-
-@contextmanager
-def _watched(context: Context, loop: tree.For | tree.While) -> Generator[None]:
-    watch = None
-    if not context.passes.loops and FirstPass.may_train(context):
-        stop = context.assumed.first_passes.get(loop.span)
-        watch = context.first_pass = FirstPass(context, loop, stop, is_last=_is_last(context, loop))
-    try:
-        yield
-    except ProgramError as error:
-        if watch and error.code == "limit" and not context.backward:
-            watch.start_again()
-            watch.explain(error)
-        raise
-    finally:
-        context.first_pass = None if watch else context.first_pass
-
-
-def _is_last(context: Context, loop: tree.Statement) -> bool:
-    """What follows it may only print, or hand back what it has left."""
-    body = context.script.body
-    if context.scope is context.top:
-        return all(map(only_prints, _after(body, loop.span)))
-    if context.line is None or not all(map(only_prints, _after(body, context.line.span))):
-        return False
-    functions = (each.function for each in body if isinstance(each, tree.Define))
-    own = next((each for each in functions if loop in each.body), None)
-    return own is not None and context.depth == 1 and all(map(_computes_nothing, _after(own.body, loop.span)))
-
-
-def _after(body: list[tree.Statement], span: Span) -> Iterable[tree.Statement]:
-    return takewhile(lambda each: each.span[0] >= span[1], reversed(body))
-
-
-def _computes_nothing(statement: tree.Statement) -> bool:
-    plain = (tree.Return, tree.Items, tree.Identifier)
-    return only_prints(statement) or all(isinstance(each, plain) for each in statement.walk())
-
-
-def _end_pass(context: Context, loop: Loop) -> None:
-    watch = context.first_pass
-    if watch and not watch.is_over and context.passes.loops[0] is loop:
-        watch.end(loop.count)
+    return _passes(context, loop, loop.target, items, lambda: context.execute(loop.body))
 
 
 def _next_pass(context: Context, loop: Loop, progress: Progress, done: int) -> None:
@@ -148,8 +101,7 @@ def _passes(
             _take(context, target, item)
             first = bare(context.scope.variables[names[0]]) if names else None
             mark = recorder.mark()
-            leaving = body()
-            _end_pass(context, loop)
+            leaving = context.run_pass(loop, body)
             if recorder.made_since(mark):
                 label = f"{names[0]} = {first:g}" if type(first) in PLAIN else f"pass {number}"
                 recorder.group(mark, "pass", label, span)
@@ -172,13 +124,12 @@ def _take(context: Context, target: Expression, item: Datum) -> None:
 def run_while(context: Context, statement: tree.While) -> Exit | None:
     recorder, span, leaving, number = context.recorder, statement.span, None, 0
     gap, flaw = partial(gap_in, context, statement.condition), partial(flaw_in, context, statement)
-    with _watched(context, statement), repeating(context, statement, None) as loop:
+    with repeating(context, statement, None) as loop:
         mark, progress = loop.start.mark, Progress(context, span, gap, flaw)
         while context.test(statement.condition):
             _next_pass(context, loop, progress, number)
             mark, number = min(mark, recorder.mark()), number + 1
-            leaving = context.execute(statement.body)
-            _end_pass(context, loop)
+            leaving = context.run_pass(loop, partial(context.execute, statement.body))
             recorder.group(mark, "pass", f"pass {number}", span)
             if leaving and leaving.keyword != "continue":
                 break

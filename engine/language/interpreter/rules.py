@@ -15,7 +15,6 @@ from . import (
     tables,
 )
 from .context import Exit, Rules
-from .first_pass import watched
 from .printing import run_print
 
 RULES: Rules = {
@@ -46,8 +45,8 @@ RULES: Rules = {
     tree.Call: methods.evaluate_call,
     tree.UserFunction: calls.closure,
     tree.Evaluate: assignment.run_expression,
-    tree.Assign: watched(assignment.run_assign),
-    tree.Update: watched(assignment.run_update),
+    tree.Assign: assignment.run_assign,
+    tree.Update: assignment.run_update,
     tree.Define: assignment.run_define,
     tree.Share: names.run_share,
     tree.Return: lambda context, leave: Exit("return", leave.value and context.evaluate(leave.value)),

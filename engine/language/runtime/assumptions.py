@@ -2,9 +2,25 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 from ...groups import Span
+
+Origin = tuple[Span, int, str]
+"""A statement, how often it had run before, and a name. It stands for one value in every run of a text."""
+
+
+class HandLoop(NamedTuple):
+    """A training loop that works out its own gradients."""
+
+    span: Span
+    line: Span
+    """The statement that computes the output."""
+    loss: float | None
+    """That of the first pass, if the loop computes one."""
+    report: Span | None
+    """The `if` within which it does, if it does so only now and then."""
+    parameters: frozenset[str]
 
 
 @dataclass(frozen=True)
@@ -18,12 +34,12 @@ class Assumptions:
     leaves: Mapping[str, int] = field(default_factory=lambda: {})
     """For a name that is made a leaf several times, which of them is the input, counted from 0."""
     has_no_claims: bool = False
-    """Whether the names that read as gradients have turned out to be ordinary variables."""
-
-    first_passes: Mapping[Span, int] = field(default_factory=lambda: {})
-    """For a training loop that is not unrolled, after how many assignments its forward pass ends."""
-    parameters: frozenset[str] = frozenset()
-    """The local names that a function's training loop updates, and which are therefore inputs."""
+    """Whether the text has turned out to have no backward pass of its own."""
+    parameters: frozenset[Origin] = frozenset()
+    """The numbers that functions make for themselves, and that such a pass needs as inputs."""
+    hand_loop: HandLoop | None = None
+    late_loss: Span | None = None
+    """The line of such a loop from which on it computes its loss, if that comes after its updates."""
     swept: int | None = None
     """Which of the gradients that the text asks its library for is the one that it ends in."""
     leaf_names: Mapping[int, str] = field(default_factory=lambda: {})
@@ -39,8 +55,9 @@ class Assumptions:
             self.reread | more.reread,
             {**self.leaves, **more.leaves},
             self.has_no_claims or more.has_no_claims,
-            {**self.first_passes, **more.first_passes},
             self.parameters | more.parameters,
+            self.hand_loop or more.hand_loop,
+            self.late_loss or more.late_loss,
             self.swept if more.swept is None else more.swept,
             {**self.leaf_names, **more.leaf_names},
             self.shown_pass or more.shown_pass,

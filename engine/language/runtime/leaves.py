@@ -31,7 +31,9 @@ def declare(inputs: Inputs, name: str, value: Datum, span: Span, written: Span, 
             # A module says which of its arrays are parameters. Any other object's arrays may all be.
             holds_data = not value.is_module and _first(item) is not None and _first(item).kind is Kind.FLOAT
             holds_data |= is_data_node and key in HOLDING
-            value.attributes[key] = declare(inputs, f"{name}.{key}", item, span, written, holds_data)
+            holds_data |= is_data and not is_data_node and not value.is_module and _holds_objects(item)
+            own = name if is_data_node and key == HOLDING[0] else f"{name}.{key}"
+            value.attributes[key] = declare(inputs, own, item, span, written, holds_data)
     elif (
         is_data
         or type(value) is Tensor
@@ -40,6 +42,10 @@ def declare(inputs: Inputs, name: str, value: Datum, span: Span, written: Span, 
     ):
         return _declare_numbers(inputs, name, value, span, written, is_data)
     return value
+
+
+def _holds_objects(value: Datum) -> bool:
+    return type(value[0] if type(value) is list and value else value) is Instance
 
 
 def _first(value: Datum) -> Any:

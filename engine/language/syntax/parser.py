@@ -16,7 +16,7 @@ from .dialect import Dialect
 from .lexer import tokenize
 from .nesting import nest
 from .operands import parse_operand
-from .pasting import last_computing_print, own_engines, sift
+from .pasting import last_computing_print, sift
 from .printed.calls import round_calls
 from .printed.compounds import join_compounds, part_coefficients
 from .printed.counts import tie_counts
@@ -98,7 +98,6 @@ def parse(
         find_domains(script)
     script.warnings += _lookalikes(script, cursor)
     script.warnings += _broken_lines(body)
-    script.warnings += own_engines(scanner.tokens)
     return script
 
 

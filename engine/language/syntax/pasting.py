@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import pairwise, takewhile
 
-from ...problems import Notice
 from .tokens import Token
 
 INVISIBLE = "\u200b\u200c\u200d\u2060\u2061\u2062\ufeff"
@@ -134,18 +133,8 @@ def _printed(statement: list[Token]) -> list[Token]:
     return []
 
 
-def own_engines(tokens: list[Token]) -> Iterator[Notice]:
-    for first, name in pairwise(tokens):
-        if (first.kind, name.value) == ("class", "Value"):
-            message = (
-                "This class is not run: Backsweep's own Value takes its place. "
-                "To check your engine, pass its output to show() in a notebook."
-            )
-            yield Notice("own_engine", message, span=(first.start, name.end))
-
-
 def _without_micrograd(program: list[list[Token]]) -> Iterator[list[Token]]:
-    """Its notebooks define `Value`, `draw_dot` and its `trace`, whose work is done for them here."""
+    """Its notebooks define `draw_dot` and its `trace`, whose work is done for them here."""
     draws = any(first.kind == "def" and rest[0].value == "draw_dot" for first, *rest in program)
     skipping = None
     for statement in program:
@@ -153,8 +142,6 @@ def _without_micrograd(program: list[list[Token]]) -> Iterator[list[Token]]:
         if skipping is not None and first.kind != "newline" and first.indent <= skipping:
             skipping = None
         if draws and skipping is None and first.kind == "def" and statement[1].value in ("draw_dot", "trace"):
-            skipping = first.indent
-        if skipping is None and first.kind == "class" and statement[1].value == "Value":
             skipping = first.indent
         if skipping is None:
             yield statement

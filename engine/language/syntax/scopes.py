@@ -236,7 +236,10 @@ def _own_leaves(function: tree.UserFunction) -> list[Statement]:
 
 def _makes_a_leaf(statement: Statement) -> bool:
     return isinstance(statement, tree.Assign) and any(
-        (isinstance(each, tree.Reference) and each.name in ("Value", "tensor", "Parameter"))
+        (
+            isinstance(each, (tree.Reference, tree.Identifier))
+            and each.name in ("Value", "tensor", "Parameter")
+        )
         or (isinstance(each, tree.Keyword) and each.name == "requires_grad")
         for each in statement.value.walk()
     )

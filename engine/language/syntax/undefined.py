@@ -12,12 +12,14 @@ from ...problems import Fix
 from . import tree
 from .brackets import holds_one_value
 from .cursor import Cursor
-from .gradient_names import is_loss
 from .printed.calls import bracket_at, call_name
 from .printed.usual import Usual, usual_meaning
 from .subscripts import entry_named
 from .tokens import Token
 from .tree import Expression
+
+_OBJECTIVES = ("loss", "cost", "objective", "nll")
+"""In print, these are written out where other functions have a capital."""
 
 _AT_A_STEP = re.compile(r"[^(]+\([ijknt](?:[-+]\w)?(?:,[ijkmnt](?:[-+]\w)?)*\)")
 _COEFFICIENTS = ("alpha", "beta", "gamma", "eta", "lambda")
@@ -107,7 +109,9 @@ def parse_unknown_gradient(cursor: Cursor, variables: Sequence[Token]) -> Expres
     is_own = subject.value in known.assigned or subject.value in [each.value for each in variables]
     if is_own or not is_whole or _is_all_of_it(cursor, start - 1, length + 1):
         return None
-    if not (is_braced or is_called or not variables or subject.value[0].isupper() or is_loss(subject.value)):
+    if not (
+        is_braced or is_called or not variables or subject.value[0].isupper() or subject.value in _OBJECTIVES
+    ):
         return None
     span = sign.start, max(sign.end, cursor.peek(length - 1).end)
     by = "".join(f"_d{each.value}" for each in variables)

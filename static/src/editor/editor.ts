@@ -1,7 +1,7 @@
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { bracketMatching } from "@codemirror/language";
 import { Compartment, EditorState } from "@codemirror/state";
-import { EditorView, keymap, placeholder, tooltips, type ViewUpdate } from "@codemirror/view";
+import { EditorView, keymap, lineNumbers, placeholder, tooltips, type ViewUpdate } from "@codemirror/view";
 import { batch, effect } from "@preact/signals";
 import type { Span } from "../api/types";
 import { editSource } from "../state/editing";
@@ -12,6 +12,8 @@ import { applyFix, type Fix } from "./fixes";
 import { language } from "./language";
 import { followGraph, justPasted, marks } from "./marks";
 import { keepingLosses, restoreLosses } from "./undoing";
+
+const FEWEST_NUMBERED = 4;
 
 function pointAt(editor: EditorView, offset: number | null): void {
   const word = offset === null ? null : editor.state.wordAt(offset);
@@ -71,12 +73,19 @@ function passOn(update: ViewUpdate): void {
   else if (update.selectionSet) pointAt(update.view, update.state.selection.main.head);
 }
 
+/** A formula needs no line numbers, and code does. The style sheet hides them without this class. */
+const numbering = EditorView.editorAttributes.compute(["doc"], ({ doc }) => ({
+  class: doc.lines >= FEWEST_NUMBERED ? "numbered" : "",
+}));
+
 const extensions = [
   history(),
   keepingLosses,
   language,
   marks,
   justPasted,
+  numbering,
+  lineNumbers(),
   bracketMatching(),
   completing.of([]),
   tooltips({ position: "fixed" }),
@@ -107,6 +116,15 @@ let mounted: EditorView | undefined;
 /** Apply a correction that came with an error or a warning about this text. */
 export function correct(source: string, fix: Fix): void {
   if (mounted) applyFix(mounted, source, fix);
+}
+
+/** Put the cursor at the start of a line that a message names, and bring it into view. */
+export function goToLine(number: number): void {
+  if (!mounted || number > mounted.state.doc.lines) return;
+  const { from, text } = mounted.state.doc.line(number);
+  const anchor = from + text.length - text.trimStart().length;
+  mounted.dispatch({ selection: { anchor }, effects: EditorView.scrollIntoView(anchor, { y: "center" }) });
+  mounted.focus();
 }
 
 /** Put the editor in an element, and return the function that takes it out. */

@@ -4,7 +4,7 @@ import { type EditorState, type Range, StateEffect, StateField } from "@codemirr
 import { Decoration, type DecorationSet, EditorView } from "@codemirror/view";
 import { effect, signal } from "@preact/signals";
 import type { Span } from "../api/types";
-import { CLAIM_MARKS, type ClaimMark, markOf } from "../model/claims";
+import { CLAIM_MARKS, type ClaimMark, markedLines } from "../model/claims";
 import { format } from "../model/numbers";
 import { claims, mistakeAt, mistakes } from "../state/claims";
 import { listing, type Override, overrides } from "../state/inputs";
@@ -30,10 +30,11 @@ function struck({ value, trained }: Override): Decoration {
 /** A line of a backward pass ends in the gravest mark of those that it has. */
 function gradedLines(source: string): Range<Decoration>[] {
   const byLine = new Map<number, ClaimMark>();
+  const lines = claims.value.flatMap(markedLines);
+  const suspects = new Set(mistakes.value.flatMap(({ likely = [] }) => likely.map(([from]) => from)));
   for (const mark of Object.keys(CLAIM_MARKS) as ClaimMark[]) {
-    for (const { span, repeats } of claims.value.filter((each) => markOf(each) === mark))
-      for (const [from] of span ? [span, ...repeats] : [])
-        byLine.set(source.slice(0, from).lastIndexOf("\n") + 1, mark);
+    for (const [[from]] of lines.filter((each) => each[1] === mark))
+      byLine.set(source.slice(0, from).lastIndexOf("\n") + 1, suspects.has(from) ? "unsure" : mark);
   }
   return [...byLine].map(([start, mark]) =>
     Decoration.line({ class: `source-claim ${mark}`, attributes: { title: CLAIM_MARKS[mark].words } }).range(
@@ -138,7 +139,8 @@ export function followGraph(editor: EditorView): () => void {
       add("error", `${detail} ${hint}`, span, fix);
     } else if (shown.value?.source === source) {
       for (const { span, message, fix } of warnings.value) add("warning", message, span, fix);
-      for (const { span, message } of mistakes.value) add("error", message, span);
+      for (const { span, likely, message } of mistakes.value)
+        for (const each of likely ?? [span]) add(likely ? "warning" : "error", message, each);
     }
     const loaded = underlining.value;
     // The message is under the editor too, so a failure to load is let pass.

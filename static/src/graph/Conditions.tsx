@@ -17,7 +17,7 @@ export function Conditions(): JSX.Element {
     <>
       {mistake && !bug && (
         <p class="condition bug mistake">
-          <b>First mistake: {mistake.written ?? `the gradient of ${mistake.name}`}</b>
+          <b>First mistake: {(!mistake.likely && mistake.written) || `the gradient of ${mistake.name}`}</b>
           {mistake.rule && (
             <button type="button" class="link" onClick={() => seek((within) => stepOfRule(within, mistake))}>
               Show the right rule

@@ -1,8 +1,9 @@
 /** Gradients that someone worked out, as the server has graded them. */
-import type { Answer, Box } from "../api/types";
+import type { Answer, Box, Span } from "../api/types";
 import type { Sweep } from "./sweep";
 
 export type Claim = NonNullable<Answer["claims"]>[string] & { name: string };
+export type Marking = NonNullable<Answer["marking"]>;
 export type ClaimMark = NonNullable<Box["claim"]>["mark"];
 
 /** From the mildest to the gravest. Each has a sign of its own, so colour is never the only cue. */
@@ -16,6 +17,15 @@ export const CLAIM_MARKS: Record<ClaimMark, { words: string; path: string }> = {
 export function markOf({ verdict, inherits }: Claim): ClaimMark {
   if (verdict === "fail") return inherits ? "inherited" : "wrong";
   return verdict === "pass" ? "right" : "unsure";
+}
+
+/** The lines of a claim with their marks. Where several may have its slip, none of them is called wrong. */
+export function markedLines(claim: Claim): [Span, ClaimMark][] {
+  const { span, likely, repeats } = claim;
+  const mark = markOf(claim);
+  if (!span) return [];
+  const own: [Span, ClaimMark][] = likely ? likely.map((each) => [each, "unsure"]) : [[span, mark]];
+  return [...own, ...repeats.map((each): [Span, ClaimMark] => [each, mark === "wrong" ? "inherited" : mark])];
 }
 
 /** The step whose rule a wrong gradient did not follow, or the one that hides it. */

@@ -1,9 +1,10 @@
-import type { JSX } from "preact";
+import { Fragment, type JSX } from "preact";
 import { ClaimSign } from "../graph/ClaimMarks";
 import { type Claim, type ClaimMark, markOf, stepOfRule } from "../model/claims";
-import { claims, mistakes } from "../state/claims";
+import { claims, marking, mistakes } from "../state/claims";
 import { seek } from "../state/seeking";
 import { shown } from "../state/shown";
+import { LineLink, lineAt } from "./LineLink";
 
 const MOST_TOLD = 3;
 const MOST_NAMED = 6;
@@ -13,14 +14,20 @@ export function Claims(): JSX.Element | null {
   const marked = (mark: ClaimMark) => claims.value.filter((each) => markOf(each) === mark);
   const [right, inherited, unsure] = [marked("right"), marked("inherited"), marked("unsure")];
   if (!claims.value.length) return null;
+  const { sentence, question, missing = [] } = marking.value ?? {};
+  const areAllRight = right.length === claims.value.length && !missing.length;
+  // A line that runs many times has the same slip each time.
+  const findings = [...mistakes.value, ...unsure].filter(
+    (each, at, all) => !each.span || at === all.findIndex(({ span }) => span?.[0] === each.span?.[0]),
+  );
+  const untold = findings.slice(MOST_TOLD).filter((each) => each.verdict === "fail");
   return (
     <section class="claims" aria-label="Your gradients">
-      {[...mistakes.value, ...unsure].slice(0, MOST_TOLD).map((claim) => (
+      {question && <p class="message warning">{question}</p>}
+      {findings.slice(0, question ? 1 : MOST_TOLD).map((claim) => (
         <Finding key={claim.name} claim={claim} />
       ))}
-      {mistakes.value.length > MOST_TOLD && (
-        <Tally mark="wrong" text={`Also wrong: ${listed(mistakes.value.slice(MOST_TOLD))}.`} />
-      )}
+      {untold.length > 0 && <Tally mark="wrong" text={`Also wrong: ${listed(untold)}.`} />}
       {inherited.length > 0 && (
         <Tally mark="inherited" text={`Wrong only as a result: ${listed(inherited)}.`} />
       )}
@@ -28,28 +35,42 @@ export function Claims(): JSX.Element | null {
         <Tally
           mark="right"
           text={
-            right.length === claims.value.length && right.length > 1
+            areAllRight && right.length > 1
               ? `${right.length === 2 ? "Both" : `All ${right.length}`} of your gradients are right.`
               : `Right: ${listed(right)}.`
           }
         />
       )}
+      {sentence && <p class="aside">{sentence}</p>}
     </section>
   );
 }
 
 function listed(some: Claim[]): string {
-  const names = some.slice(0, MOST_NAMED).map(({ written, name }) => written ?? name);
-  return names.join(", ") + (some.length > MOST_NAMED ? ` and ${some.length - MOST_NAMED} more` : "");
+  const names = [...new Set(some.map(({ written, name }) => written || name))];
+  const more = names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : "";
+  return names.slice(0, MOST_NAMED).join(", ") + more;
 }
 
 function Finding({ claim }: { claim: Claim }): JSX.Element {
-  const { span, written, name, message, rule, verdict } = claim;
-  const line = span && shown.value?.source.slice(0, span[0]).split("\n").length;
+  const { span, likely, written, name, message, rule, verdict } = claim;
+  const source = shown.value?.source ?? "";
+  const lines = (likely ?? (span ? [span] : [])).map(([from]) => lineAt(source, from)).sort((a, b) => a - b);
   return (
     <p class={`message ${verdict === "fail" ? "error" : "warning"}`}>
-      <b>{line ? `Line ${line}, ${written}` : `The gradient of ${name}`}: </b>
-      <span class="hint">{message}</span>{" "}
+      <b>
+        {lines.map((line, at) => (
+          <Fragment key={at}>
+            {at > 0 && " or "}
+            <LineLink line={line} word={at ? "line" : "Line"} />
+          </Fragment>
+        ))}
+        {lines.length ? written && !likely && `, ${written}` : `The gradient of ${name}`}:{" "}
+      </b>
+      <span class="hint">
+        {likely && `The gradient of ${name} is wrong, and the numbers cannot tell which line has the slip. `}
+        {message}
+      </span>{" "}
       {rule && (
         <button type="button" class="link" onClick={() => seek((within) => stepOfRule(within, claim))}>
           Show the right rule

@@ -10,9 +10,12 @@ import { scene, values } from "../state/scene";
 import { shown, sweep } from "../state/shown";
 import { warnings } from "../state/warnings";
 import { Claims } from "./Claims";
+import { LineLink, lineAt } from "./LineLink";
 import { Showing } from "./Showing";
 
 const MOST_NAMED = 4;
+/** Lines. In a longer text, what a warning underlines may be out of view. */
+const MOST_IN_VIEW = 10;
 
 export function Program(): JSX.Element {
   const holder = useRef<HTMLDivElement>(null);
@@ -30,11 +33,16 @@ export function Program(): JSX.Element {
 function Messages(): JSX.Element {
   const { problem, source = "" } = trouble.value ?? {};
   const several = scene.source.value.trim().includes("\n");
+  const isLong = scene.source.value.split("\n").length > MOST_IN_VIEW;
   return (
     <div class="messages" aria-live="polite">
       {problem && (
         <p class="message error" role="alert">
-          {several && problem.line && <b>Line {problem.line}: </b>}
+          {several && problem.line && (
+            <b>
+              <LineLink line={problem.line} />:{" "}
+            </b>
+          )}
           {problem.detail} {problem.hint && <span class="hint">{problem.hint}</span>}{" "}
           <Correction source={source} fix={problem.fix} />
           <Culprits />
@@ -42,8 +50,13 @@ function Messages(): JSX.Element {
       )}
       {!problem && <Claims />}
       {!problem &&
-        warnings.value.map(({ code, message, node, fix }, index) => (
+        warnings.value.map(({ code, message, node, span, fix }, index) => (
           <p key={index} class="message warning">
+            {span && isLong && (
+              <b>
+                <LineLink line={lineAt(shown.value?.source ?? "", span[0])} />:{" "}
+              </b>
+            )}
             {message} <Correction source={shown.value?.source ?? ""} fix={fix} />
             {node !== null && code.startsWith("non_finite") && (
               <button type="button" class="link" onClick={() => showBirth(node, code === "non_finite_value")}>

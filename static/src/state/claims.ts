@@ -10,6 +10,9 @@ export const claims = computed<Claim[]>(() =>
     : Object.entries(shown.value.answer.claims ?? {}).map(([name, each]) => ({ ...each, name })),
 );
 
+/** What the text's own gradients were checked against. */
+export const marking = computed(() => (claims.value.length ? shown.value?.answer.marking : undefined));
+
 /** Those that are wrong of themselves. */
 export const mistakes = computed(() => claims.value.filter((each) => markOf(each) === "wrong"));
 

@@ -121,8 +121,13 @@ STEP = (
 )
 
 
-@pytest.mark.parametrize("ending", ["delta_w = 0.1*error*x", "gradient = -error*x\nw -= 0.1*gradient"])
-def test_a_step_by_hand_at_the_end_offers_the_forward_result(ending, solve):
+def test_a_step_by_hand_is_marked_against_the_forward_result(solve):
+    outcome = solve(STEP + "gradient = -error*x\nw -= 0.1*gradient")
+    assert (outcome.value, outcome.warnings, outcome.program.marking.seed) == (5, [], "error")
+
+
+def test_a_step_that_moves_nothing_offers_the_forward_result(solve):
+    ending = "delta_w = 0.1*error*x"
     source = fixed(STEP + ending, *solve(STEP + ending).program.warnings)
     assert (solve(source).value, solve(source).warnings) == (5, [])
 
@@ -177,12 +182,8 @@ data = np.array([1., 3.])
 fit(data)"""
 
 
-@pytest.mark.parametrize("ending", ["print(k)", "return k, cost"])
+@pytest.mark.parametrize("ending", ["print(k)", "return k, cost", "return k*k"])
 def test_a_training_loop_in_a_function_gives_its_first_pass(ending, solve):
     outcome = solve(FIT.format(ending))
     assert (outcome.value, outcome.gradients) == (5, {"k": -4, "data": [1, 3]})
-    assert outcome.warnings == ["stopped"]
-
-
-def test_a_function_that_goes_on_after_its_loop_is_unrolled(solve):
-    assert solve(FIT.format("return k*k")).value == 2.25
+    assert outcome.warnings == []

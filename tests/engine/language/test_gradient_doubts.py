@@ -67,6 +67,6 @@ def test_one_backward_of_a_home_made_node_gives_no_warning(solve):
 
 
 @pytest.mark.parametrize("rest", ["w -= 0.25*jax.grad(loss)(w)", "w = update(w)", "w = update(w)\nz = w*1"])
-def test_a_loop_that_steps_along_a_librarys_gradient_is_said_to_be_unrolled(rest, solve):
+def test_a_loop_that_steps_along_a_librarys_gradient_is_unrolled(rest, solve):
     outcome = solve(f"{JAX}    {rest}")
-    assert (outcome.value, outcome.warnings) == ([1, 2], ["unrolled"])
+    assert (outcome.value, outcome.warnings) == ([1, 2], [])

@@ -123,20 +123,20 @@ w2 = np.array([2., 1.])
 
 @pytest.mark.parametrize("header", ["for epoch in range(100000)", "while True"])
 @pytest.mark.parametrize(
-    ("line", "name", "value", "slope"), [("pass", "guess", -3, -3), ("loss = miss**2", "loss", 25, 30)]
+    ("line", "name", "value", "slope"), [("pass", "guess", -3, 15), ("loss = miss**2", "loss", 25, 30)]
 )
 def test_a_long_loop_that_trains_by_hand_gives_its_first_forward_pass(
     header, line, name, value, slope, solve
 ):
     outcome = solve(BY_HAND.format(header, line), limits=Limits(work=30_000))
-    assert (outcome.program.output_name, outcome.value, outcome.warnings) == (name, value, ["stopped"])
+    assert (outcome.program.output_name, outcome.value, outcome.warnings) == (name, value, [])
     assert outcome.gradients["w2"] == [0, slope]
 
 
 @pytest.mark.parametrize("after", ["", "print(w2)\nif target:\n    print(w1)"])
 def test_a_short_one_that_ends_the_text_gives_its_first_pass_too(after, solve):
     outcome = solve(BY_HAND.format("for epoch in range(2)", "loss = miss**2") + after)
-    assert (outcome.value, outcome.gradients["w2"], outcome.warnings) == (25, [0, 30], ["stopped"])
+    assert (outcome.value, outcome.gradients["w2"], outcome.warnings) == (25, [0, 30], [])
 
 
 def test_a_short_one_is_unrolled_for_a_result_after_it(solve):
@@ -148,7 +148,7 @@ def test_plain_python_that_prints_is_a_pasted_loop_too(solve):
     source = "w = 0.5\nfor step in range(3):\n    error = (2*w - 3)**2\n    slope = 4*(2*w - 3)\n"
     source += "    w = w - slope/16\n"
     pasted = solve(source + "    print(error)")
-    assert (pasted.value, pasted.gradients, pasted.warnings) == (4, {"w": -8}, ["stopped"])
+    assert (pasted.value, pasted.gradients, pasted.warnings) == (4, {"w": -8}, [])
     assert solve(source).value == 1.375
 
 
@@ -160,11 +160,6 @@ def test_a_loss_is_known_by_the_function_that_gives_it(solve):
 def test_a_rollout_with_a_cost_is_no_training_loop(solve):
     source = "import numpy as np\nv = 2.0\ncost = 0.0\nfor t in range(2):\n    cost += v*v\n    v = v - v/2"
     assert solve(source).value == 0.5
-
-
-def test_a_loop_that_may_not_be_training_is_unrolled_and_says_so(solve):
-    outcome = solve(BY_HAND.format("for t in range(2)", "pass"))
-    assert (outcome.program.output_name, outcome.warnings) == ("w2", ["unrolled"])
 
 
 def test_a_long_simulation_is_not_taken_for_training(refusal):

@@ -21,7 +21,6 @@ NUMPY = "import numpy as np\nv = np.array([1., -2.])\n"
         ("y_hat = 2*x\nx = 1\n(yhat - 1)^2", "lookalike", "yhat"),
         ("x = 1\nZ = 2*x\ntanh(z)", "lookalike", "z"),
         (TORCH + "(x @ x).backward()\ntorch.save(x, 'x.pt')", "stopped", "torch.save"),
-        ("class Value:\n    pass\na = Value(2)\na*a", "own_engine", "class Value"),
     ],
 )
 def test_a_likely_slip_is_warned_of_on_its_words(source, code, cause, solve, text_at):

@@ -10,6 +10,7 @@ from backsweep.engine.limits import Limits
 from backsweep.server.answers.table import QUESTIONS
 
 CASES = json.loads((Path(__file__).parents[2] / "cases" / "own-work.json").read_text(encoding="utf-8"))
+MARKING = json.loads((Path(__file__).parents[2] / "cases" / "marking.json").read_text(encoding="utf-8"))
 
 DATA = """import numpy as np
 rng = np.random.default_rng(1)
@@ -187,7 +188,8 @@ def test_a_line_that_cannot_run_leaves_the_graph_and_the_other_lines():
     ids=lambda each: each[-24:],
 )
 def test_the_usual_ways_to_write_it_pass(source, about):
-    assert verdicts(source) == dict.fromkeys(about.split(), "pass")
+    found = verdicts(source)
+    assert (set(found.values()), found.keys() >= set(about.split())) == ({"pass"}, True)
 
 
 @pytest.mark.parametrize(
@@ -237,3 +239,69 @@ def test_a_typo_in_the_backward_pass_is_named_and_not_graded_as_a_slip(spare):
     found = claims(NETWORK.replace("dh*mask", "dh*(z2 > 0)"), spare_inputs=spare)
     assert found["z"]["message"] == "This line cannot run. z2 has no value. Did you mean z?"
     assert (found["h"]["verdict"], found["W1"]["verdict"]) == ("pass", "inconclusive")
+
+
+@pytest.mark.parametrize("case", MARKING, ids=lambda case: case["id"])
+def test_a_pass_in_any_style_is_marked_and_each_slip_is_laid_at_its_line(case):
+    source, found = case["source"], verdicts(case["source"])
+    assert found.items() >= case.get("claims", {}).items()
+    assert list(found.values()).count("pass") == len(found) >= case.get("marked", 1)
+    for right, wrong in case.get("slips", []):
+        [line] = {line for line, _ in blamed(source.replace(right, wrong))}
+        assert wrong in line
+
+
+def marking(source):
+    both = [QUESTIONS[route].ask({"source": source}, Limits())["marking"] for route in ("graph", "check")]
+    assert both[0] == both[1]
+    return both[0]
+
+
+def test_the_summary_lists_the_parameters_without_a_gradient():
+    assert marking(NETWORK)["all_right"]
+    found = marking(NETWORK.replace("db1 = dz.sum(axis=0)\n", ""))
+    assert (found["missing"], found["all_right"]) == (["b1"], False)
+    assert found["sentence"] == "Checked against the derivatives of loss. No gradient was found for b1."
+
+
+def test_without_a_loss_it_asks_and_accuses_nobody():
+    source = f"{DATA}h = np.tanh(X @ W1)\nout = h @ W2\nmiss = out - t\ndW2 = h.T @ miss\n"
+    source += "dW1 = X.T @ (miss @ W2.T*(1 - h))"
+    assert verdicts(source) == {"W2": "pass", "W1": "inconclusive"}
+    assert "Which loss" in marking(source)["question"]
+
+
+def test_two_lines_that_the_numbers_cannot_tell_apart_are_both_likely():
+    source = f"{DATA}s = 1/(1 + np.exp(-X @ W1))\nloss = (s*t).sum()\nds = t\n"
+    source += "half = ds*s\ndW1 = X.T @ (half*(1 + s))"
+    spans = claims(source)["W1"]["likely"]
+    assert {source[slice(*each)].split()[0] for each in spans} == {"half", "dW1"}
+
+
+@pytest.mark.parametrize(
+    ("source", "hint"),
+    [
+        ("x = 3\nf = x*x\ndx = 3*x", None),
+        ("x = 3\nf = x*x\ndx = 4*x", "scale"),
+        (NETWORK.replace("dz.sum(axis=0)", "dz.sum()"), None),
+    ],
+)
+def test_a_hint_is_given_only_if_it_gives_the_right_numbers(source, hint):
+    assert [slip for _, slip in blamed(source)] == [hint]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "s = np.sin(X)\nc = np.cos(X)",
+        "size = np.sqrt((b1**2).sum())\nmean = X.mean()\nlast = X @ (b1/size)",
+        "h = np.tanh(X @ W1)\nspread = h.std()\nlast = ((h @ W1.T - X)**2).mean()",
+        "loss = ((X @ W1 - t)**2).sum()\nlast = t - X @ W1",
+        "y = X @ b1\nloss = (y**2).sum()\ng = 2*X.T @ y\nlast = loss + (g**2).sum()",
+        "v = np.zeros(3)\nfor i in range(3):\n    energy = (b1**2).sum()\n"
+        "    v = v - b1/8\n    b1 = b1 + v/8\nlast = b1*1",
+    ],
+)
+def test_a_value_that_only_happens_to_be_a_derivative_leaves_the_output_alone(lines):
+    program = run(DATA + lines)
+    assert (program.output_name, program.claims) == (lines.splitlines()[-1].split()[0], [])

@@ -67,7 +67,7 @@ function Summary({ answer, brief }: { answer: Answer; brief: boolean }): JSX.Ele
   if (own.length)
     return (
       <>
-        <OwnBackwardPass claims={own} />
+        <OwnBackwardPass claims={own} marking={answer.marking} />
         <p class="aside own-sweep">
           Below, Backsweep checks its own sweep, and not yours. {sentences.filter(Boolean).join(" ")} {advice}
         </p>

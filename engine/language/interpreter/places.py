@@ -1,0 +1,104 @@
+"""Where an assignment puts its value, and the numbers and arrays that a value holds."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from ...problems import ProgramError
+from ..runtime.data import SCALARS, Datum, Instance, outline
+from ..runtime.inputs import entry_name
+from ..runtime.tensor import Tensor
+from ..syntax import tree
+from .context import Context
+
+_MOST_PARTS = 200
+_DEEPEST = 4
+
+
+class Place(NamedTuple):
+    """A variable, an attribute, or an entry of a dict or of a list."""
+
+    name: str
+    holder: Any
+    key: Any
+    home: dict[str, Datum]
+    """The variables or the attributes among which its name starts."""
+    is_partial: bool = False
+    """Whether only some cells of the array in it are meant."""
+
+    @property
+    def value(self) -> Datum:
+        try:
+            return self.holder[self.key]
+        except LookupError:
+            return None
+
+
+def places_of(context: Context, target: tree.Expression) -> list[Place | None]:
+    """One for each part of a target. Finding them runs nothing of the program's."""
+    if isinstance(target, tree.Items):
+        return [place for item in target.items for place in places_of(context, item)]
+    if type(target) is tree.Identifier:
+        variables = context.scope.shared.get(target.name, context.scope).variables
+        return [Place(target.name, variables, target.name, variables)]
+    return [place_of(context, target)]
+
+
+def place_of(context: Context, written: tree.Expression) -> Place | None:
+    if type(written) is tree.Identifier:
+        scope = context.holder(written.name)
+        return scope and Place(written.name, scope.variables, written.name, scope.variables)
+    if not isinstance(written, (tree.Attribute, tree.Index)) or not (
+        outer := place_of(context, written.owner)
+    ):
+        return None
+    owner = outer.value
+    if outer.is_partial or is_array(owner):
+        if not isinstance(written, tree.Attribute) or written.name == "data":
+            return outer._replace(is_partial=True)
+        if type(owner) is not Tensor:
+            return None
+        owner.attributes = attributes = {} if owner.attributes is None else owner.attributes
+        return Place(f"{outer.name}.{written.name}", attributes, written.name, attributes)
+    if isinstance(written, tree.Attribute):
+        holder = owner.attributes if type(owner) is Instance else owner
+        return (
+            Place(f"{outer.name}.{written.name}", holder, written.name, holder)
+            if type(holder) is dict
+            else None
+        )
+    if type(owner) not in (list, dict) or not all(map(_has_no_effect, written.index.walk())):
+        return None
+    try:
+        index, containers = context.evaluate(written.index), context.containers
+        is_list = type(owner) is list
+        key = (
+            containers.position(index, len(owner), written.span)
+            if is_list
+            else containers.key(index, written.span)
+        )
+    except ProgramError:
+        return None
+    return Place(entry_name(outer.name, key), owner, key, outer.home)
+
+
+def _has_no_effect(part: tree.Tree) -> bool:
+    return not isinstance(part, tree.Call) or (
+        isinstance(part.callee, tree.Reference) and part.callee.name in ("str", "len")
+    )
+
+
+def is_array(value: Datum) -> bool:
+    """A tensor, or lists that hold single numbers. A list of tensors counts part by part."""
+    while type(value) is list and value and type(value[0]) is list and outline(value):
+        value = value[0]
+    return type(value) is Tensor or (type(value) is list and bool(value) and type(value[0]) in SCALARS)
+
+
+def parts_of(place: Place, depth: int = 0) -> Iterator[Place]:
+    """The place itself, or else those within the dicts, lists and tuples that it holds."""
+    value = place.value
+    if type(value) not in (dict, list, tuple) or is_array(value):
+        yield place
+    elif len(value) <= _MOST_PARTS and depth < _DEEPEST and type(next(iter(value), None)) is not Instance:
+        for key in value if type(value) is dict else range(len(value)):
+            yield from parts_of(Place(entry_name(place.name, key), value, key, place.home), depth + 1)

@@ -1,0 +1,233 @@
+"""One sweep over the tape, and the logged values that equal its adjoints."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import compress
+from typing import NamedTuple
+
+import numpy as np
+
+from ...batches import Batch
+from ...bulk import BulkSweep, Given
+from ...groups import Flags, Floats, Ids
+from ...language.interpreter.log import Entry
+from ...operations import CONSTANT
+from ..likeness import NEARLY, agree, ratio
+from .work import Variable, Work
+
+_STEADY = 2e-6
+"""How much a factor may change when the inputs move."""
+_MOST_PAIRS = 4_000_000
+_MOST_MATCHES = 12
+
+
+class Match(NamedTuple):
+    """A value is `factor` times a variable's adjoint."""
+
+    variable: Variable
+    factor: float
+    is_transposed: bool = False
+    is_near: bool = False
+
+    @property
+    def is_exact(self) -> bool:
+        return self.factor == 1 and not self.is_transposed
+
+
+class Taken(NamedTuple):
+    """A value that the sweep goes on from, as if it were `factor` times this variable's adjoint."""
+
+    variable: Variable
+    entry: Entry
+    factor: float = 1.0
+
+
+class Adjoints:
+    """Of an output, whose own adjoint is the `seed`, or else 1 in every cell."""
+
+    def __init__(
+        self, work: Work, output: Variable, seed: Entry | None = None, taken: Taken | None = None
+    ) -> None:
+        self.work, self.output, self.seed, self._taken = work, output, seed, taken
+        self.sweep = self._swept(work.values)
+        self.live = self.sweep.live
+
+    def _swept(self, values: Floats) -> BulkSweep:
+        work, ids, taken = self.work, self.output.ids, self._taken
+        work.effort -= work.cost
+        seed = np.resize(work.numbers(self.seed, values), ids.size) if self.seed else np.ones(ids.size)
+        given = taken and Given(
+            taken.variable.ids.ravel(), work.numbers(taken.entry, values).ravel() / taken.factor
+        )
+        return BulkSweep(work.runs, values, work.everything, Given(ids.ravel(), seed), given)
+
+    @cached_property
+    def _moved(self) -> BulkSweep:
+        return self._swept(self.work.moved(self.live))
+
+    def at(self, variable: Variable) -> Floats:
+        return np.asarray(self.sweep.adjoints[variable.ids])
+
+    def moved_at(self, variable: Variable) -> Floats:
+        """The same, with the inputs moved a little."""
+        return np.asarray(self._moved.adjoints[variable.ids])
+
+    def reaches(self, variable: Variable) -> bool:
+        return bool(self.live[variable.ids].any())
+
+    @cached_property
+    def _used(self) -> Flags:
+        used = self.work.runs.behind(self.work.runs.flags(self.output.ids))
+        used[0] = True
+        return used
+
+    def uses(self, ids: Ids) -> bool:
+        """Whether the output is computed from all these nodes. Of an input, one cell is enough."""
+        return bool(ids.any() and self._used[ids].all()) or bool(
+            ids.size and self.work.context.inputs.owner(ids.item(0)) and self._used[ids[ids > 0]].any()
+        )
+
+    @cached_property
+    def steps(self) -> dict[Entry, Variable]:
+        """The updates of the roots that the output has used, each with its root."""
+        work = self.work
+        roots = ((entry, work.variable(root)) for entry, root in work.updates.items())
+        changed = ((entry, root) for entry, root in roots if root and self.reaches(root))
+        return {
+            entry: root
+            for entry, root in changed
+            if not self._used[
+                work.ids[entry][work.ids[entry] != root.ids.reshape(work.ids[entry].shape)]
+            ].any()
+        }
+
+    def numbers(self, entry: Entry, values: Floats | None = None) -> Floats:
+        """Of an update, its step."""
+        numbers = self.work.numbers(entry, values)
+        return (
+            numbers - self.work.numbers(self.work.updates[entry], values) if entry in self.steps else numbers
+        )
+
+    def matches(self, entries: Iterable[Entry]) -> dict[Entry, list[Match]]:
+        """For each entry that is a steady multiple of some adjoints, those adjoints."""
+        by_size, found = defaultdict[int, list[Entry]](list), defaultdict[Entry, list[Match]](list)
+        for each in entries:
+            by_size[self.work.ids[each].size].append(each)
+        for size, some in by_size.items():
+            stack = self.work.stack(size)
+            if not (rows := np.flatnonzero(self.sweep.adjoints[stack].any(axis=1))).size:
+                continue
+            compare = self._of_numbers if size == 1 else self._of_arrays
+            for entry, row, match in compare(some[: _MOST_PAIRS // rows.size], rows):
+                variable = self.work.of_size(size)[row]
+                if self.steps.get(entry, variable) is variable and len(found[entry]) < _MOST_MATCHES:
+                    found[entry].append(Match(variable, *match))
+        return {
+            entry: _likelier(found[entry])
+            for entry in sorted(found, key=lambda each: each.at)
+            if found[entry]
+        }
+
+    def _of_numbers(
+        self, entries: list[Entry], rows: Ids
+    ) -> Iterator[tuple[Entry, int, tuple[float, bool, bool]]]:
+        """One number is always a multiple of another, so the two must also move alike."""
+        ids = self.work.stack(1)[rows, 0]
+        now, later = (
+            np.array([self.numbers(each, sweep.values).item() for each in entries])[:, None]
+            / sweep.adjoints[ids]
+            for sweep in (self.sweep, self._moved)
+        )
+        moves = abs(self._moved.adjoints[ids] / self.sweep.adjoints[ids] - 1) > 1e-7
+        drift, is_one = abs(later / now - 1), abs(now - 1) < 1e-5
+        for is_wanted in (is_one & (drift < _STEADY), ~is_one & moves & (drift < 1e-9)):
+            for at, column in np.argwhere(is_wanted).tolist():
+                factor = 1.0 if is_one[at, column] else now.item(at, column)
+                yield entries[at], rows.item(column), (factor, False, False)
+
+    def _of_arrays(
+        self, entries: list[Entry], rows: Ids
+    ) -> Iterator[tuple[Entry, int, tuple[float, bool, bool]]]:
+        size = self.work.ids[entries[0]].size
+        ids = self.work.stack(size)[rows]
+        adjoints = self.sweep.adjoints[ids]
+        forms = [(each, False) for each in entries]
+        forms += [(each, True) for each in entries if self.work.ids[each].squeeze().ndim == 2]
+        table = np.array([_flat(self.numbers(each), is_transposed) for each, is_transposed in forms])
+        for at, column in parallel(table, adjoints):
+            (entry, is_transposed), mine, right = forms[at], table[at], adjoints[column]
+            factor = float(mine @ right / (right @ right))
+            is_near = not agree(mine / factor, right)
+            if abs(factor - 1) < (NEARLY if is_near else 1e-5):
+                yield entry, rows.item(column), (1.0, is_transposed, is_near)
+            elif not is_near and self._is_steady(entry, is_transposed, ids[column], factor):
+                yield entry, rows.item(column), (factor, is_transposed, False)
+
+    def _is_steady(self, entry: Entry, is_transposed: bool, ids: Ids, factor: float) -> bool:
+        """A mask that was written in place does not move with the inputs, so a round factor needs no test."""
+        whole = max(abs(factor), 1 / abs(factor)) * 2
+        if ids.size > 8 and whole < 1e6 and abs(whole - round(whole)) < 1e-10 * whole:
+            return True
+        mine, right = _flat(self.numbers(entry, self._moved.values), is_transposed), self._moved.adjoints[ids]
+        large = abs(right) > 1e-3 * abs(right).max()
+        return bool(large.any() and abs(np.median(mine[large] / right[large]) / factor - 1) < _STEADY)
+
+    def multiples(self, numbers: Floats, after: Variable | None = None) -> list[float]:
+        """The factors by which some numbers are multiples of adjoints, of variables made before `after`."""
+        if after and numbers.size > 1 and ratio(numbers, self.at(after).ravel()):
+            return []  # A local derivative that is constant says nothing.
+        variables, rows = self.work.of_size(numbers.size), self.sweep.adjoints[self.work.stack(numbers.size)]
+        found = (
+            Match(variables[row], factor)
+            for _, row in parallel(numbers[None], rows)
+            if (not after or variables[row].last < after.last) and (factor := ratio(numbers, rows[row]))
+        )
+        return [each.factor for each in (_likelier(list(found)) if numbers.size > 1 else found)]
+
+    def copied(self, entry: Entry) -> float | None:
+        """The factor by which it is a multiple of a value of the forward pass, if it is one. 1 goes first."""
+        work, numbers = self.work, self.numbers(entry)
+        stack = work.stack(numbers.size)
+        stack = stack[self._used[stack].all(axis=1)]
+        if numbers.size == 1:
+            now, later = (
+                self.numbers(entry, each).item() / each[stack[:, 0]]
+                for each in (work.values, self._moved.values)
+            )
+            factors = now[abs(later / now - 1) < 1e-9].tolist()
+        else:
+            forms, rows = np.array([numbers.ravel(), numbers.T.ravel()]), work.values[stack]
+            factors = [each for at, row in parallel(forms, rows) if (each := ratio(forms[at], rows[row]))]
+        nearest = min(factors, key=lambda each: abs(each - 1), default=None)
+        return 1.0 if nearest and abs(nearest - 1) < 1e-5 else nearest
+
+    def is_of_a_constant(self, numbers: Floats) -> bool:
+        """An engine passes a gradient back to the 2 in 2*x, too."""
+        runs, adjoints = self.work.runs, self.sweep.adjoints
+        if numbers.size == 1:
+            return bool(
+                np.isclose(adjoints[runs.where([CONSTANT]) & self.live], numbers.item(), 1e-9, 0).any()
+            )
+        constants = (each for each in runs if isinstance(each, Batch) and each.op is CONSTANT)
+        return any(ratio(numbers.ravel(), each.own(adjoints).ravel()) for each in constants)
+
+
+def _likelier(matches: list[Match]) -> list[Match]:
+    """The negative of z's adjoint is that of the −z inside a sigmoid, but nobody means that."""
+    logged = [each.factor for each in matches if each.variable.entries and each.variable.is_computed]
+    is_meant = (
+        not logged or each.variable.entries or any(abs(each.factor / one - 1) < 1e-6 for one in logged)
+        for each in matches
+    )
+    return list(compress(matches, is_meant))
+
+
+def parallel(some: Floats, others: Floats) -> list[list[int]]:
+    """The pairs of rows that point nearly the same way, or opposite ways."""
+    units = [each / np.linalg.norm(each, axis=1, keepdims=True) for each in (some, others)]
+    return np.argwhere(abs(units[0] @ units[1].T) > 1 - NEARLY**2 / 2).tolist()
+
+
+def _flat(numbers: Floats, is_transposed: bool) -> Floats:
+    return (numbers.T if is_transposed else numbers).ravel()

@@ -1,0 +1,171 @@
+"""The values of one backward pass, and what each is a multiple or a share of."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from ...groups import Floats
+from ...language.interpreter.log import Entry
+from ...program import Mark
+from ..likeness import Closeness, closeness, fitted
+from .adjoints import Adjoints, Match
+from .evidence import Evidence, Subject
+from .shares import Shares
+from .work import Variable, bits
+
+_MOST_VARIABLES = 400
+"""Of one size, that a value is compared with one by one."""
+_MARKS: dict[Closeness | None, Mark] = {"exact": "right", "rounded": "right", "near": "unsure", None: "wrong"}
+
+
+@dataclass(eq=False)
+class Gradient:
+    """A logged value, taken as the gradient of a variable."""
+
+    entry: Entry
+    variable: Variable | None
+    mark: Mark
+    note: str = ""
+    """What to say in place of a comparison of numbers."""
+    scale: float = 1.0
+    """Its numbers are meant to be this many times the gradient."""
+    of: Variable | None = None
+    blamed: Entry | None = None
+    """The value whose line has the slip, if that is not its own."""
+    likely: list[Entry] = field(default_factory=list[Entry])
+    """All that may have it, where the numbers cannot tell."""
+    hint: str = ""
+
+
+class Backward:
+    def __init__(self, evidence: Evidence, rivals: Iterable[Evidence]) -> None:
+        self.evidence, self.work, self.adjoints = evidence, evidence.work, evidence.adjoints
+        foreign = self._foreign(rivals)
+        self.entries = [each for each in evidence.backward if not (each.behind | 1 << each.at) & foreign]
+        own = set(self.entries)
+        self.matches = {entry: each for entry, each in evidence.matches.items() if entry in own}
+        self.subjects = {
+            entry: each for entry, each in evidence.subjects.items() if self._is_claim(entry, own)
+        }
+        steps = self.adjoints.steps.items()
+        self.steps = {root: entry for entry, root in steps if entry in own and evidence.varies(entry)}
+        self.gradients = evidence.gradients | bits([*self.matches, *self.subjects]) & ~bits(
+            self.steps.values()
+        )
+        self.gradients |= evidence.earlier.gradients if evidence.earlier else 0
+        self.own, self._shares = own, Shares(self.adjoints)
+        self._next = {each.before: each for each in self.work.entries if each.before in each.reads}
+
+    def _is_claim(self, entry: Entry, own: set[Entry]) -> bool:
+        """A number that is given before the output is a step such as dt, or the start of a sum."""
+        return entry in own and (bool(entry.reads) or entry.at > self.evidence.end)
+
+    def _foreign(self, rivals: Iterable[Evidence]) -> int:
+        """What starts another forward pass, as a later pass of a loop or a numerical check does."""
+        evidence, work = self.evidence, self.work
+        lines = {each.statement for each in evidence.forward if each.reads} - {None}
+        shared = {(each.statement, each.made.start) for each in evidence.forward}
+        again = [
+            each
+            for each in evidence.backward
+            if each.statement in lines
+            and (each.statement, each.made.start) not in shared
+            and each in work.ids
+        ]
+        is_repeated, steps, found = (
+            any(each.statement is evidence.line for each in again),
+            bits(self.adjoints.steps),
+            0,
+        )
+        for each in (each for each in again if each.reads and each not in evidence.telling):
+            is_other = is_repeated and not each.behind & (
+                evidence.gradients | found | bits(evidence.output.entries)
+            )
+            if each.behind & steps or (is_other and self.adjoints.copied(each) != 1):
+                found |= 1 << each.at
+        for rival in rivals:
+            if rival.seed is None and rival.output.ids.size == 1 and not self.adjoints.reaches(rival.output):
+                theirs = (
+                    each for each, match in rival.telling.items() if match.variable.is_root and match.is_exact
+                )
+                is_apart = rival.is_convincing and not rival.adjoints.reaches(evidence.output)
+                found |= bits(each for each in theirs if is_apart and each not in evidence.matches)
+        return found
+
+    @cached_property
+    def natural(self) -> list[float]:
+        """The factors that a backward pass may put off: the n of a mean, and the 2 of a square."""
+        found = {1.0}
+        for size, variables in self.work.by_size.items():
+            for each in (
+                each for each in variables[:_MOST_VARIABLES] if size and self.adjoints.reaches(each)
+            ):
+                own = abs(self.adjoints.at(each))
+                if 0 < own.min() == own.max() < 1 and abs(1 / own.max() - round(1 / own.max())) < 1e-9:
+                    found |= {1 / own.max(), 0.5 / own.max()}
+        return sorted(found)
+
+    def is_natural(self, factor: float) -> bool:
+        return any(is_same(factor, each) for each in self.natural)
+
+    def is_usual(self, factor: float) -> bool:
+        """Code that trains may also drop the 2 of a square, or work with target − prediction."""
+        return self.is_natural(abs(factor)) or is_same(abs(factor), 0.5)
+
+    def match(self, entry: Entry, variable: Variable | None) -> Match | None:
+        found = (each for each in self.matches.get(entry, ()) if each.variable is variable)
+        return min(found, key=lambda each: each.is_transposed, default=None)
+
+    def is_exact(self, entry: Entry, variable: Variable) -> bool:
+        return bool((match := self.match(entry, variable)) and match.is_exact)
+
+    def sign(self, entry: Entry) -> bool:
+        """Whether it points along the adjoint of the earliest variable that it matches."""
+        middle = [each for each in self.matches.get(entry, ()) if each.variable.is_computed]
+        return not middle or min(middle, key=lambda each: each.variable.last).factor > 0
+
+    def is_share(self, entry: Entry, variable: Variable | None = None) -> float | None:
+        """The factor by which it is what some uses of a variable pass back, if it is."""
+        size = self.work.ids[entry].size
+        numbers, factors = self.adjoints.numbers(entry).ravel(), list[float]()
+        for each in [variable] if variable else self.work.of_size(size)[:_MOST_VARIABLES]:
+            if each.ids.size == size and self.adjoints.reaches(each):
+                factors += self._shares.factors(each, numbers)
+        nearest = min(factors, key=lambda each: abs(each - 1), default=None)
+        return 1.0 if nearest and is_same(nearest, 1) else nearest if size > 1 else None
+
+    def closeness(self, entry: Entry, subject: Subject) -> Closeness | None:
+        if entry not in self.work.ids:
+            return None
+        right = self.right(subject)
+        return closeness(fitted(self.work.numbers(entry), right.shape), right, is_typed=not entry.reads)
+
+    def right(self, subject: Subject) -> Floats:
+        return (Adjoints(self.work, subject.of) if subject.of else self.adjoints).at(subject.variable)
+
+    def stages(self, entry: Entry) -> list[Entry]:
+        """It, and what later lines make of it in its place."""
+        found = [entry]
+        while found[-1] in self._next:
+            found.append(self._next[found[-1]])
+        return [each for each in found if each in self.own]
+
+    def operation(self, entry: Entry) -> str:
+        """The last that its line has done, if any."""
+        ids = self.work.ids.get(entry)
+        last = 0 if ids is None else int(ids.max(initial=0))
+        return self.work.runs.op(last).name if last >= max(1, entry.made.start) else ""
+
+    def judged(self, entry: Entry, variable: Variable, of: Variable | None = None) -> Gradient:
+        """By its numbers alone."""
+        subject = Subject(variable, of)
+        is_open = entry.is_unknown or np.isnan(self.right(subject)).any()
+        return Gradient(
+            entry, variable, "unsure" if is_open else _MARKS[self.closeness(entry, subject)], of=of
+        )
+
+
+def is_same(a: float, b: float) -> bool:
+    return abs(a - b) <= 2e-5 * abs(b)

@@ -1,0 +1,201 @@
+"""How well a log reads as the backward pass of one output."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ...language.interpreter.log import Entry
+from ...language.runtime.tensor import Kind
+from ...language.syntax import tree
+from .adjoints import Adjoints, Match
+from .names import OUTPUT, Quotient, key_of
+from .work import Seeds, Variable, Work, bits, with_ancestors
+
+
+class Subject(NamedTuple):
+    """What a name surely says that it is the gradient of."""
+
+    variable: Variable
+    of: Variable | None = None
+    """What is differentiated, where that is not the output."""
+
+
+class Evidence:
+    def __init__(self, work: Work, output: Variable, seed: Entry | None = None) -> None:
+        self.work, self.output, self.seed = work, output, seed
+        self.seeds: set[Entry] = set(seed.parts if isinstance(seed, Seeds) else [seed] if seed else [])
+        self.adjoints = Adjoints(work, output, seed)
+        self.earlier: Evidence | None = None
+        """The reading that has led to this one: a middle value, seeded with its wrong gradient."""
+        self.end = next((each.at for each in work.entries if each.made.stop > output.last), len(work.entries))
+        """The position of the first entry that is logged once the output is there."""
+        self.end = max(self.end, output.entries[0].at) if output.entries else self.end
+
+    @cached_property
+    def forward(self) -> set[Entry]:
+        """What the output is computed from. A later name for one of those values may be a gradient."""
+        work, early = self.work, self.work.entries[: self.end + 1]
+        found = {each for each in early if each in work.ids and self.adjoints.uses(work.ids[each])}
+        behind = with_ancestors(found)
+        return found | {each for each in early if behind >> each.at & 1}
+
+    @property
+    def line(self) -> tree.Statement | None:
+        """The statement that computes the output."""
+        return self.work.entries[self.end].statement if self.end < len(self.work.entries) else None
+
+    @cached_property
+    def rest(self) -> list[Entry]:
+        return [each for each in self.work.entries if each.statement and each not in self.forward]
+
+    @cached_property
+    def backward(self) -> list[Entry]:
+        """What may be a gradient by hand: the rest, but for the stages of sums."""
+        skipped = self.work.replaced | self.seeds
+        return [each for each in self.rest if each not in skipped and not each.is_automatic]
+
+    @cached_property
+    def matches(self) -> dict[Entry, list[Match]]:
+        work, seed = self.work, self.seed
+        computed = (
+            each for each in self.backward if each in work.ids and (each in work.said or not _is_index(each))
+        )
+        return self.adjoints.matches(each for each in computed if not seed or seed.feeds(each))
+
+    @cached_property
+    def subjects(self) -> dict[Entry, Subject]:
+        found = ((each, self._subject(each)) for each in self.backward)
+        return {entry: subject for entry, subject in found if subject}
+
+    def _subject(self, entry: Entry) -> Subject | None:
+        if (ids := self.work.log.stated.get(entry)) is not None and (stated := self.work.variable_at(ids)):
+            return Subject(stated)
+        for name in entry.names:  # A home-made node keeps its gradient beside its number.
+            if key_of(name.text) == "grad" and (held := self.work.held.get(id(name.home))):
+                is_cleared = not entry.reads and entry in self.work.ids and not self.work.numbers(entry).any()
+                return Subject(held) if self.adjoints.reaches(held) and not is_cleared else None
+        for said, home in self.work.said.get(entry, ()):
+            variable = self.output if said.subject == OUTPUT else self._meant(said.subject, home)
+            if variable and (variable is not self.output or entry.at > self.end):
+                return self._quotient(entry, said, home, variable)
+        return None
+
+    def _quotient(self, entry: Entry, said: Quotient, home: object, variable: Variable) -> Subject | None:
+        work = self.work
+        if variable is self.output:
+            if not entry.reads:
+                return Subject(variable) if not self.seed else None
+            # With nothing after it, `df` is the derivative of f(x).
+            inputs = [each for each in self.roots if each.input]
+            return Subject(inputs[0]) if len(inputs) == 1 == len(work.said) and not entry.readers else None
+        of = self._meant(said.of, home) if said.of else None
+        return Subject(variable, None if of is self.output else of)
+
+    def _meant(self, key: str, home: object) -> Variable | None:
+        """The one variable of the forward pass that has this name here, or else anywhere."""
+        named = [
+            (each, where) for each, where in self.work.by_key.get(key, ()) if self.adjoints.reaches(each)
+        ]
+        own = list(dict.fromkeys(each for each, where in named if where is home))
+        if len(own) > 1 and home is self.work.context.top.variables:
+            own = [each for each in own if each.input and key_of(each.input) == key] or own
+        meant = own or list(dict.fromkeys(each for each, _ in named))
+        return meant[0] if len(meant) == 1 else None
+
+    @cached_property
+    def roots(self) -> list[Variable]:
+        found = (each for some in self.work.by_size.values() for each in some if each.is_root)
+        return list(dict.fromkeys([*filter(self.adjoints.reaches, found), *self.adjoints.steps.values()]))
+
+    @cached_property
+    def telling(self) -> dict[Entry, Match]:
+        """The matches that are no coincidence. Many a value is a multiple of one in the forward pass."""
+        found: dict[Entry, Match] = {}
+        for entry, matches in self.matches.items():
+            subject = self.subjects.get(entry)
+            named = [
+                each for each in matches if subject and not subject.of and each.variable is subject.variable
+            ]
+            best = min(named or matches, key=lambda each: (not each.is_exact, not each.variable.is_root))
+            if best.variable is not self.output and (named or self._is_telling(entry, best)):
+                found[entry] = best
+        return found
+
+    @cached_property
+    def _steps(self) -> int:
+        return bits(self.adjoints.steps)
+
+    def varies(self, step: Entry) -> bool:
+        """Whether it depends on the inputs. The h of a numerical check does not."""
+        adjoints = self.adjoints
+        now, later = adjoints.numbers(step), adjoints.numbers(step, self.work.moved(adjoints.live))
+        return not np.allclose(now, later, 1e-6, 1e-14)
+
+    def _is_telling(self, entry: Entry, match: Match) -> bool:
+        work, numbers = self.work, self.adjoints.numbers(entry)
+        is_constant = numbers.size > 1 and numbers.min() == numbers.max()
+        if is_constant or not entry.reads or not work.ids[entry].any() or entry.behind & self._steps:
+            return False
+        if entry in self.adjoints.steps and not self.varies(entry):
+            return False
+        if self.adjoints.copied(entry) is None:
+            return True
+        # With one example, a weight's gradient is a multiple of that example. A decay is one of the weight.
+        if entry in self.adjoints.steps:
+            return not self._is_multiple_of_root(entry, match.variable)
+        return match.variable.is_root and (
+            work.is_called_gradient(entry) or (match.is_exact and self._is_last(entry))
+        )
+
+    def _is_multiple_of_root(self, entry: Entry, root: Variable) -> bool:
+        now, later = (
+            (self.adjoints.numbers(entry, values).ravel() / values[root.ids].ravel())
+            for values in (self.work.values, self.work.moved(self.adjoints.live))
+        )
+        return bool(abs(later / now[0] - 1).max() < 1e-7)
+
+    def _is_last(self, entry: Entry) -> bool:
+        is_unread = not any(each.readers for each in self.output.entries)
+        return (
+            entry in self.work.log.last
+            and is_unread
+            and self.output.ids.size == 1 < self.work.ids[entry].size
+        )
+
+    @cached_property
+    def weight(self) -> tuple[int, int, int]:
+        telling = self.telling
+        return (
+            len({each.statement for each in telling}),
+            len(telling),
+            sum(each.is_exact for each in telling.values()),
+        )
+
+    @cached_property
+    def variables(self) -> set[Variable]:
+        return {each.variable for each in self.telling.values()}
+
+    @property
+    def has_matrix(self) -> bool:
+        """Whether the gradient of a whole array of parameters is among them."""
+        return any(each.is_root and each.ids.size > 1 for each in self.variables)
+
+    @property
+    def is_convincing(self) -> bool:
+        work, telling = self.work, self.telling
+        if any(each in self.adjoints.steps or work.is_called_gradient(each) for each in telling):
+            return True
+        has_computed_seed = self.seed is not None and not work.is_root(self.seed) and bool(self.seed.reads)
+        is_plain_sum = self.seed is None and self.output.ids.size > 1
+        return len(self.variables) > 1 or (self.has_matrix and not has_computed_seed and not is_plain_sum)
+
+    @cached_property
+    def gradients(self) -> int:
+        """The entries that have been recognised, as bits."""
+        return bits([*self.telling, *self.seeds])
+
+
+def _is_index(entry: Entry) -> bool:
+    is_whole = type(entry.value) in (int, bool) or getattr(entry.value, "kind", Kind.FLOAT) is not Kind.FLOAT
+    return is_whole and entry.cells is not None and entry.cells.size == 1

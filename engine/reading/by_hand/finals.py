@@ -1,0 +1,189 @@
+"""Which gradients a backward pass ends in, and whether each is right."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from ...batches import Batch
+from ...language.interpreter.log import Entry
+from ..likeness import ratio
+from .backward import Backward, Gradient
+from .evidence import Subject
+from .names import is_data
+from .steps import Steps
+from .work import Variable, bits, with_ancestors
+
+_LINEAR = frozenset({"dot", "sum", "mean", "mul", "div", "add", "sub", "neg", "where"})
+_CLIPPING = frozenset({"clamp", "min", "max"})
+
+
+class Finals(Backward):
+    @cached_property
+    def _steps(self) -> Steps:
+        return Steps(self)
+
+    @cached_property
+    def found(self) -> list[Gradient]:
+        """Those of the parameters, the other named ones that nothing uses, and the lines that cannot run."""
+        roots = sorted(self.evidence.roots, key=lambda each: -each.last)
+        found = [each for root in roots if (each := self._of_root(root))]
+        found += self._by_shape(
+            found, [each for each in roots if all(each is not one.variable for one in found)]
+        )
+        taken = {each.entry for each in found}
+        last = {
+            subject: entry
+            for entry, subject in self.subjects.items()
+            if not subject.variable.is_root or subject.of
+        }
+        found += [
+            each
+            for subject, entry in last.items()
+            if entry not in taken and (each := self._named(entry, subject))
+        ]
+        taken = {each.entry for each in found}
+        failed = (each for each in self.entries if each.error and each not in taken)
+        return found + [Gradient(each, None, "wrong") for each in failed if self._is_in_the_pass(each)]
+
+    def _is_in_the_pass(self, entry: Entry) -> bool:
+        is_about_arrays = entry.error is not None and entry.error.code in ("shape", "index")
+        return self.work.is_called_gradient(entry) or (
+            is_about_arrays and bool(entry.behind & self.gradients)
+        )
+
+    def _named(self, entry: Entry, subject: Subject) -> Gradient | None:
+        """A value in the middle may be a gradient in the making, or have its next step in it already."""
+        found = self.judged(entry, *subject)
+        if found.mark != "wrong" or entry not in self.work.ids:
+            return found
+        if subject.of:
+            is_cellwise = subject.of.ids.shape == subject.variable.ids.shape
+            is_judged = is_cellwise and (not subject.of.ids.ndim or self.adjoints.copied(entry) != 1)
+            return found if is_judged else None
+        if any(each in self.own for each in entry.readers) and (
+            entry in self.matches or self.is_share(entry)
+        ):
+            return None
+        earlier = entry.before and self.match(entry.before, subject.variable)
+        return (
+            None if earlier and entry in self.matches and not self.match(entry, subject.variable) else found
+        )
+
+    def _of_root(self, root: Variable) -> Gradient | None:
+        step, subject = self.steps.get(root), Subject(root)
+        named = [entry for entry, each in self.subjects.items() if each == subject and entry is not step]
+        named = [each for each in named if each.value is not None] or named
+        matching = [
+            each for each in self.matches if each not in self.adjoints.steps and self._is_about(each, root)
+        ]
+        matching = [each for each in matching if self.is_exact(each, root)] or matching[:1]
+        stages = named or (self.stages(matching[-1]) if matching else [])
+        if named and matching and named[-1].feeds(matching[-1]) and not self.closeness(named[-1], subject):
+            stages = self.stages(matching[-1]) if self.is_exact(matching[-1], root) else named
+        while len(stages) > 1 and self.operation(stages[-1]) in _CLIPPING and stages[-1].before is stages[-2]:
+            stages = stages[:-1]
+        right = [each for each in stages if self.closeness(each, subject) in ("exact", "rounded")]
+        if step:
+            return self._steps.judged(root, stages, right[-1] if right else None)
+        if not stages:
+            return None
+        found, match = self.judged(stages[-1], root), self.match(stages[-1], root)
+        if match and match.is_transposed and not named and found.mark == "wrong":
+            found.mark, found.note = (
+                "unsure",
+                f"It is the transpose of the gradient of {self.work.name_of(root)}.",
+            )
+        return found
+
+    def _is_about(self, entry: Entry, root: Variable) -> bool:
+        """The adjoint of a target is a multiple of that of the prediction, which is the one that is meant."""
+        match = self.match(entry, root)
+        if not match or (entry in self.subjects and self.subjects[entry].variable is not root):
+            return False
+        if not (entry in self.evidence.telling or entry.behind & self.gradients):
+            return False
+        others = [each for each in self.matches[entry] if each.variable is not root]
+        if any(each.is_exact and not match.is_exact for each in others):
+            return False
+        step = self.steps.get(root)
+        is_passed_on = any(each in self.own and each.before is not entry for each in entry.readers)
+        is_of_a_middle_value = any(each.variable.is_computed for each in others)
+        return (
+            not is_of_a_middle_value
+            or not is_passed_on
+            or (step is not None and entry in step.reads and match.is_exact)
+        )
+
+    def _by_shape(self, found: list[Gradient], open_: list[Variable]) -> Iterator[Gradient]:
+        """A value that comes from gradients, and that nothing goes on from, is meant for a parameter."""
+        done, taken = bits(each.entry for each in found), with_ancestors(each.entry for each in found)
+        ids = self.work.ids
+        for entry in self.entries:
+            is_open = entry in ids and entry not in self.matches and entry not in self.subjects
+            is_open = is_open and not taken >> entry.at & 1 and entry.behind & self.gradients
+            if not is_open or entry in self.adjoints.steps or not self._is_end(entry):
+                continue
+            stage = entry.before if entry.before in entry.reads else None
+            if (entry.behind & done and not stage) or self.operation(entry) not in {*_LINEAR, ""}:
+                continue
+            if (root := self._likeliest(entry, open_)) and not self.adjoints.is_of_a_constant(
+                self.work.numbers(entry)
+            ):
+                open_.remove(root)
+                later = (each for each in self.entries if each.before is entry and each in ids)
+                over = (
+                    each
+                    for each in later
+                    if ids[each].shape == ids[entry].shape and self.is_share(each, root)
+                )
+                yield self.judged(next(over, entry), root)
+
+    def _is_end(self, entry: Entry) -> bool:
+        """A norm or a comparison does not count as going on."""
+        ids = self.work.ids
+        readers = (each for each in entry.readers if each in self.own)
+        return not any(each not in ids or ids[each].size > 1 or ids[entry].size == 1 for each in readers)
+
+    def _likeliest(self, entry: Entry, roots: list[Variable]) -> Variable | None:
+        numbers, earlier = self.work.numbers(entry), self.evidence.earlier
+        for match in earlier.matches.get(entry, ()) if earlier else ():
+            if match.variable in roots:
+                return match.variable
+        is_among_arrays = numbers.size == 1 and any(each.ids.size > 1 for each in self.evidence.roots)
+        fitting = [each for each in roots if each.ids.squeeze().shape == numbers.squeeze().shape]
+        read = set(map(self.work.variable, entry.reads))
+
+        def merit(root: Variable) -> tuple[bool, bool, float]:
+            right, is_parameter = self.adjoints.at(root).ravel(), not is_data(root.input or "")
+            is_comparable = right.size == numbers.size and right.any()
+            along = float(abs(right @ numbers.ravel()) / np.linalg.norm(right)) if is_comparable else 0.0
+            return (
+                bool(self.is_share(entry, root)) or (root not in read and is_parameter),
+                is_parameter,
+                along,
+            )
+
+        return max(
+            fitting if fitting and not is_among_arrays else self._summed(entry, roots),
+            key=merit,
+            default=None,
+        )
+
+    def _summed(self, entry: Entry, roots: list[Variable]) -> list[Variable]:
+        """Those whose gradient the line would give with a sum over another axis."""
+        work, operation = self.work, self.operation(entry)
+        if operation not in ("sum", "mean", ""):
+            return []
+        given = [
+            work.numbers(each) for each in entry.reads if each in self.matches or each in self.evidence.seeds
+        ]
+        if operation and (start := work.runs.holding(int(work.ids[entry].max())).start) > entry.made.start:
+            given += [
+                work.values[each.ids]
+                for each in work.runs.between(start - 1, start)
+                if isinstance(each, Batch)
+            ]
+        sums = [each.sum(axis).ravel() for each in given if each.ndim > 1 for axis in range(each.ndim)]
+        arrays = (each for each in roots if each.ids.size > 1)
+        return [root for root in arrays if any(ratio(each, self.adjoints.at(root).ravel()) for each in sums)]

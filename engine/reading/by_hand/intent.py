@@ -1,0 +1,64 @@
+"""Whether gradients are what a text is for. It may compute a slope on its way to something else."""
+
+from ...language.syntax import tree
+from .marks import Marks
+from .names import key_of
+from .signs import is_pasted
+from .work import bits, with_ancestors
+
+_LONG = 50
+"""Passes of a loop that nobody differentiates through."""
+
+
+def is_meant(marks: Marks, *, is_training: bool) -> bool:
+    evidence, work = marks.evidence, marks.work
+    output, last = evidence.output, work.log.last
+    # Names alone make no training loop: a simulation calls its steps dx, too.
+    is_backed = bool(evidence.telling or evidence.earlier) or output.is_loss
+    if marks.steps and not (is_backed or evidence.seed):
+        return False
+    if is_training:
+        return True
+    if _has_unlikely_seed(marks) or _ends_in_a_differential(marks):
+        return False
+    claimed = marks.claimed - set(marks.steps.values())
+    if any(each in claimed or each in output.entries for each in last):
+        return True
+    if not (is_pasted(work.context.script) and is_backed):
+        return False
+    behind = with_ancestors(last)
+    uses_both = behind & bits(claimed) and behind & bits(output.entries)
+    is_number = any(each.cells is not None and each.cells.size == 1 for each in last)
+    return (
+        not uses_both
+        or bool(behind & bits(evidence.adjoints.steps))
+        or len(evidence.variables) > 1 + is_number
+    )
+
+
+def _has_unlikely_seed(marks: Marks) -> bool:
+    """Data that no name calls a gradient has been taken for the seed, and does not explain the rest."""
+    seed, work = marks.evidence.seed, marks.work
+    is_named = any(map(work.is_called_gradient, marks.evidence.seeds))
+    return bool(marks.question and seed and work.is_root(seed) and not is_named)
+
+
+def _ends_in_a_differential(marks: Marks) -> bool:
+    """As in `dy = 2*x*dx`."""
+    work, keys = marks.work, set(map(key_of, marks.evidence.output.names))
+    later = (each for each in work.log.last if each.behind & bits(marks.claimed))
+    return any(said.subject in keys and not said.of for each in later for said, _ in work.said.get(each, ()))
+
+
+def is_unrolled(marks: Marks, passes: int | None) -> bool:
+    """A text that ends by showing what a short loop leaves is after a gradient through the updates."""
+    context = marks.work.context
+    last = context.script.body[-1]
+    shown = last.value if isinstance(last, tree.Evaluate) else None
+    if (
+        context.asked
+        or context.passes.wanted
+        or not isinstance(shown, (tree.Identifier, tree.Chain, tree.Power))
+    ):
+        return False
+    return getattr(shown, "name", "") not in marks.evidence.output.names and (passes or _LONG) < _LONG

@@ -1,0 +1,336 @@
+"""The marks of a whole backward pass: ✓ on what is right, ✗ on each slip, and ↳ on what follows from one."""
+
+from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
+from functools import cached_property
+from itertools import permutations, product
+
+import numpy as np
+
+from ...groups import Span
+from ...language.interpreter.log import Entry
+from ...problems import ProgramError
+from ...program import Claim, Marking
+from ..likeness import ratio
+from .adjoints import Match
+from .backward import Gradient, is_same
+from .evidence import Evidence
+from .finals import Finals
+from .missing import missing_parameters
+from .names import is_data, sounds_like_a_gradient
+from .tracing import Slip, Tracer
+from .work import Variable, bits, with_ancestors
+
+_OUR_LACKS = ("unsupported", "unknown_function")
+_MOST_SLIPS = 6
+
+
+class Marks:
+    def __init__(self, evidence: Evidence, rivals: Iterable[Evidence]) -> None:
+        self.evidence, self.work = evidence, evidence.work
+        self._finals = Finals(evidence, rivals)
+        self._tracer = Tracer(self._finals)
+        self._errors = {each: each.error for each in self._finals.entries if each.error}
+        self._slips: list[Slip] = []
+        self.strays: set[str] = set()
+        """The names that only the backward pass reads, and that have no value."""
+        self.question: str | None = None
+        """What must be settled before anything can be called wrong."""
+        self.gradients = self._marked()
+
+    def _marked(self) -> list[Gradient]:
+        finals = self._finals
+        found = {each.entry: each for each in finals.found if each.mark != "wrong"}
+        wrong = [each for each in finals.found if each.mark == "wrong"]
+        for each in wrong:
+            self._excuse(each)
+        self._find_strays(wrong)
+        wrong = [each for each in wrong if each.mark == "wrong" and not self._tracer.is_cleared(each.entry)]
+        found |= {each.entry: each for each in finals.found if each.mark != "wrong"}
+        for each in sorted(
+            wrong, key=lambda each: (not finals.match(each.entry, each.variable), each.entry.at)
+        ):
+            slip = self._cause_of(each, wrong)
+            found[slip.gradient.entry] = slip.gradient
+            if slip.gradient.entry is not each.entry:
+                found.setdefault(
+                    each.entry,
+                    Gradient(each.entry, each.variable, "inherited", each.note, each.scale, each.of),
+                )
+        for each in self._in_between():
+            found.setdefault(each.entry, each)
+        if self._slips and (question := self._question()):
+            self.question = question
+            for each in (each for each in found.values() if each.mark in ("wrong", "inherited")):
+                each.mark = each.mark if each.entry in self._errors else "unsure"
+        return sorted(found.values(), key=lambda each: each.entry.at)
+
+    def _excuse(self, final: Gradient) -> None:
+        """Nothing uses the gradient of the data, so it may keep a factor that the weights' lines take out."""
+        entry, variable, tracer = final.entry, final.variable, self._tracer
+        if entry.error and entry.error.code in _OUR_LACKS:
+            final.mark = "unsure"
+        if not variable or not (match := self._finals.match(entry, variable)) or match.is_transposed:
+            return
+        is_proven = any(
+            each.statement is entry.statement and tracer.is_cleared(each) for each in self._finals.matches
+        )
+        is_handed = any(
+            tracer.is_cleared(each) and self._has_factor(each, match.factor) for each in entry.reads
+        )
+        if is_handed and (is_proven or not variable.is_root or is_data(variable.input or "")):
+            final.mark, final.scale = "right", match.factor
+            final.note = f"It is {match.factor:.4g} times the gradient, like the line before it."
+
+    def _has_factor(self, entry: Entry, factor: float) -> bool:
+        return any(is_same(each.factor, factor) for each in self._finals.matches.get(entry, ()))
+
+    def _find_strays(self, wrong: list[Gradient]) -> None:
+        """A typo has become an input. It must be named, and not be marked as a slip in the calculus."""
+        work, context = self.work, self.work.context
+        guessed = {
+            name
+            for name, each in context.inputs.entries.items()
+            if not each.written and name not in context.inputs.given
+        }
+        suspects = with_ancestors(each.entry for each in wrong) & ~bits(self._finals.steps.values())
+        for entry in (each for each in self._finals.entries if guessed and suspects >> each.at & 1):
+            read = (each for each in map(work.variable, entry.reads) if each and each.input in guessed)
+            seed = self.evidence.seed and work.variable(self.evidence.seed)
+            if stray := next((each.input for each in read if each not in (*self.evidence.roots, seed)), None):
+                self.strays.add(stray)
+                meant = get_close_matches(
+                    stray, {name.text for each in work.entries for name in each.names} - guessed, 1
+                )
+                hint = f"Did you mean {meant[0]}?" if meant else "Give it one above this line."
+                self._errors[entry] = ProgramError("syntax", f"{stray} has no value.", None, hint)
+                subject = self._finals.subjects.get(entry)
+                for each in (each for each in wrong if entry.feeds(each.entry)):
+                    each.mark, each.note = "unsure", "It needs a line that cannot run."
+                if all(each.entry is not entry for each in wrong):
+                    wrong.append(Gradient(entry, subject and subject.variable, "wrong"))
+
+    def _cause_of(self, final: Gradient, wrong: list[Gradient]) -> Slip:
+        entry = final.entry
+        for slip in self._slips:
+            first = slip.gradient
+            if any(each is entry or each.feeds(entry) for each in (first.entry, first.blamed or first.entry)):
+                # It has a slip of its own if the right rule would have made something else of the wrong one.
+                follows = slip.followers.get(entry)
+                given = [
+                    each
+                    for each in entry.reads
+                    if each.behind & self._finals.gradients or each is first.entry
+                ]
+                is_direct = (
+                    given == [first.entry] and entry in self._finals.subjects and len(slip.followers) > 1
+                )
+                if not (is_direct and follows and follows.factor < 0 and follows.variable is final.variable):
+                    return slip
+                self._slips.append(Slip(final, {}))
+                return self._slips[-1]
+        is_traced = len(self._slips) < _MOST_SLIPS and (entry.error or entry not in self._errors)
+        self._slips.append(self._tracer.slip(final, wrong) if is_traced else Slip(final, {}))
+        if entry.error and self._has_transpose_missing(entry):
+            self._slips[-1].gradient.hint = "A transpose is missing or misplaced."
+        return self._slips[-1]
+
+    def _has_transpose_missing(self, entry: Entry) -> bool:
+        """Whether the two arrays that a product could not take give an adjoint some other way round."""
+        arrays = [
+            self.work.numbers(each)
+            for each in entry.reads
+            if each in self.work.ids and self.work.ids[each].ndim == 2
+        ]
+        pairs = (pair for a, b in permutations(arrays[:4], 2) for pair in product((a, a.T), (b, b.T)))
+        adjoints = self.evidence.adjoints
+        return any(len(b) == a.shape[1] and adjoints.multiples((a @ b).ravel()) for a, b in pairs)
+
+    def _in_between(self) -> Iterator[Gradient]:
+        """The other values that are gradients, by their numbers or by their names."""
+        finals, tracer = self._finals, self._tracer
+        slips = bits(each.gradient.blamed or each.gradient.entry for each in self._slips)
+        followers = {entry: match for each in self._slips for entry, match in each.followers.items()}
+        claimed = {each.variable for each in finals.found}
+        for entry in finals.entries:
+            subject, match = finals.subjects.get(entry), self._best_match(entry, claimed)
+            if subject and finals.closeness(entry, subject) in ("exact", "rounded"):
+                yield Gradient(entry, subject.variable, "right", of=subject.of)
+            elif subject and entry.is_unknown:
+                yield Gradient(entry, subject.variable, "unsure", of=subject.of)
+            elif entry.behind & slips and not (match and match.is_exact):
+                known = subject or match or followers.get(entry)
+                if known and entry in self.work.ids and entry not in finals.steps.values():
+                    yield Gradient(entry, known.variable, "inherited", of=subject and subject.of)
+            elif match and entry not in self.evidence.adjoints.steps:
+                is_meant = entry in self.evidence.telling or entry.behind & finals.gradients or subject
+                is_meant = is_meant or (
+                    entry.reads
+                    and match.variable.ids.ndim
+                    and any(entry.feeds(each.entry) for each in finals.found)
+                )
+                if is_meant and (match.is_exact or tracer.is_cleared(entry)) and not match.is_near:
+                    claimed.add(match.variable)
+                    yield Gradient(entry, match.variable, "right", _said_of(match), match.factor)
+
+    def _best_match(self, entry: Entry, claimed: set[Variable | None]) -> Match | None:
+        subject = self._finals.subjects.get(entry)
+
+        def rank(each: Match) -> tuple[int, ...]:
+            variable = each.variable
+            is_named = subject is not None and subject.variable is variable
+            is_output = variable is self.evidence.output
+            return (
+                not is_named,
+                is_output,
+                not variable.is_computed,
+                not variable.entries,
+                not each.is_exact,
+                variable in claimed,
+                -variable.last,
+            )
+
+        return min(self._finals.matches.get(entry, ()), key=rank, default=None)
+
+    def _question(self) -> str | None:
+        evidence, work = self.evidence, self.work
+        seed, name = evidence.seed, work.name_of(evidence.output)
+        if seed and seed.reads and not work.is_root(seed):
+            return "Which loss is meant? Compute it in a line of its own, before the gradients."
+        unused = (each for each in work.entries if work.is_root(each) and work.ids[each].size > 1)
+        unused = (
+            each
+            for each in unused
+            if each not in evidence.seeds and not evidence.adjoints.uses(work.ids[each])
+        )
+        outside = bits(each for each in unused if work.numbers(each).any())
+        if evidence.output.ids.size > 1 and any(each.gradient.entry.behind & outside for each in self._slips):
+            return f"What is the gradient of {name}? Compute a loss from it, or name the upstream dout."
+        if self._finals.steps and any(map(self._is_of_another_loss, self._slips)):
+            return (
+                f"The gradients fit another loss than {name}. Which is meant? Compute that one before them."
+            )
+        return None
+
+    def _is_of_another_loss(self, slip: Slip) -> bool:
+        """A loop may report a squared error, and yet train on the cross-entropy: prediction − target."""
+        entry, work = slip.gradient.entry, self.work
+        if not slip.followers or entry.behind & self._finals.gradients or entry not in work.ids:
+            return False
+        numbers = work.numbers(entry).ravel()
+        forward = [each for each in work.of_size(numbers.size) if self.evidence.adjoints.reaches(each)]
+        targets, guesses = (
+            [work.values[each.ids].ravel() for each in forward if each.is_root is kind]
+            for kind in (True, False)
+        )
+        factors = (ratio(numbers, guess - target) for target in targets[:4] for guess in guesses[-30:])
+        return any(each and (numbers.size > 1 or is_same(abs(each), 1)) for each in factors)
+
+    @cached_property
+    def claimed(self) -> set[Entry]:
+        return {each.entry for each in self.gradients}
+
+    @property
+    def recognised(self) -> int:
+        """The entries that are gradients, as bits."""
+        return self._finals.gradients | bits(self.claimed)
+
+    @cached_property
+    def other_failures(self) -> list[Entry]:
+        """The lines that cannot run, and that are no part of the backward pass."""
+        return [each for each in self.work.entries if each.error and each not in self.claimed]
+
+    def is_own(self, entry: Entry) -> bool:
+        """Whether it belongs to this pass, and not to another that the text makes."""
+        return entry in self._finals.own
+
+    @property
+    def steps(self) -> dict[Variable, Entry]:
+        return self._finals.steps
+
+    def claims(self) -> list[Claim]:
+        """One for each variable and mark. Their ids are the tape's."""
+        found: dict[object, Claim] = {}
+        for each in self.gradients:
+            claim = self._claim(each)
+            key = (
+                (each.variable, each.of, each.mark)
+                if each.variable and each.mark != "wrong"
+                else (each.entry.statement, each.variable)
+            )
+            if earlier := found.pop(key, None):
+                is_copy = np.array_equal(earlier.numbers, claim.numbers)  # pyright: ignore[reportArgumentType]
+                kept, other = (earlier, claim) if is_copy else (claim, earlier)
+                lines = dict.fromkeys([*earlier.repeats, other.span])
+                claim = kept._replace(repeats=tuple(span for span in lines if span and span != kept.span))
+            found[key] = claim
+        return list(found.values())
+
+    def _claim(self, gradient: Gradient) -> Claim:
+        entry, variable, work = gradient.entry, gradient.variable, self.work
+        line, numbers = gradient.blamed or entry, None
+        if entry in work.ids and entry not in self._errors:
+            numbers = self.evidence.adjoints.numbers(entry)
+            match = self._finals.match(entry, variable)
+            if match and variable and gradient.mark == "right":
+                numbers = (numbers.T if match.is_transposed else numbers).reshape(variable.ids.shape)
+        stages, before = list[Entry](), entry.before
+        while before and before in work.ids and len(stages) < 8 and entry not in self.evidence.adjoints.steps:
+            stages, before = [before, *stages], before.before
+        written = _written(line) or _written(entry)
+        return Claim(
+            work.name_of(variable) if variable else written or "this line",
+            variable.ids if variable else np.zeros(0, np.intp),
+            numbers,
+            written,
+            _span(line),
+            gradient.of and gradient.of.ids,
+            work.name_of(gradient.of) if gradient.of else "",
+            is_typed=not entry.reads,
+            error=self._errors.get(entry),
+            is_blank=entry.value is None,
+            mark=gradient.mark,
+            scale=gradient.scale,
+            note=gradient.note,
+            hint=gradient.hint,
+            stages=tuple(map(work.numbers, stages)),
+            likely=tuple(dict.fromkeys(map(_span, gradient.likely))) if gradient.mark == "wrong" else (),
+            repeats=(_span(entry),) if gradient.blamed and not gradient.likely else (),
+        )
+
+    def marking(self) -> Marking:
+        work, evidence = self.work, self.evidence
+        covered = work.runs.flags()
+        for each in (each for each in self.gradients if not each.of):
+            nameless = () if each.entry in self._finals.subjects else self._finals.matches.get(each.entry, ())
+            for variable in filter(
+                None, [each.variable, *(one.variable for one in nameless if one.is_exact)]
+            ):
+                covered[variable.ids] = True
+        seed = evidence.seed and (
+            " and ".join(map(_written, sorted(evidence.seeds, key=lambda each: each.at)))
+            or "the line that starts the backward pass"
+        )
+        missing = () if work.log.stated else missing_parameters(evidence, covered)
+        return Marking(work.name_of(evidence.output), seed, missing, self.question)
+
+
+def _said_of(match: Match) -> str:
+    if match.is_transposed:
+        return "It is the transpose of the gradient, and the later lines allow for that."
+    return (
+        ""
+        if match.factor == 1
+        else f"It is {match.factor:.4g} times the gradient, and a later line makes up for that."
+    )
+
+
+def _written(entry: Entry) -> str:
+    """What the text calls it: in its own line if it has a name there."""
+    names = [each.text for each in entry.names if each.is_assigned] or [each.text for each in entry.names]
+    return next(filter(sounds_like_a_gradient, names), names[0] if names else "")
+
+
+def _span(entry: Entry) -> Span:
+    statement = entry.statement
+    return getattr(statement, "header", None) or (statement.span if statement else (0, 1))

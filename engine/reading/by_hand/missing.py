@@ -1,0 +1,54 @@
+"""The parameters for which a backward pass has no gradient. Data and settings need none."""
+
+import numpy as np
+
+from ...batches import Batch
+from ...groups import Flags
+from .evidence import Evidence
+from .names import has_meaning, is_data
+from .work import Variable
+
+_MOST_LOOKED_AT = 40
+
+
+def missing_parameters(evidence: Evidence, covered: Flags) -> tuple[str, ...]:
+    """`covered` has the nodes for which there is a gradient."""
+    starts = {evidence.work.variable(each.before) for each in evidence.forward if each.before}
+    lacking = [
+        each
+        for each in evidence.roots
+        if each.input and not covered[each.ids].all() and evidence.adjoints.at(each).any()
+        if each not in starts or evidence.work.values[each.ids].any()  # A sum starts from 0.
+    ]
+    return tuple(
+        each.input or ""
+        for at, each in enumerate(lacking)
+        if at > _MOST_LOOKED_AT or _is_parameter(evidence, each, covered)
+    )
+
+
+def _is_parameter(evidence: Evidence, root: Variable, covered: Flags) -> bool:
+    runs, name = evidence.work.runs, root.input or ""
+    if has_meaning(name, "weight"):
+        return True
+    readers = np.flatnonzero(runs.reading(runs.flags(root.ids)) & evidence.adjoints.live)
+    if not readers.size:
+        return False
+    first, run = runs.recipe(readers.item(0)), runs.holding(readers.item(0))
+    owners = (evidence.work.context.inputs.owner(each) for each in first.operands if covered[each])
+    # What a weight with a gradient multiplies is an example.
+    is_example = first.op.name in ("dot", "mul") and any(
+        each and (has_meaning(each.name, "weight") or evidence.adjoints.steps) for each in owners
+    )
+    if is_example or (is_data(name) and (first.op.name == "sub" or not _are_numbers(evidence))):
+        return False
+    if _are_numbers(evidence):
+        return True
+    if not root.ids.ndim:  # It is a rate, a count or an epsilon, unless it is added on as a bias is.
+        return first.op.name == "add" and not 0 < abs(evidence.work.values[root.ids]) < 1e-4
+    is_spread = isinstance(run, Batch) and run.stop - run.start > root.ids.size
+    return first.op.name in ("add", "dot") or is_spread  # Else it meets the predictions cell by cell.
+
+
+def _are_numbers(evidence: Evidence) -> bool:
+    return all(each.ids.size == 1 for each in evidence.roots)

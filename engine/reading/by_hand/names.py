@@ -1,0 +1,79 @@
+"""What a name claims: `dx`, `d_out`, `dfdx`, `dL_dw`, `grad_w`, `grads["W1"]`.
+
+Numbers decide what is a gradient. A name only settles what they cannot.
+"""
+
+import re
+from collections.abc import Collection
+from typing import NamedTuple
+
+from ..customary import Meaning, means
+
+OUTPUT = ""
+"""The subject of a name such as `upstream`, which is about the result, whatever that is called."""
+
+_AFFIXED = [
+    re.compile(each)
+    for each in (r"(?:d|grad|gradient|nabla)_?(.+)", r"g_(.+)", r"(.+?)_?(?:grad|gradient)s?")
+]
+
+
+class Quotient(NamedTuple):
+    """What a name says it is, in keys."""
+
+    subject: str
+    of: str | None = None
+    """The variable that is differentiated, where the name has one."""
+
+
+def key_of(name: str) -> str:
+    """`W1`, `W_1` and `params.W1` are all what `dW1` is about."""
+    return name.rpartition(".")[2].replace("_", "")
+
+
+def has_meaning(name: str, *meanings: Meaning) -> bool:
+    """Going by the last part of a name such as `net.layers[0].W`."""
+    own = name.rpartition(".")[2]
+    return means(own, *meanings) or means(own.partition("[")[0], *meanings)
+
+
+def is_data(name: str) -> bool:
+    """Whether it is a customary name for examples or their labels, which need no gradient."""
+    return has_meaning(name, "data", "target") or has_meaning(name.rpartition("_")[2], "target")
+
+
+def sounds_like_a_gradient(name: str) -> bool:
+    return any(means(each, "gradient") for each in name.partition("[")[0].split(".")[-2:])
+
+
+def has_quotients(names: Collection[str]) -> bool:
+    """Whether some of a text's names read as the derivatives of others."""
+    likely = [name for name in names if name[:1] in "dgGnu" or "grad" in name]
+    known = set(map(key_of, names)) if likely else ()
+    return any(means(name, "gradients") or quotient(name, known) for name in likely)
+
+
+def quotient(name: str, known: Collection[str]) -> Quotient | None:
+    """`known` has the keys of the program's variables. `grads.W1` is about W1, and `dWs[0]` about `Ws[0]`."""
+    owner, _, own = name.rpartition(".")
+    stem, bracket, index = own.partition("[")
+    if said := _quotient(stem, {*known, *(each.partition("[")[0] for each in known)} if bracket else known):
+        return said._replace(subject=said.subject + bracket + index)
+    return Quotient(key_of(own)) if means(owner.rpartition(".")[2], "gradients") else None
+
+
+def _quotient(name: str, known: Collection[str]) -> Quotient | None:
+    stems = [key_of(found[1]) for pattern in _AFFIXED if (found := pattern.fullmatch(name))]
+    if subject := next((each for each in stems if each in known), None):
+        return Quotient(subject)
+    key = key_of(name)
+    for at in range(2, len(key) - 1) if key.startswith("d") else ():
+        of, subject = key[1:at], key[at + 1 :]
+        if key[at] == "d" and subject in known and (of in known or len(of) == 1 or means(of, "loss")):
+            return Quotient(subject, of if of in known else None)
+    if means(name, "upstream"):
+        return Quotient(OUTPUT)
+    # Homework often writes dw for W, and dhidden for hidden_layer.
+    longer = [each for stem in stems if len(stem) > 3 for each in known if each.startswith(stem)]
+    meant = [each.capitalize() for each in stems if each.capitalize() in known] + longer * (len(longer) == 1)
+    return Quotient(meant[0]) if meant else None

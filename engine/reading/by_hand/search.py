@@ -1,0 +1,328 @@
+"""Which value a hand-written backward pass starts from, and with what seed."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+
+from ...groups import Span
+from ...language.interpreter.log import Entry
+from .evidence import Evidence
+from .names import key_of
+from .work import Variable, Work, bits, with_ancestors
+
+_MOST_SCALARS = 20
+_MOST_FOR_A_LINE = 3
+_MOST_PAIRS = 48
+_MOST_FOR_A_SEED = 4
+
+
+class Search:
+    def __init__(self, work: Work) -> None:
+        self.work = work
+        self.tried: dict[tuple[Variable, Entry | None], Evidence] = {}
+
+    def evidence(self, output: Variable, seed: Entry | None = None) -> Evidence:
+        if (output, seed) not in self.tried:
+            self.tried[output, seed] = Evidence(self.work, output, seed)
+        return self.tried[output, seed]
+
+    def best(self) -> Evidence | None:
+        """A loss if the numbers show one. Else a value with a seed, and else what the names are about."""
+        if several := self._several():
+            return several
+        found = self._strongest((each, None) for each in self.scalars if each.is_loss and not _is_total(each))
+        if not found or len(found.variables) < 2:
+            found = self._strongest((each, None) for each in self.scalars)
+        if not found or len(found.variables) < 2:
+            misnamed = self._strongest((each, None) for each in self._misnamed()[:_MOST_FOR_A_LINE])
+            found = misnamed if misnamed and len(misnamed.variables) > 1 else found
+        if not found or len(found.variables) < 2:
+            seeded = self._strongest(islice(self._seeded(), _MOST_PAIRS))
+            found = seeded if seeded and (not found or seeded.weight[0] > found.weight[0]) else found
+        return self._downstream(found) if found else self._by_names()
+
+    def _several(self) -> Evidence | None:
+        """Given arrays such as `dnext_h` and `dnext_c`, which meet in one backward pass."""
+        work, pairs = self.work, dict[Variable, Entry]()
+        for seed, claims in work.said.items():
+            named = (each for said, _ in claims for each, _ in work.by_key.get(said.subject, ()))
+            fitting = [
+                each
+                for each in named
+                if each in self._computed and each.ids.shape == work.ids.get(seed, each.ids[None]).shape
+            ]
+            if (
+                fitting
+                and work.is_root(seed)
+                and seed.readers
+                and not any(work.ids[each].ndim for each in seed.reads if each in work.ids)
+                and work.ids[seed].ndim
+                and np.ptp(work.numbers(seed))
+            ):
+                pairs[fitting[-1]] = seed
+        seeds = bits(pairs.values())
+        if len(pairs) < 2 or not any(each.behind & seeds == seeds for each in work.entries):
+            return None
+        return self.evidence(*work.joined(list(pairs.items())))
+
+    def _strongest(self, candidates: Iterator[tuple[Variable, Entry | None]]) -> Evidence | None:
+        best = None
+        for output, seed in candidates:
+            if self.work.effort < 0:
+                break
+            found = self.evidence(output, seed)
+            is_before_loss = (
+                seed
+                and seed.reads
+                and found.has_matrix
+                and any(_is_end(each.output) for each in self._later(found))
+            )
+            if (found.is_convincing or is_before_loss) and (
+                not best or self._merit(found) > self._merit(best)
+            ):
+                best = found
+        return best
+
+    def _merit(self, found: Evidence) -> tuple[object, ...]:
+        """Of equals, the last line wins, and of its runs the first."""
+        entry = next(iter(found.output.entries), None)
+        line = entry.statement.span if entry and entry.statement and not found.seed else (0, 0)
+        is_total = entry is not None and _is_total(found.output)
+        is_fresh = not self.work.after_changes[found.output.ids].any()
+        return (
+            not self._is_after_update(found.output),
+            found.weight,
+            is_fresh,
+            not is_total,
+            found.output.is_loss,
+            line,
+        )
+
+    def _is_after_update(self, variable: Variable) -> bool:
+        """Whether it is computed from a root that had been used, and has been changed since."""
+        entries = variable.entries[:1] if self.work.after_changes[variable.ids].any() else []
+        return any(self._is_reused(each, entry) for entry in entries for each in self.work.changes)
+
+    def _is_reused(self, update: Entry, entry: Entry) -> bool:
+        root = self.work.updates[update]
+        lines = {each.statement for each in root.readers if each.at < update.at} - {update.statement}
+        return update.feeds(entry) and any(each.statement in lines for each in update.readers)
+
+    @cached_property
+    def _computed(self) -> list[Variable]:
+        """The logged values that may be an output, in the order of the run."""
+        work = self.work
+        found = (each for some in work.by_size.values() for each in some if each.entries and each.is_computed)
+        named = bits(
+            each for each in work.said if each.reads and not any(map(self._is_before_loss, each.readers))
+        )
+        found = (each for each in found if each.entries[0].statement and each.ids.all())
+        plain = (
+            each for each in found if not (each.entries[0] in work.said or each.entries[0].behind & named)
+        )
+        return sorted(
+            (each for each in plain if each.entries[0] not in work.changes), key=lambda each: each.last
+        )
+
+    def _is_before_loss(self, entry: Entry) -> bool:
+        """A name such as `dx` is no gradient where the loss is computed from it."""
+        return any(entry.feeds(each) or each is entry for each in self._losses)
+
+    @cached_property
+    def _losses(self) -> list[Entry]:
+        return [each.entries[0] for each in self.work.of_size(1) if each.entries and each.is_loss][:1]
+
+    @cached_property
+    def scalars(self) -> list[Variable]:
+        """The likeliest first: a loss is seldom read again, and often has a name at the top level."""
+        top, counts = self.work.context.top.variables, Counter[object]()
+        computed = [each for each in self._computed if each.ids.size == 1]
+        last = {each.entries[0].statement: each for each in computed}
+
+        def rank(each: Variable) -> tuple[bool, bool, bool]:
+            is_on_top = any(name.home is top for entry in each.entries for name in entry.names)
+            return not each.is_loss, not _is_end(each), not is_on_top
+
+        found: list[Variable] = []
+        for each in sorted(computed, key=rank):
+            counts[line := (each.entries[0].statement, rank(each))] += 1
+            if counts[line] <= _MOST_FOR_A_LINE or last[line[0]] is each:
+                found.append(each)
+        return found[:_MOST_SCALARS]
+
+    def _misnamed(self) -> list[Variable]:
+        """The unread numbers whose names, or whose operands' names, make them look like gradients."""
+        known, numbers = set(self._computed), self.work.of_size(1)
+        return [
+            each
+            for each in numbers
+            if each.entries and each.is_computed and each not in known and _is_end(each)
+        ]
+
+    def on_line(self, span: Span) -> list[Variable]:
+        """The numbers that one statement has computed."""
+        numbers = (each for each in self._computed if each.ids.size == 1)
+        return [each for each in numbers if (line := each.entries[0].statement) and line.span == span]
+
+    def _seeded(self) -> Iterator[tuple[Variable, Entry | None]]:
+        """A seed is given, or it is where the work turns round and reads again what it has read before."""
+        work = self.work
+        seeds = [
+            each for each in work.ids if each.readers and each not in work.replaced and work.ids[each].size
+        ]
+        forward = with_ancestors(
+            each.entries[0] for each in self.scalars[:1] if _is_end(each) or each.is_loss
+        )
+        seeds.sort(
+            key=lambda each: (not work.is_called_gradient(each), bool(each.reads and forward >> each.at & 1))
+        )
+        arrays, lines = [each for each in self._computed if each.ids.size > 1], Counter[object]()
+        for seed in seeds:
+            if work.is_root(seed) or not work.ids[seed].any():
+                is_changed = seed.before in seed.reads or any(each.before is seed for each in seed.readers)
+                outputs = self._given_to(seed) if work.numbers(seed).any() and not is_changed else []
+            elif _turns_round(seed) and lines[seed.statement] < 2:
+                outputs, lines[seed.statement] = self._behind(seed), lines[seed.statement] + 1
+            else:
+                continue
+            yield from ((each, seed) for each in outputs)
+        if work.said:
+            yield from ((each, None) for each in arrays[::-1][:_MOST_FOR_A_SEED])
+
+    def _given_to(self, seed: Entry) -> list[Variable]:
+        shape, first = self.work.ids[seed].squeeze().shape, seed.readers[0]
+        if not shape and not self.work.is_called_gradient(seed):
+            return []
+        fitting = [each for each in self._computed if each.ids.squeeze().shape == shape]
+        apart = [each for each in fitting if not seed.feeds(each.entries[0])]
+        used = [each for each in apart if each.entries[0].at < seed.readers[-1].at]
+        # A numerical check, before the backward pass or after it, reads the seed too.
+        latest = max(used, key=lambda each: (_is_end(each), each.last), default=None)
+        used.sort(key=lambda each: (each.entries[0].at > first.at, not _is_end(each), -each.last))
+        used = list(dict.fromkeys([*used[:1], *filter(None, [latest]), *used]))
+        return used[:_MOST_FOR_A_SEED] if shape or not np.all(self.work.numbers(seed) == 1) else []
+
+    def _behind(self, seed: Entry) -> list[Variable]:
+        work, ids = self.work, self.work.ids[seed]
+        behind = work.runs.behind(work.runs.flags(ids))
+        fitting = [each for each in work.of_size(ids.size) if behind[each.ids].all() and each.is_computed]
+        fitting.sort(key=lambda each: -each.last)
+        earlier = [each for each in fitting if each.last < seed.made.start]
+        logged, others = ([each for each in earlier if bool(each.entries) is has] for has in (True, False))
+        # In `miss = X @ w - t`, the prediction has no line of its own.
+        return logged[:_MOST_FOR_A_SEED] + others[:_MOST_FOR_A_SEED] or fitting[1:_MOST_FOR_A_SEED]
+
+    def _downstream(self, found: Evidence) -> Evidence:
+        """A slip makes a middle value fit best, seeded with its wrong gradient. So go on to the loss."""
+        while later := next(filter(None, (self._onward(found, each) for each in self._later(found))), None):
+            later.earlier, found = found.earlier or found, later
+        return found
+
+    def _later(self, found: Evidence) -> Iterator[Evidence]:
+        work, seed = self.work, found.seed
+        candidates: list[tuple[Variable, Entry | None]] = []
+        if seed and (work.is_root(seed) or not work.ids[seed].any()):
+            candidates += [(each, seed) for each in self._given_to(seed) if _is_end(each)]
+        else:
+            candidates += [(each, None) for each in self.scalars]
+            given = [each for each in work.ancestors(seed) if work.is_root(each)] if seed else []
+            unused = (each for each in given if not found.adjoints.uses(work.ids[each]))
+            candidates += [
+                (each, root) for root in unused for each in self._given_to(root) if self._takes(each, root)
+            ]
+        for output, given in candidates:
+            if output.last > found.output.last and not with_ancestors(output.entries[:1]) & found.gradients:
+                later = self.evidence(output, given)
+                if later.adjoints.at(found.output).any() and not self._is_after_update(output):
+                    yield later
+
+    def _takes(self, output: Variable, seed: Entry) -> bool:
+        """Whether data is an upstream gradient, and no target: a backward pass never subtracts its seed."""
+        runs = self.work.runs
+        readers = np.flatnonzero(runs.reading(runs.flags(self.work.ids[seed])))
+        return output.entries[0].at < seed.readers[0].at and all(
+            runs.op(each).name != "sub" for each in readers[:1].tolist()
+        )
+
+    def _onward(self, found: Evidence, later: Evidence) -> Evidence | None:
+        """Gradients that fit a loss fit what it is added into, but not a figure that only reports it."""
+        if found.seed or found.output.ids.size > 1 or not any(each.is_root for each in found.variables):
+            return later
+        if later.weight[0] >= found.weight[0] and later.weight > found.weight:
+            return later
+        slopes = [later.adjoints.at(found.output).item(), later.adjoints.moved_at(found.output).item()]
+        is_linear = abs(slopes[1] / slopes[0] - 1) < 1e-9
+        values = self.work.values[[found.output.last, later.output.last]]
+        if values[0] == values[1]:
+            return None
+        if found.adjoints.steps:
+            return later if is_linear and slopes[0] == 1 and not self._is_running_total(later) else None
+        has_more = len(later.roots) > len(found.roots) and later.output.is_loss > found.output.is_loss
+        is_named = any(
+            each.variable is found.output and each.of is None and entry.reads
+            for entry, each in later.subjects.items()
+        )
+        is_numerator = self._is_numerator(later.output)
+        return (
+            later
+            if has_more or is_named or is_numerator or (is_linear and not self._is_numerator(found.output))
+            else None
+        )
+
+    def _is_running_total(self, later: Evidence) -> bool:
+        return any(
+            each.input
+            and not each.ids.ndim
+            and each.entries
+            and each.entries[0] is later.output.entries[0].before
+            for each in later.roots
+        )
+
+    def _is_numerator(self, output: Variable) -> bool:
+        keys = set(map(key_of, output.names))
+        return any(said.of in keys for claims in self.work.said.values() for said, _ in claims)
+
+    def _by_names(self) -> Evidence | None:
+        """Nothing fits, but names such as `dx` may still say what was meant."""
+        work = self.work
+        if not work.said:
+            return None
+        last = max(each.at for each in work.said)
+        earlier = [each for each in self._computed if each.entries[0].at < last or each.is_loss]
+        earlier.sort(key=lambda each: (not each.is_loss, not _is_end(each), -each.last))
+        found = [self.evidence(each) for each in earlier[:_MOST_SCALARS] if not self._is_after_update(each)]
+
+        def merit(each: Evidence) -> tuple[object, ...]:
+            output = each.output
+            is_named = output.is_loss or self._is_numerator(output)
+            return (
+                is_named,
+                len({one.variable for one in each.subjects.values()}),
+                _is_end(output),
+                output.last,
+            )
+
+        if not (best := max((each for each in found if each.subjects), key=merit, default=None)):
+            return None
+        for seed in work.said:
+            if work.is_root(seed) and seed.readers and best.output in self._given_to(seed):
+                return self.evidence(best.output, seed)
+        return best
+
+
+def _is_end(variable: Variable) -> bool:
+    return not any(each.readers for each in variable.entries)
+
+
+def _is_total(variable: Variable) -> bool:
+    return variable.entries[0].before in variable.entries[0].reads
+
+
+def _turns_round(seed: Entry) -> bool:
+    first = seed.readers[0].at
+    return any(
+        each is not seed and each.readers[0].at < first for reader in seed.readers for each in reader.reads
+    )

@@ -1,0 +1,72 @@
+"""What is shown of a run that has a backward pass of its own: the forward pass, with claims beside it."""
+
+import numpy as np
+
+from ...groups import Ids
+from ...language.interpreter.context import Result
+from ...language.runtime.tensor import Tensor
+from ...program import Program
+from .marks import Marks
+
+
+class Shown:
+    def __init__(self, marks: Marks) -> None:
+        self._marks, self._context = marks, marks.work.context
+        # These need the tape, which the graph takes over.
+        self._claims, self._marking = marks.claims(), marks.marking()
+
+    @property
+    def result(self) -> Result:
+        evidence, work = self._marks.evidence, self._marks.work
+        output, seed, line = evidence.output, evidence.seed, evidence.line or self._context.script.body[-1]
+        is_last = any(each in work.log.last for each in output.entries)
+        reason = "" if is_last else "where the text’s own gradients start"
+        return Result(
+            Tensor(self._context.recorder.cells_at(output.ids)),
+            work.name_of(output) if output.is_named else None,
+            getattr(line, "value", line).span,
+            None if seed is None else np.resize(work.numbers(seed), output.ids.shape),
+            "the loss before this pass’s step" if self._context.assumed.late_loss else reason,
+        )
+
+    def leave_out_the_rest(self) -> None:
+        context, evidence = self._context, self._marks.evidence
+        recorder, rest = context.recorder, evidence.rest
+        recorder.left_out += [
+            *(each.made for each in rest),
+            range(evidence.output.last + 1, recorder.runs.stop),
+        ]
+        kept = {name.text for each in evidence.forward for name in each.names}
+        for name in {name.text for each in rest for name in each.names} - kept:
+            context.top.variables.pop(name, None)
+        lines = [
+            line.span for line in {each.statement for each in rest if each.names or not each.reads} if line
+        ]
+        strays = {f"default{name}" for name in self._marks.strays}
+        for key, notice in list(recorder.warnings.items()):
+            is_in_the_rest = notice.code == "overwritten" and any(a <= key[1][0] < b for a, b in lines)
+            if is_in_the_rest or key[0] in strays:
+                del recorder.warnings[key]
+        for entry in self._marks.other_failures:
+            if entry.error and entry.statement and self._marks.is_own(entry):
+                span = entry.error.span or entry.statement.span
+                recorder.warn("stopped", f"This line cannot run. {entry.error}", span)
+
+    def drop_inputs(self) -> None:
+        """The start of a sum, a seed and a gradient that is typed out are no inputs of the forward pass."""
+        marks, work, inputs = self._marks, self._marks.work, self._context.inputs.entries
+        own = {each.before for each in work.entries} | marks.claimed | marks.evidence.seeds
+        variables = (
+            work.variable(each) for each in work.entries if each in own or work.is_called_gradient(each)
+        )
+        for name in {each.input for each in variables if each} | marks.strays:
+            if name in inputs and not marks.evidence.adjoints.uses(inputs[name].ids):
+                del inputs[name]
+
+    def add_claims(self, program: Program, ids: Ids) -> None:
+        """`ids` has each node's id in the graph."""
+        for claim in self._claims:
+            own, of = np.asarray(ids[claim.ids]), None if claim.of is None else np.asarray(ids[claim.of])
+            if own.min(initial=0) >= 0:
+                program.claims.append(claim._replace(ids=own, of=of))
+        program.marking = self._marking if program.claims else None

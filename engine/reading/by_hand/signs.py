@@ -1,0 +1,97 @@
+"""Cheap signs that a text may have a backward pass of its own. Most have none, and are spared the search."""
+
+from ...groups import Span
+from ...language.interpreter.context import Context
+from ...language.interpreter.log import Entry, Log
+from ...language.runtime.assumptions import Origin
+from ...language.runtime.passes import Loop
+from ...language.runtime.tensor import Library, home_of
+from ...language.syntax import tree
+from ...language.syntax.dialect import Dialect
+from ...language.syntax.script import Script, is_backward
+from .names import has_quotients
+from .work import Work, first_stage
+
+_FEWEST_LINES = 6
+"""In mathematics, fewer are a backward pass only if their names say so."""
+
+
+def is_pasted(script: Script) -> bool:
+    return script.dialect >= Dialect.PRINTING
+
+
+def may_work_by_hand(script: Script) -> bool:
+    """Going by the text: whether its run is worth a log."""
+    body = script.body
+    if len(body) < 2 or script.dialect is Dialect.LATEX:
+        return False
+    is_torch = home_of(script.dialect) is Library.TORCH
+    if sweeps := [each for each in body if is_torch and any(map(is_backward, each.walk()))]:
+        after = [each for each in body[body.index(sweeps[-1]) :] if type(each) is tree.Assign]
+        goes_on = isinstance(sweeps[-1], tree.Evaluate) and len(after) > 2
+        own = (each for each in script.parts if isinstance(each, tree.UserFunction))
+        return goes_on or has_quotients(script.names) or any(each.name == "backward" for each in own)
+    if is_pasted(script) or has_quotients(script.names):
+        return True
+    return (
+        len(body) + sum(len(each.function.body) for each in body if type(each) is tree.Define)
+        >= _FEWEST_LINES
+    )
+
+
+def may_hold_gradients(context: Context, log: Log) -> bool:
+    """Going by the log: a backward pass leaves the output unread, or changes a parameter."""
+    computed = [each for each in log.entries if each.reads and each.statement]
+    if has_quotients(context.script.names) or log.has_failed or context.backward:
+        return bool(computed)
+    has_two_ends = sum(not each.readers for each in computed) > 1
+    if not is_pasted(context.script):
+        return has_two_ends and len(computed) > 3
+    return has_two_ends or any(may_be_update(each, 0) for each in computed)
+
+
+def may_be_update(entry: Entry, first: int) -> bool:
+    """Whether it takes the place of a value that other lines use, in a pass that starts at entry `first`."""
+    old = first_stage(entry).before
+    if old is None or not old.feeds(entry) or (old.at >= first and old.statement and old.reads):
+        return False
+    is_used = any(each.at < entry.at and each.statement is not entry.statement for each in old.readers)
+    has_step = len(entry.reads) > 2 or any(each.at >= first and each.reads for each in entry.reads)
+    return (is_used or not old.statement or len(entry.reads) > 2) and has_step
+
+
+def late_loss(log: Log, loop: Loop, first: int) -> Span | None:
+    """The line of a loop after its last update, if a number is computed from the updated values there."""
+    entries = log.entries[first:]
+    steps = [each for each in entries if may_be_update(each, first)]
+    later = [each for each in entries if each.at > steps[-1].at and each.statement and each.reads]
+    is_reported = any(
+        each.cells is not None and each.cells.size == 1 and steps[-1].feeds(each) for each in later
+    )
+    ends = [
+        (at, line)
+        for at, line in log.lines
+        if at > steps[-1].at and line in getattr(loop.statement, "body", ())
+    ]
+    return ends[0][1].span if is_reported and ends else None
+
+
+def plain_parameters(work: Work) -> frozenset[Origin]:
+    """Numbers that a function makes for itself have no nodes, and so no gradient until they are inputs."""
+    changes = {each.before: each for each in work.entries if each.before}
+    return frozenset(
+        each.origin
+        for each in work.entries
+        if each.origin and each.readers and not work.is_called_gradient(each)
+        if _may_be_parameter(work, each, changes.get(each))
+    )
+
+
+def _may_be_parameter(work: Work, entry: Entry, change: Entry | None) -> bool:
+    """A buffer or a sum starts out constant, and is changed before any other line reads it."""
+    numbers = work.numbers(entry)
+    is_stepped = bool(change and entry.readers[0].statement is not change.statement and entry.feeds(change))
+    if not numbers.ndim:
+        return is_stepped and not entry.reads and change in work.ids and type(change.value) is not int
+    is_derived = any(each in work.ids and work.ids[each].ndim for each in entry.reads)
+    return not is_derived and numbers.size > 0 and (is_stepped or not change or numbers.min() < numbers.max())

@@ -1,0 +1,151 @@
+"""What vouches for a value of a backward pass: its own numbers, or something right that is made from it."""
+
+from functools import cache, cached_property
+
+import numpy as np
+
+from ...language.interpreter.log import Entry
+from .backward import is_same
+from .finals import Finals
+
+_MOST_FLIPPED = 8
+_MOST_VARIABLES = 200
+
+
+class Soundness:
+    def __init__(self, finals: Finals) -> None:
+        self.finals, self.work, self.adjoints = finals, finals.work, finals.adjoints
+        self._own = finals.own
+        self._factors, self._share = cache(self._find_factors), cache(finals.is_share)
+        self._is_sound, self._cancels = cache(self._find_sound), cache(self._find_cancelling)
+
+    @cached_property
+    def cleared(self) -> int:
+        """The entries that something right is computed from."""
+        right = [
+            each.entry for each in self.finals.found if each.mark == "right" and each.entry in self.work.ids
+        ]
+        exact = [
+            entry for entry, matches in self.finals.matches.items() if any(each.is_exact for each in matches)
+        ]
+        exact = [each for each in exact if each not in self.adjoints.steps]
+        found = 0
+        for each in (*right, *exact):
+            if self.adjoints.numbers(each).any() and not self._is_duplicate(each) and not self._cancels(each):
+                found |= each.behind
+        return found
+
+    def is_cleared(self, entry: Entry) -> bool:
+        return bool(self.cleared >> entry.at & 1) and not entry.error
+
+    def _find_cancelling(self, entry: Entry) -> bool:
+        """A line with a wrong sign is right each second time that it runs, which proves nothing."""
+        matches = self.finals.matches
+        earlier = [each for each in self.work.ancestors(entry) if each in matches]
+        flipped = [each for each in earlier if all(one.factor < 0 for one in matches[each])]
+        upright = [each for each in (*earlier, entry) if each in matches and each not in flipped]
+        if any(a.statement is b.statement and a.feeds(b) for a in flipped[:_MOST_FLIPPED] for b in upright):
+            return True
+        read = (
+            each for one in flipped[:1] for each in one.reads if each in self._own and each in self.work.ids
+        )
+        helpers = (
+            each
+            for each in read
+            if each not in matches and any(each.statement is one.statement for one in entry.reads)
+        )
+        return any((self._as_slope(each) or 0) < 0 for each in helpers) or any(
+            self._cancels(each) for each in entry.reads if flipped and each in upright
+        )
+
+    def _is_duplicate(self, entry: Entry) -> bool:
+        numbers = self.work.numbers(entry)
+        return any(
+            each in self.work.ids and np.array_equal(self.work.numbers(each), numbers) for each in entry.reads
+        )
+
+    def _behind(self, entry: Entry) -> list[Entry]:
+        """The values of the backward pass that it comes from, and that are not cleared."""
+        found = (each for each in self.work.ancestors(entry) if each in self._own and each in self.work.ids)
+        return [each for each in found if not self.is_cleared(each)]
+
+    def _find_factors(self, entry: Entry) -> list[float]:
+        """By which it is a multiple of an adjoint, or else of a share of one."""
+        if entry in self.finals.evidence.seeds:
+            return [1.0]
+        if entry not in self._own or entry not in self.work.ids:
+            return []
+        subject, matches = self.finals.subjects.get(entry), self.finals.matches.get(entry, [])
+        if subject and (named := self.finals.match(entry, subject.variable)):
+            return [] if named.is_transposed else [named.factor]
+        is_of_gradients = entry.behind & self.finals.gradients or subject or entry.readers
+        share = None if matches or not is_of_gradients else self._share(entry)
+        return (
+            [share]
+            if share
+            else [each.factor for each in [each for each in matches if each.variable.is_computed] or matches]
+        )
+
+    def _parent(self, entry: Entry) -> Entry | None:
+        """The last gradient that it is computed from."""
+        earlier, finals = self.work.ancestors(entry)[::-1], self.finals
+        shares = [each for each in entry.reads if each.behind & finals.gradients]
+        known = (
+            each
+            for each in earlier
+            if each in finals.matches or each in finals.evidence.seeds or each in shares
+        )
+        stage = [entry.before] if entry.before in entry.reads and entry.before else []
+        return next((each for each in (*stage, *known) if self._factors(each)), None)
+
+    def scale_before(self, entry: Entry) -> float:
+        """The factor that the line was handed, and that a right line after it takes out."""
+        parent = self._parent(entry)
+        factors = self._factors(parent) if parent else [1.0]
+        return 1.0 if 1 in factors else next((each for each in factors if self.finals.is_natural(each)), 1.0)
+
+    def _find_sound(self, entry: Entry) -> bool:
+        finals, subject = self.finals, self.finals.subjects.get(entry)
+        if subject and subject.of:
+            return not any(each.entry is entry and each.mark == "wrong" for each in finals.found)
+        if subject and finals.closeness(entry, subject):
+            return True
+        if factors := self._factors(entry):
+            parent = self._parent(entry)
+            handed = self._factors(parent) if parent else []
+            is_step = entry in self.adjoints.steps
+            return is_step or any(
+                finals.is_natural(each)
+                or each in handed
+                or (not parent and bool(finals.steps) and finals.is_usual(each))
+                for each in factors
+            )
+        if (earlier := finals.evidence.earlier) and entry is earlier.seed:
+            return False
+        if not entry.reads or not self.work.ids[entry].any():
+            return not subject or bool(entry.readers and entry.readers[0].before is entry)
+        if entry.behind & finals.gradients:
+            return self._is_rearranged(entry)
+        is_copy = self.adjoints.copied(entry) is not None and (not subject or len(finals.stages(entry)) > 1)
+        return is_copy or (not subject and finals.is_natural(self._as_slope(entry) or 0))
+
+    def _is_rearranged(self, entry: Entry) -> bool:
+        """Whether it only holds the cells of one value that is sound, as a reshape or a padding does."""
+        is_copy = entry not in self.finals.subjects and not self.finals.operation(entry)
+        return is_copy and len(entry.reads) == 1 and entry.before is None
+
+    def _as_slope(self, entry: Entry) -> float | None:
+        """The factor by which it is the local derivative of an operation on cells, or its opposite mask."""
+        numbers = self.work.numbers(entry).ravel()
+        is_mask = np.isin(numbers, (0, 1)).all() and any(each.before in each.reads for each in entry.readers)
+        variables = [
+            each for each in self.work.of_size(numbers.size)[:_MOST_VARIABLES] if self.adjoints.reaches(each)
+        ]
+        found = [
+            factor
+            for slope in ([numbers, 1 - numbers] if is_mask else [numbers])
+            for each in variables
+            for factor in self.adjoints.multiples(slope * self.adjoints.at(each).ravel(), each)
+        ]
+        nearest = min(found, key=lambda each: abs(each - 1), default=None)
+        return nearest if numbers.size > 1 or (nearest and is_same(nearest, 1)) else None

@@ -1,0 +1,158 @@
+"""The updates of a training loop. The rate can take up a factor, if all steps share it and descend."""
+
+from collections import Counter
+from functools import cached_property
+
+from ...batches import Batch
+from ...language.interpreter.log import Entry
+from ...language.syntax import tree
+from ..likeness import ratio
+from .backward import Backward, Gradient, is_same
+from .names import has_meaning
+from .work import Variable
+
+_MOST_SOURCES = 4
+"""How many of the lines before a step are searched for a gradient that has no line of its own."""
+
+
+class Steps:
+    def __init__(self, backward: Backward) -> None:
+        self._backward, self._work = backward, backward.work
+
+    @cached_property
+    def _rates(self) -> dict[Variable, float]:
+        """For each parameter whose step is a multiple of its gradient, that multiple."""
+        backward, rates = self._backward, dict[Variable, float]()
+        for root, step in backward.steps.items():
+            if (match := backward.match(step, root)) and not (match.is_transposed or match.is_near):
+                rates[root] = match.factor
+        # Steps such as Adam's are no multiples, so the gradients that they are made from are compared.
+        for root, step in backward.steps.items() if not rates else ():
+            given = (backward.match(each, root) for each in backward.matches if each.feeds(step))
+            if factors := [each.factor for each in given if each and not each.is_transposed]:
+                rates[root] = -1.0 if 1 in factors else -factors[0]
+        return rates
+
+    @cached_property
+    def _shared(self) -> float | None:
+        """The rate that most steps have. Of equals, one that descends, and one that the text has."""
+        counts = Counter(f"{each:.4e}" for each in self._rates.values())
+
+        def merit(root: Variable) -> tuple[int, bool, bool]:
+            return counts[f"{self._rates[root]:.4e}"], self._rates[root] < 0, self._is_written(root)
+
+        return self._rates[max(self._rates, key=merit)] if counts else None
+
+    def _is_written(self, root: Variable) -> bool:
+        """Whether the step is the gradient times one number that its line has."""
+        step, work = self._backward.steps[root], self._work
+        parts = step.statement.walk() if step.statement else ()
+        numbers = [
+            each.value for each in parts if isinstance(each, tree.Literal) and type(each.value) is float
+        ]
+        numbers += [
+            work.numbers(each).item() for each in step.reads if each in work.ids and not work.ids[each].ndim
+        ]
+        return any(is_same(abs(self._rates[root]), abs(each)) for each in numbers)
+
+    @cached_property
+    def _may_ascend(self) -> bool:
+        """Only a name tells a loss from a reward: the output's own, or that of a total of it."""
+        evidence = self._backward.evidence
+        readers = (each for entry in evidence.output.entries for each in entry.readers)
+        totals = [name.text for each in readers if each.before in each.reads for name in each.names]
+        is_loss = any(has_meaning(each, "loss", "error") for each in evidence.output.names + totals)
+        return evidence.seed is not None or not is_loss
+
+    def judged(self, root: Variable, stages: list[Entry], right: Entry | None) -> Gradient:
+        """`stages` are the values that stand for the parameter's gradient, and `right` one that is."""
+        step, rate, shared = self._backward.steps[root], self._rates.get(root), self._shared
+        stages = [each for each in stages if each.feeds(step)] or stages
+        own = next((each for each in reversed(stages) if self._backward.match(each, root)), None)
+        if rate and shared and rate > 0 and not (self._may_ascend and shared > 0):
+            if own and not right:
+                return Gradient(own, root, "wrong")
+            note = f"This step moves {self._work.name_of(root)} uphill: it must go against the gradient."
+            return Gradient(step, root, "wrong", note, -abs(shared))
+        if right:
+            return Gradient(right, root, "right")
+        if not rate or not shared:
+            return self._without_rate(root, stages)
+        if not is_same(rate, shared):
+            return self._out_of_step(root, own, rate / shared)
+        return self._scaled(root, own) if own else self._only_step(root)
+
+    def _without_rate(self, root: Variable, stages: list[Entry]) -> Gradient:
+        backward, name = self._backward, self._work.name_of(root)
+        step = backward.steps[root]
+        if not backward.adjoints.at(root).any() and not stages:
+            return Gradient(step, root, "unsure", f"The gradient of {name} is 0 here, so any step would fit.")
+        if holder := self._holding_gradient(root):
+            if holder is not step and holder.before in holder.reads and holder not in backward.subjects:
+                return Gradient(
+                    holder, root, "right", "The gradient is added to what the earlier passes have left."
+                )
+            note = f"It is the gradient of {name} and something more. Is a penalty missing from the loss?"
+            return Gradient(holder, root, "unsure", note)
+        if stages:
+            return backward.judged(stages[-1], root)
+        return Gradient(
+            step, root, "wrong", f"This step does not follow the gradient of {name}.", self._shared or -1.0
+        )
+
+    def _holding_gradient(self, root: Variable) -> Entry | None:
+        """A line that adds something to the gradient, as a momentum or a weight decay does."""
+        backward, work = self._backward, self._work
+        step, right = backward.steps[root], backward.adjoints.at(root).ravel()
+        sources = [each for each in work.ancestors(step) if each in backward.own and each in work.ids]
+        fitting = [each for each in sources if work.ids[each].size == right.size][-_MOST_SOURCES:]
+        for entry in (*fitting, step) if right.size > 1 else ():
+            runs = [
+                each
+                for each in work.runs.between(entry.made.start, entry.made.stop)
+                if isinstance(each, Batch)
+            ]
+            terms = [side for each in runs if each.op.name in ("add", "sub") for side in each.sides]
+            if any(each.size == right.size and ratio(work.values[each].ravel(), right) for each in terms):
+                return entry
+        return None
+
+    def _out_of_step(self, root: Variable, own: Entry | None, factor: float) -> Gradient:
+        backward = self._backward
+        if own and (own in backward.subjects or not backward.is_natural(abs(factor))):
+            return Gradient(own, root, "wrong")
+        name, entry = self._work.name_of(root), own or backward.steps[root]
+        note = f"The step of {name} follows its gradient, at {factor:.4g} times the rate of the others."
+        return Gradient(entry, root, "unsure", note, self._factor(entry, root))
+
+    def _factor(self, entry: Entry, root: Variable) -> float:
+        return match.factor if (match := self._backward.match(entry, root)) else 1.0
+
+    def _descends(self, root: Variable) -> bool:
+        return self._rates[root] < 0 or self._backward.evidence.seed is not None
+
+    def _only_step(self, root: Variable) -> Gradient:
+        backward, rate = self._backward, self._rates[root]
+        step, note = backward.steps[root], f"The step is {rate:.4g} times the gradient."
+        given = (backward.matches[each] for each in step.reads if each in backward.matches)
+        if not self._descends(root):
+            doubt = " It goes uphill. Is that meant?"
+        elif not all(any(backward.is_usual(each.factor) for each in matches) for matches in given):
+            doubt = " A line before it has a factor that only changes the rate. Is it meant?"
+        else:
+            doubt = ""
+        return Gradient(step, root, "unsure" if doubt else "right", note + doubt, rate)
+
+    def _scaled(self, root: Variable, own: Entry) -> Gradient:
+        factor = self._factor(own, root)
+        is_usual = own not in self._backward.subjects and self._backward.is_usual(factor)
+        if self._descends(root) and (is_usual or self._is_written(root)):
+            return Gradient(
+                own,
+                root,
+                "right",
+                f"It is {factor:.4g} times the gradient, and the step allows for that.",
+                factor,
+            )
+        doubt = f"It is {factor:.4g} times the gradient, as all are. That only changes the rate. Is it meant?"
+        return Gradient(own, root, "unsure", doubt, factor)

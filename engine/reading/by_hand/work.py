@@ -1,0 +1,318 @@
+"""A run's log beside its tape: the values that could be gradients, and the variables they could be about."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from textwrap import shorten
+
+import numpy as np
+
+from ...arrays.cells import ids_of
+from ...batches import Batch
+from ...groups import Flags, Floats, Ids
+from ...language.interpreter.context import Context
+from ...language.interpreter.log import Entry, Log
+from ...language.runtime.data import HOLDING
+from ...language.syntax import tree
+from ...operations import CONSTANT
+from .names import Quotient, has_meaning, key_of, quotient, sounds_like_a_gradient
+
+_NUDGE = 2e-3
+"""How far the inputs move to tell a constant factor from one that holds by luck."""
+_MOST_UNNAMED = 2_000
+"""Past so many nodes that were made one at a time, only those with an entry count as variables."""
+_EFFORT = 60_000_000
+"""Cells and edges, over all the sweeps that are spent on one log."""
+_COST_OF_A_RUN, _COST_OF_A_NODE = 4_000, 300
+
+
+@dataclass(eq=False)
+class Variable:
+    """Nodes that belong together: an input, a logged value, or the result of one operation."""
+
+    ids: Ids
+    entries: list[Entry] = field(default_factory=list[Entry])
+    input: str | None = None
+    is_root: bool = False
+    """Whether it is an input, or was made from sizes and scales as a parameter may be."""
+    is_computed: bool = True
+    """Whether it is neither a root nor some cells of an input."""
+    parts: tuple["Variable", ...] = ()
+    """Of an output that stands for several."""
+
+    @cached_property
+    def last(self) -> int:
+        return int(self.ids.max())
+
+    @cached_property
+    def has_repeats(self) -> bool:
+        return bool(self.entries) and self.ids.size > 1 and np.unique(self.ids).size < self.ids.size
+
+    @property
+    def names(self) -> list[str]:
+        own = [name.text for entry in self.entries for name in entry.names]
+        return [self.input, *own] if self.input else own
+
+    @property
+    def is_named(self) -> bool:
+        return not self.parts and any(name.is_assigned for entry in self.entries for name in entry.names)
+
+    @property
+    def is_loss(self) -> bool:
+        return any(has_meaning(each, "loss") for each in self.names)
+
+
+@dataclass(eq=False)
+class Seeds(Entry):
+    """The seed of an output that stands for several."""
+
+    parts: tuple[Entry, ...] = ()
+
+    def feeds(self, other: Entry) -> bool:
+        return any(each.feeds(other) for each in self.parts)
+
+
+class Work:
+    def __init__(self, context: Context, log: Log, source: str) -> None:
+        self.context, self.log, self.source = context, log, source
+        self.entries, self.runs = log.entries, context.recorder.runs
+        self.values = context.recorder.values[: self.runs.stop].copy()
+        if context.recorder.single:
+            self._compute(self.values)
+        self.everything = ~self.runs.flags(0)
+        self.ids = {each: ids_of(each.cells) for each in self.entries if each.cells is not None}
+        self.replaced = {each.before for each in self.entries if _goes_on(each)}
+        """The stages of a sum that one line builds up, but for the last."""
+        self._moved: dict[tuple[str, ...], Floats] = {}
+        self._stacks: dict[int, Ids] = {}
+        self.effort = _EFFORT
+
+    def _compute(self, values: Floats) -> None:
+        for run in self.runs:
+            run.compute(values)
+
+    @cached_property
+    def cost(self) -> int:
+        batches = sum(isinstance(run, Batch) for run in self.runs)
+        return self.runs.cost + _COST_OF_A_RUN * batches + _COST_OF_A_NODE * self.context.recorder.scalars
+
+    def numbers(self, entry: Entry, values: Floats | None = None) -> Floats:
+        ids, values = self.ids[entry], self.values if values is None else values
+        return np.where(ids > 0, values[ids], entry.cells.real)  # pyright: ignore[reportOptionalMemberAccess]
+
+    def moved(self, used: Flags) -> Floats:
+        """All values, with the inputs among `used` moved a little. Labels stay, and sizes if they can."""
+        inputs = self.context.inputs
+        among = [each for each in inputs.among(used) if each.nodes]
+        arrays = [
+            each for each in among if each.shape and not np.isin(inputs.numbers(each), (-1, 0, 1)).all()
+        ]
+        key = tuple(each.name for each in arrays or among)
+        if key not in self._moved:
+            values, draws = self.values.copy(), np.random.default_rng(0)
+            for each in arrays or among:
+                own = values[each.nodes.start : each.nodes.stop]
+                own += _NUDGE * draws.uniform(0.3, 1, own.size) * np.where(own, own, 1)
+            self._compute(values)
+            self._moved[key] = values
+        return self._moved[key]
+
+    @cached_property
+    def _by_nodes(self) -> dict[tuple[int, bytes], Variable]:
+        found: dict[tuple[int, bytes], Variable] = {}
+
+        def variable(ids: Ids) -> Variable:
+            return found.setdefault((ids.size, ids.tobytes()), Variable(ids))
+
+        for name, records in self.context.inputs.candidates.items():
+            for each in (each for each in records if each.nodes):
+                made = variable(each.ids)
+                made.input, made.is_root, made.is_computed = name, True, False
+        for entry, ids in self.ids.items():
+            if ids.size and ids.any() and entry not in self.replaced:
+                made = variable(ids)
+                made.is_root |= not made.entries and self.is_root(entry) and not entry.behind & self._arrays
+                made.is_computed = not (made.is_root or self.context.inputs.owner(made.last))
+                made.entries.append(entry)
+        is_small = self.context.recorder.scalars <= _MOST_UNNAMED
+        for run in self.runs:
+            if isinstance(run, Batch):
+                if run.sides:
+                    variable(run.ids)
+            elif is_small:
+                for id_, recipe in enumerate(run.recipes, run.start):
+                    if recipe.op is not CONSTANT:
+                        variable(np.array(id_))
+        return found
+
+    def is_root(self, entry: Entry) -> bool:
+        ids = self.ids.get(entry)
+        if ids is None or not ids.size or not ids.all():
+            return False
+        if owner := self.context.inputs.owner(ids.item(0)):
+            is_written = entry.before in entry.reads
+            return not is_written or np.array_equal(ids.ravel(), owner.nodes)
+        return ids.ndim > 0 and not entry.behind & self._arrays and entry.statement is not None
+
+    @cached_property
+    def _arrays(self) -> int:
+        return bits(each for each, ids in self.ids.items() if ids.ndim and ids.any())
+
+    @cached_property
+    def by_size(self) -> dict[int, list[Variable]]:
+        found = defaultdict[int, list[Variable]](list)
+        for each in self._by_nodes.values():
+            found[each.ids.size].append(each)
+        return dict(found)
+
+    def of_size(self, size: int) -> list[Variable]:
+        return self.by_size.get(size, [])
+
+    def stack(self, size: int) -> Ids:
+        """The ids of the variables of one size, a row for each."""
+        if size not in self._stacks:
+            rows = [each.ids.ravel() for each in self.of_size(size)]
+            self._stacks[size] = np.array(rows, np.intp).reshape(len(rows), size)
+        return self._stacks[size]
+
+    def variable(self, entry: Entry) -> Variable | None:
+        ids = self.ids.get(entry)
+        return None if ids is None else self.variable_at(ids)
+
+    def joined(self, pairs: list[tuple[Variable, Entry]]) -> tuple[Variable, Entry]:
+        """One output and one seed for several, as an LSTM's step has."""
+        outputs, seeds = zip(*sorted(pairs, key=lambda pair: pair[0].last), strict=True)
+        cells = np.concatenate([each.cells for each in seeds], axis=None)  # pyright: ignore
+        seed = Seeds(seeds[0].at, None, None, cells, [], range(0), 0, parts=seeds)
+        self.ids[seed] = ids_of(cells)
+        return Variable(
+            np.concatenate([each.ids for each in outputs], axis=None), outputs[-1].entries, parts=outputs
+        ), seed
+
+    def variable_at(self, ids: Ids) -> Variable | None:
+        return self._by_nodes.get((ids.size, ids.tobytes()))
+
+    @cached_property
+    def held(self) -> dict[int, Variable]:
+        """The number of each home-made node, by the identity of that node's attributes."""
+        return {id(home): each for key in HOLDING for each, home in reversed(self.by_key.get(key, []))}
+
+    @cached_property
+    def by_key(self) -> dict[str, list[tuple[Variable, object]]]:
+        """The variables that a name may stand for, each with the scope or the object where it does."""
+        found = defaultdict[str, list[tuple[Variable, object]]](list)
+        for each in self._by_nodes.values():
+            if each.input:
+                found[key_of(each.input)].append((each, None))
+            for name in (name for entry in each.entries for name in entry.names):
+                found[key_of(name.text)].append((each, name.home))
+        return dict(found)
+
+    @cached_property
+    def said(self) -> dict[Entry, list[tuple[Quotient, object]]]:
+        """What the names of each entry claim, with the scope or the object that each name is in."""
+        names = {name.text for each in self.entries for name in each.names if name.is_assigned}
+        claims = {name: said for name in names if (said := quotient(name, self.by_key.keys()))}
+        found: dict[Entry, list[tuple[Quotient, object]]] = {}
+        for entry in self.entries if claims else ():
+            for name in (each for each in entry.names if each.is_assigned and each.text in claims):
+                found.setdefault(entry, []).append((claims[name.text], name.home))
+        return found
+
+    def is_called_gradient(self, entry: Entry) -> bool:
+        assigned = (name.text for name in entry.names if name.is_assigned)
+        return entry in self.said or any(map(sounds_like_a_gradient, assigned))
+
+    @cached_property
+    def updates(self) -> dict[Entry, Entry]:
+        """Each value that is a root plus or minus something, and has taken its place, with that root."""
+        found: dict[Entry, Entry] = {}
+        for entry in self.ids:
+            if entry not in self.replaced and (first := first_stage(entry).before) and self.is_root(first):
+                ids, old = self.ids[entry], self.ids[first]
+                changed = ids[ids != old] if ids.shape == old.shape else ids[:0]
+                if changed.size and changed.item(0) and self.runs.op(changed.item(0)).name in ("add", "sub"):
+                    found[entry] = first
+        return found
+
+    @cached_property
+    def changes(self) -> set[Entry]:
+        """The updates of what other lines had used, as a parameter is and the start of a sum is not."""
+        return {
+            entry
+            for entry, root in self.updates.items()
+            if any(each.at < entry.at and each.statement is not entry.statement for each in root.readers)
+        }
+
+    @cached_property
+    def after_changes(self) -> Flags:
+        """The nodes that are computed from one of those."""
+        changed = self.runs.flags()
+        for each in (each for each in self.ids if each in self.changes or each.before in self.changes):
+            own = self.ids[each]
+            changed[own[own >= each.made.start]] = True
+        return self.runs.ahead(changed) if self.changes else changed
+
+    def ancestors(self, entry: Entry) -> list[Entry]:
+        """In the order of the run."""
+        flags = np.unpackbits(
+            np.frombuffer(entry.behind.to_bytes(entry.at // 8 + 1, "little"), np.uint8), bitorder="little"
+        )
+        return [self.entries[at] for at in np.flatnonzero(flags).tolist()]
+
+    def _is_in_a_cache(self, name: str) -> bool:
+        owner, _, index = name.partition("[")
+        return "[" in index or (bool(index) and type(self.context.top.variables.get(owner)) is tuple)
+
+    def name_of(self, variable: Variable) -> str:
+        """An input's name, or one from the top level, or its first, or else the text that computes it."""
+        if variable.parts:
+            return " and ".join(map(self.name_of, variable.parts))
+        top = self.context.top.variables
+        names = [
+            name
+            for entry in variable.entries
+            if entry not in self.said
+            for name in entry.names
+            if name.is_assigned
+        ]
+        names = [name for name in names if name.text.removeprefix("self.") not in HOLDING or name.home is top]
+        names.sort(key=lambda name: (self._is_in_a_cache(name.text), name.home is not top))
+        if name := variable.input or next((name.text for name in names), None):
+            return name.removeprefix("self.")
+        start, stop = self.runs.recipe(variable.last).span or (0, 0)
+        text = self.source.encode("utf-16-le", "surrogatepass")[2 * start : 2 * stop].decode(
+            "utf-16-le", "replace"
+        )
+        return shorten(text, 40, placeholder=" …") or "a value"
+
+
+def bits(entries: Iterable[Entry]) -> int:
+    """A set of entries, in the form of `Entry.behind`."""
+    return sum(1 << each.at for each in set(entries))
+
+
+def with_ancestors(entries: Iterable[Entry]) -> int:
+    found = 0
+    for each in entries:
+        found |= each.behind | 1 << each.at
+    return found
+
+
+def first_stage(entry: Entry) -> Entry:
+    while entry.before and _goes_on(entry):
+        entry = entry.before
+    return entry
+
+
+def _goes_on(entry: Entry) -> bool:
+    """Whether its line adds to what the same line has left, or writes more cells of it."""
+    before, statement = entry.before, entry.statement
+    is_in_place = before is not None and before.value is entry.value
+    return (
+        before is not None
+        and not before.error
+        and before.statement is statement
+        and (is_in_place or isinstance(statement, tree.Update))
+    )

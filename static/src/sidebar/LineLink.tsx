@@ -1,0 +1,15 @@
+import type { JSX } from "preact";
+import { goToLine } from "../editor/editor";
+
+/** The line that a message names. Pressing it goes there. */
+export function LineLink({ line, word = "Line" }: { line: number; word?: string }): JSX.Element {
+  return (
+    <button type="button" class="link line" onClick={() => goToLine(line)}>
+      {word} {line}
+    </button>
+  );
+}
+
+export function lineAt(source: string, offset: number): number {
+  return source.slice(0, offset).split("\n").length;
+}
