@@ -193,7 +193,9 @@ class Arithmetic:
                 return made
             tensor = self.tensor(made, span)
         cells = tensor.cells.copy() if holds_nodes(tensor.cells) else numbers_of(tensor.cells)
-        return datum_of(cells, kind, tensor.library if library is None else library, not tensor.is_in_order)
+        made = datum_of(cells, kind, tensor.library if library is None else library, not tensor.is_in_order)
+        self.recorder.passes_name(value, made)
+        return made
 
     def detached(self, value: Datum, span: Span) -> Datum:
         """The same numbers, through which no gradient passes. In PyTorch they share their memory."""

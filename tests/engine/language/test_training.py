@@ -241,6 +241,11 @@ def test_a_leaf_that_a_pass_does_not_use_is_listed_with_its_present_numbers():
     assert program.values(program.inputs["v"].ids) == 8
 
 
+def test_labels_that_are_converted_keep_their_name():
+    graph = run(START + "y = (x > 1).float()\nloss = w @ y").graph
+    assert [each.name for each in graph.groups if each.label == "gt"] == ["y"]
+
+
 def test_a_pass_that_does_not_come_is_refused(refusal):
     error = refusal(DESCENT, pass_=201)
     assert (error.field, error.message) == ("pass", "There is no pass 201: the text makes 200.")
