@@ -1,5 +1,8 @@
 """A pasted training loop, run as it stands."""
 
+# The package takes its name only when it is installed, which a type checker does not see.
+# pyright: reportMissingImports=false
+
 import math
 from collections.abc import Iterator
 from typing import Any

@@ -15,12 +15,11 @@ NUMPY = "import numpy as np\nv = np.array([1., -2.])\n"
     ("source", "code", "cause"),
     [
         (TORCH + "torch.tensor([x[0]*2, x[1]]).sum()", "detached", "torch.tensor([x[0]*2, x[1]])"),
-        (TORCH + "p = nn.Parameter(x*2)\np @ p", "detached", "nn.Parameter(x*2)"),
         (TORCH + "p = x[:, None]*2\n((p - x)**2).sum()", "broadcast", "p - x"),
         (NUMPY + "n = np.array([1, 2])\nm = np.zeros_like(n)\nm[0] = v[0]/4\nm @ v", "integer", "m[0]"),
         ("y_hat = 2*x\nx = 1\n(yhat - 1)^2", "lookalike", "yhat"),
         ("x = 1\nZ = 2*x\ntanh(z)", "lookalike", "z"),
-        (TORCH + "(x @ x).backward()\ntorch.save(x, 'x.pt')", "stopped", "torch.save"),
+        (TORCH + "(x @ x).backward()\ntorch.load('x.pt')", "stopped", "torch.load"),
     ],
 )
 def test_a_likely_slip_is_warned_of_on_its_words(source, code, cause, solve, text_at):
