@@ -151,8 +151,15 @@ def _blame(program: Program, grades: list[Grade], truth: Arrivals) -> None:
         else:
             each.is_first = all(other.inherits for other in wrong)
             each.mistake = _mistake(program, each, _sweep_for(each.claim, arrivals), proven)
-            each.message = f"{each.message} {each.mistake.sentence}".strip()
+            # A line that takes several steps at once may have its slip in any of them.
+            is_vague = each.claim.mark and not each.mistake.kind and not _is_one_step(each.mistake, grades)
+            each.message = f"{each.message} {'' if is_vague else each.mistake.sentence}".strip()
         wrong.append(each)
+
+
+def _is_one_step(mistake: Mistake, grades: list[Grade]) -> bool:
+    """Whether the text has a gradient for the very node whose rule is in question."""
+    return not mistake.edge or any((each.ids == mistake.edge[0]).any() for each in grades)
 
 
 def _follows(each: Grade, arrived: Floats) -> bool:

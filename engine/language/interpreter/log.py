@@ -485,7 +485,8 @@ def _is_result(statement: tree.Statement | None) -> bool:
     written = getattr(statement, "value", None)
     is_own_call = isinstance(written, tree.Call) and type(written.callee) is tree.Identifier
     return is_own_call or (
-        isinstance(statement, tree.Return) and isinstance(written, (tree.Identifier, tree.Items))
+        isinstance(statement, tree.Return)
+        and isinstance(written, (tree.Identifier, tree.Items, tree.Dictionary))
     )
 
 

@@ -50,8 +50,14 @@ class Adjoints:
         self, work: Work, output: Variable, seed: Entry | None = None, taken: Taken | None = None
     ) -> None:
         self.work, self.output, self.seed, self._taken = work, output, seed, taken
-        self.sweep = self._swept(work.values)
-        self.live = self.sweep.live
+
+    @cached_property
+    def sweep(self) -> BulkSweep:
+        return self._swept(self.work.values)
+
+    @property
+    def live(self) -> Flags:
+        return self.sweep.live
 
     def _swept(self, values: Floats) -> BulkSweep:
         work, ids, taken = self.work, self.output.ids, self._taken
@@ -155,8 +161,13 @@ class Adjoints:
         forms = [(each, False) for each in entries]
         forms += [(each, True) for each in entries if self.work.ids[each].squeeze().ndim == 2]
         table = np.array([_flat(self.numbers(each), is_transposed) for each, is_transposed in forms])
-        for at, column in parallel(table, adjoints):
-            (entry, is_transposed), mine, right = forms[at], table[at], adjoints[column]
+        # Where a line has written zeros into a variable, it has no nodes and no adjoints to compare.
+        is_whole = np.asarray(ids.all(axis=1))
+        pairs = [(at, column) for at, column in parallel(table, adjoints) if is_whole[column]]
+        for column in np.flatnonzero(~is_whole)[:_MOST_MATCHES].tolist():
+            pairs += [(at, column) for at, _ in parallel(table * (ids[column] > 0), adjoints[column, None])]
+        for at, column in pairs:
+            (entry, is_transposed), mine, right = forms[at], table[at] * (ids[column] > 0), adjoints[column]
             factor = float(mine @ right / (right @ right))
             is_near = not agree(mine / factor, right)
             if abs(factor - 1) < (NEARLY if is_near else 1e-5):

@@ -60,7 +60,12 @@ class Backward:
 
     def _is_claim(self, entry: Entry, own: set[Entry]) -> bool:
         """A number that is given before the output is a step such as dt, or the start of a sum."""
-        return entry in own and (bool(entry.reads) or entry.at > self.evidence.end)
+        if entry not in own or not (entry.reads or entry.at > self.evidence.end):
+            return False
+        # A name misleads where the value is the gradient of a parameter with another shape.
+        matches, named = self.matches.get(entry, []), self.evidence.subjects[entry].variable
+        is_of_root = bool(matches) and all(each.variable.is_root and each.is_exact for each in matches)
+        return not is_of_root or named.ids.size == self.work.ids[entry].size
 
     def _foreign(self, rivals: Iterable[Evidence]) -> int:
         """What starts another forward pass, as a later pass of a loop or a numerical check does."""
@@ -86,7 +91,12 @@ class Backward:
             if each.behind & steps or (is_other and self.adjoints.copied(each) != 1):
                 found |= 1 << each.at
         for rival in rivals:
-            if rival.seed is None and rival.output.ids.size == 1 and not self.adjoints.reaches(rival.output):
+            if (
+                rival.seed is None
+                and rival.output.ids.size == 1
+                and rival.is_possible
+                and not self.adjoints.reaches(rival.output)
+            ):
                 theirs = (
                     each for each, match in rival.telling.items() if match.variable.is_root and match.is_exact
                 )

@@ -177,6 +177,13 @@ class Evidence:
         return {each.variable for each in self.telling.values()}
 
     @property
+    def is_possible(self) -> bool:
+        """It takes no sweep to see that some numbers are not the gradients of arrays."""
+        sizes = {self.work.ids[each].size for each in self.backward if each.reads and each in self.work.ids}
+        has_numbers = any(each.is_root for each in self.work.of_size(1))
+        return bool(sizes - {1}) or (bool(sizes) and (has_numbers or bool(self.work.said)))
+
+    @property
     def has_matrix(self) -> bool:
         """Whether the gradient of a whole array of parameters is among them."""
         return any(each.is_root and each.ids.size > 1 for each in self.variables)

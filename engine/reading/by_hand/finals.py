@@ -121,7 +121,8 @@ class Finals(Backward):
         ids = self.work.ids
         for entry in self.entries:
             is_open = entry in ids and entry not in self.matches and entry not in self.subjects
-            is_open = is_open and not taken >> entry.at & 1 and entry.behind & self.gradients
+            is_meant = entry.behind & self.gradients or (entry.reads and self.work.is_called_gradient(entry))
+            is_open = is_open and is_meant and not taken >> entry.at & 1
             if not is_open or entry in self.adjoints.steps or not self._is_end(entry):
                 continue
             stage = entry.before if entry.before in entry.reads else None

@@ -17,7 +17,7 @@ from .backward import Gradient, is_same
 from .evidence import Evidence
 from .finals import Finals
 from .missing import missing_parameters
-from .names import is_data, sounds_like_a_gradient
+from .names import is_data, key_of, sounds_like_a_gradient
 from .tracing import Slip, Tracer
 from .work import Variable, bits, with_ancestors
 
@@ -48,7 +48,7 @@ class Marks:
         wrong = [each for each in wrong if each.mark == "wrong" and not self._tracer.is_cleared(each.entry)]
         found |= {each.entry: each for each in finals.found if each.mark != "wrong"}
         for each in sorted(
-            wrong, key=lambda each: (not finals.match(each.entry, each.variable), each.entry.at)
+            wrong, key=lambda each: (not each.of, not finals.match(each.entry, each.variable), each.entry.at)
         ):
             slip = self._cause_of(each, wrong)
             found[slip.gradient.entry] = slip.gradient
@@ -169,7 +169,14 @@ class Marks:
                     and match.variable.ids.ndim
                     and any(entry.feeds(each.entry) for each in finals.found)
                 )
-                if is_meant and (match.is_exact or tracer.is_cleared(entry)) and not match.is_near:
+                is_handed = any(
+                    tracer.is_cleared(each) and self._has_factor(each, match.factor) for each in entry.reads
+                )
+                if (
+                    is_meant
+                    and (match.is_exact or tracer.is_cleared(entry) or is_handed)
+                    and not match.is_near
+                ):
                     claimed.add(match.variable)
                     yield Gradient(entry, match.variable, "right", _said_of(match), match.factor)
 
@@ -186,6 +193,7 @@ class Marks:
                 not variable.is_computed,
                 not variable.entries,
                 not each.is_exact,
+                not any(key_of(_written(entry)).endswith(key_of(name)) for name in variable.names),
                 variable in claimed,
                 -variable.last,
             )
@@ -197,11 +205,12 @@ class Marks:
         seed, name = evidence.seed, work.name_of(evidence.output)
         if seed and seed.reads and not work.is_root(seed):
             return "Which loss is meant? Compute it in a line of its own, before the gradients."
+        seeds = set(map(work.variable, evidence.seeds))
         unused = (each for each in work.entries if work.is_root(each) and work.ids[each].size > 1)
         unused = (
             each
             for each in unused
-            if each not in evidence.seeds and not evidence.adjoints.uses(work.ids[each])
+            if work.variable(each) not in seeds and not evidence.adjoints.uses(work.ids[each])
         )
         outside = bits(each for each in unused if work.numbers(each).any())
         if evidence.output.ids.size > 1 and any(each.gradient.entry.behind & outside for each in self._slips):
@@ -274,13 +283,21 @@ class Marks:
             match = self._finals.match(entry, variable)
             if match and variable and gradient.mark == "right":
                 numbers = (numbers.T if match.is_transposed else numbers).reshape(variable.ids.shape)
+        ids = variable.ids if variable else np.zeros(0, np.intp)
+        if not ids.all():  # A cell that holds a plain number, as a masked one does, has no gradient.
+            numbers = (
+                numbers.ravel()[ids.ravel() > 0]
+                if numbers is not None and numbers.size == ids.size
+                else numbers
+            )
+            ids = ids[ids > 0]
         stages, before = list[Entry](), entry.before
         while before and before in work.ids and len(stages) < 8 and entry not in self.evidence.adjoints.steps:
             stages, before = [before, *stages], before.before
         written = _written(line) or _written(entry)
         return Claim(
             work.name_of(variable) if variable else written or "this line",
-            variable.ids if variable else np.zeros(0, np.intp),
+            ids,
             numbers,
             written,
             _span(line),
@@ -321,7 +338,7 @@ def _said_of(match: Match) -> str:
     return (
         ""
         if match.factor == 1
-        else f"It is {match.factor:.4g} times the gradient, and a later line makes up for that."
+        else f"It is {match.factor:.4g} times the gradient, for a later line to make up for."
     )
 
 

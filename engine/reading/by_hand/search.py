@@ -73,7 +73,8 @@ class Search:
         for output, seed in candidates:
             if self.work.effort < 0:
                 break
-            found = self.evidence(output, seed)
+            if not (found := self.evidence(output, seed)).is_possible:
+                continue
             is_before_loss = (
                 seed
                 and seed.reads
@@ -233,8 +234,9 @@ class Search:
             candidates += [
                 (each, root) for root in unused for each in self._given_to(root) if self._takes(each, root)
             ]
+        gradients = found.gradients | (found.earlier.gradients if found.earlier else 0)
         for output, given in candidates:
-            if output.last > found.output.last and not with_ancestors(output.entries[:1]) & found.gradients:
+            if output.last > found.output.last and not with_ancestors(output.entries[:1]) & gradients:
                 later = self.evidence(output, given)
                 if later.adjoints.at(found.output).any() and not self._is_after_update(output):
                     yield later

@@ -8,6 +8,8 @@ from ...language.runtime.tensor import Tensor
 from ...program import Program
 from .marks import Marks
 
+_MARKED_ALONE = ("It is not the gradient.", "Right.")
+
 
 class Shown:
     def __init__(self, marks: Marks) -> None:
@@ -67,6 +69,10 @@ class Shown:
         """`ids` has each node's id in the graph."""
         for claim in self._claims:
             own, of = np.asarray(ids[claim.ids]), None if claim.of is None else np.asarray(ids[claim.of])
-            if own.min(initial=0) >= 0:
-                program.claims.append(claim._replace(ids=own, of=of))
+            if own.min(initial=0) < 0:  # Its variable is not drawn, and its mark must stay all the same.
+                own, claim = (
+                    own.ravel()[:0],
+                    claim._replace(note=claim.note or _MARKED_ALONE[claim.mark == "right"]),
+                )
+            program.claims.append(claim._replace(ids=own, of=of))
         program.marking = self._marking if program.claims else None

@@ -1,5 +1,7 @@
 """Cheap signs that a text may have a backward pass of its own. Most have none, and are spared the search."""
 
+from collections import Counter
+
 from ...groups import Span
 from ...language.interpreter.context import Context
 from ...language.interpreter.log import Entry, Log
@@ -14,6 +16,9 @@ from .work import Work, first_stage
 
 _FEWEST_LINES = 6
 """In mathematics, fewer are a backward pass only if their names say so."""
+_MOST_STEPS = 20
+_FEW_RUNS = 12
+"""Of one line that updates: once for each parameter, but not for each pass."""
 
 
 def is_pasted(script: Script) -> bool:
@@ -47,7 +52,11 @@ def may_hold_gradients(context: Context, log: Log) -> bool:
     has_two_ends = sum(not each.readers for each in computed) > 1
     if not is_pasted(context.script):
         return has_two_ends and len(computed) > 3
-    return has_two_ends or any(may_be_update(each, 0) for each in computed)
+    # A loop's updates have been looked at after its first pass.
+    lines = Counter(each.statement for each in computed)
+    return has_two_ends or any(
+        may_be_update(each, 0) for each in computed if lines[each.statement] <= _FEW_RUNS
+    )
 
 
 def may_be_update(entry: Entry, first: int) -> bool:
@@ -62,8 +71,13 @@ def may_be_update(entry: Entry, first: int) -> bool:
 
 def late_loss(log: Log, loop: Loop, first: int) -> Span | None:
     """The line of a loop after its last update, if a number is computed from the updated values there."""
-    entries = log.entries[first:]
-    steps = [each for each in entries if may_be_update(each, first)]
+    entries, steps = log.entries[first:], list[Entry]()
+    for entry in (each for each in entries if may_be_update(each, first)):
+        # What is made from an updated value only keeps a record, unless its own line has made that.
+        if not any(
+            each.feeds(entry) and each.statement is not entry.statement for each in steps[-_MOST_STEPS:]
+        ):
+            steps.append(entry)
     later = [each for each in entries if each.at > steps[-1].at and each.statement and each.reads]
     is_reported = any(
         each.cells is not None and each.cells.size == 1 and steps[-1].feeds(each) for each in later

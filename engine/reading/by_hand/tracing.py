@@ -53,6 +53,11 @@ class Tracer(Soundness):
         if pivot is final and final.entry in self.adjoints.steps and unsound:
             pivot = self._before_step(final, unsound)
         suspects = [each for each in unsound if each.feeds(pivot.entry)]
+        # A share with a wrong factor stays a suspect, even if something right is made from it.
+        scaled = (each for each in pivot.entry.reads if each in self._own and self._factors(each))
+        suspects = suspects or [
+            each for each in scaled if not self._is_sound(each) and each not in self.finals.matches
+        ]
         if not suspects and (slip := self._of_missing_step(pivot)):
             return slip
         if pivot is not final or not self.finals.steps:
@@ -82,6 +87,9 @@ class Tracer(Soundness):
         likely: list[Entry] = []
         if len(origins) > 1 and shared:  # One slip is likelier than the same one on several lines.
             origin = self._origin(shared[-1], self._factors(shared[-1])[-1])
+        elif len(origins) > 1 and (common := self._common_source(origin, alike)):
+            final.blamed = common
+            return Slip(final, {})
         elif origin is not final.entry and len(alike) == 1 and self.finals.is_natural(factor):
             likely = [origin, final.entry]  # Either line may divide.
             origin = origin if origin in self.finals.subjects else final.entry
@@ -95,6 +103,11 @@ class Tracer(Soundness):
                 found.blamed = origin
         found.blamed, found.likely = helpers[0] if helpers else found.blamed, likely
         return Slip(found, {})
+
+    def _common_source(self, entry: Entry, alike: list[Gradient]) -> Entry | None:
+        """A value that is no adjoint, as where the loss is computed another way, but that they all use."""
+        computed = (each for each in self._behind(entry)[::-1] if self.work.ids[each].any() and each.reads)
+        return next((each for each in computed if all(each.feeds(one.entry) for one in alike)), None)
 
     def _of_rate(self, final: Gradient, others: list[Gradient]) -> Slip:
         """A step goes uphill. Its own sign is wrong, or that of the gradient that it is made from."""
@@ -308,7 +321,11 @@ class Tracer(Soundness):
 
     def _narrow(self, pivot: Gradient, suspects: list[Entry]) -> None:
         """Among the values that a wrong gradient is made from, and that nothing vouches for."""
-        proven = {each.statement for each in self.finals.entries if self.is_cleared(each) and each.reads}
+        proven = {
+            each.statement
+            for each in self.finals.entries
+            if self.is_cleared(each) and each.reads and each not in suspects
+        }
         lines = {each.statement: each for each in reversed([*suspects, pivot.entry])}
         left = [each for line, each in lines.items() if line not in proven] or list(lines.values())
         left.reverse()

@@ -21,12 +21,15 @@ from .names import has_quotients
 from .search import Search
 from .showing import Shown
 from .signs import is_pasted, late_loss, may_be_update, may_hold_gradients, plain_parameters
-from .work import Work
+from .work import Work, with_ancestors
 
 Body = Callable[[], Exit | None]
 
 _MOST_LOOKS = 8
 """How often a run is looked at before it has ended."""
+_MOST_LAYERS = 20
+"""A longer loop that takes steps goes through passes, and not through the layers of one pass."""
+_LONG_SIMULATION = 100
 _WELL_PAST = 500
 """Entries after the last gradient, by which a backward pass is surely over."""
 
@@ -86,14 +89,21 @@ class HandWork:
                 each.span == line for each in getattr(loop.statement, "body", ())
             ):
                 _do_without()
+            if (loop.count or 0) > _LONG_SIMULATION and not (
+                self._log.has_failed or has_quotients(context.script.names)
+            ):
+                context.rules = self._plain  # It simulates something, and the log would double its time.
             return
         steps = [each for each in marks.evidence.adjoints.steps if each.at >= first]
-        if not (steps and any(each.statement is marks.evidence.line for each in self._log.entries[first:])):
+        has_output = any(each.statement is marks.evidence.line for each in self._log.entries[first:])
+        if not steps or not (
+            has_output or (len(context.passes.loops) == 1 and (loop.count or 0) > _MOST_LAYERS)
+        ):
             return
         if is_unrolled(marks, planned(self._context, loop)):
             _do_without()
         self._marks = marks
-        if self._log.has_failed or any((each.behind | 1 << each.at) & marks.recognised for each in steps):
+        if has_output and (self._log.has_failed or with_ancestors(steps) & marks.recognised):
             self._note_training(loop, marks)
         raise Finished
 

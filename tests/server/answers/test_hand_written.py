@@ -305,3 +305,27 @@ def test_a_hint_is_given_only_if_it_gives_the_right_numbers(source, hint):
 def test_a_value_that_only_happens_to_be_a_derivative_leaves_the_output_alone(lines):
     program = run(DATA + lines)
     assert (program.output_name, program.claims) == (lines.splitlines()[-1].split()[0], [])
+
+
+@pytest.mark.parametrize(
+    ("source", "right", "wrong"),
+    [
+        (
+            f"{DATA}h = X @ W1\nh[h < 0] = 0\nloss = (h @ W2*t).sum()\nback = t @ W2.T\nback[h <= 0] = 0\n"
+            "dW1 = X.T @ back\ndW2 = h.T @ t",
+            "t @ W2.T",
+            "-t @ W2.T",
+        ),
+        (
+            f"{DATA}dh = rng.normal(size=(4, 3))\ndc = rng.normal(size=(4, 3))\nc = X @ W1\nh = np.tanh(c)\n"
+            "both = dc + dh*(1 - h**2)\ndW1 = X.T @ both",
+            "1 - h**2",
+            "1 - h",
+        ),
+    ],
+    ids=["zeros written into the forward pass", "two upstream gradients"],
+)
+def test_an_unusual_forward_pass_is_marked_too(source, right, wrong):
+    assert set(verdicts(source).values()) == {"pass"}
+    [(line, _)] = blamed(source.replace(right, wrong))
+    assert wrong in line
