@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...batches import Batch
 from ...language.interpreter.log import Entry
 from ...language.runtime.tensor import Kind
 from ...language.syntax import tree
+from ..likeness import ratio
 from .adjoints import Adjoints, Match
 from .names import OUTPUT, Quotient, key_of
 from .work import Seeds, Variable, Work, bits, with_ancestors
@@ -175,6 +177,22 @@ class Evidence:
     @cached_property
     def variables(self) -> set[Variable]:
         return {each.variable for each in self.telling.values()}
+
+    def adds_to_gradient(self, entry: Entry, root: Variable) -> bool:
+        """Whether its line adds something to a root's gradient, as a momentum or a weight decay does."""
+        work, right = self.work, self.adjoints.at(root).ravel()
+        runs = (
+            each for each in work.runs.between(entry.made.start, entry.made.stop) if isinstance(each, Batch)
+        )
+        terms = (side for each in runs if each.op.name in ("add", "sub") for side in each.sides)
+        return right.size > 1 and any(
+            each.size == right.size and ratio(work.values[each].ravel(), right) for each in terms
+        )
+
+    @property
+    def has_gradient_in_a_step(self) -> bool:
+        steps = self.adjoints.steps.items()
+        return any(self.adds_to_gradient(each, root) for step, root in steps for each in (step, *step.reads))
 
     @property
     def is_possible(self) -> bool:

@@ -2,7 +2,7 @@
 
 from ...language.syntax import tree
 from .marks import Marks
-from .names import key_of
+from .names import has_meaning, key_of
 from .signs import is_pasted
 from .work import bits, with_ancestors
 
@@ -16,6 +16,8 @@ def is_meant(marks: Marks, *, is_training: bool) -> bool:
     # Names alone make no training loop: a simulation calls its steps dx, too.
     is_backed = bool(evidence.telling or evidence.earlier) or output.is_loss
     if marks.steps and not (is_backed or evidence.seed):
+        return False
+    if _is_simulation(marks):
         return False
     if is_training:
         return True
@@ -33,6 +35,19 @@ def is_meant(marks: Marks, *, is_training: bool) -> bool:
         not uses_both
         or bool(behind & bits(evidence.adjoints.steps))
         or len(evidence.variables) > 1 + is_number
+    )
+
+
+def _is_simulation(marks: Marks) -> bool:
+    """A force is the gradient of an energy. But that has no data in it, and the text goes on to a result."""
+    evidence, work = marks.evidence, marks.work
+    has_data = any(each.ids.size > 1 and each not in marks.steps for each in evidence.roots)
+    is_named = any(has_meaning(each, "loss", "error") for each in evidence.output.names)
+    if not marks.steps or has_data or is_named or any(map(work.is_called_gradient, marks.claimed)):
+        return False
+    line, last = work.context.line, work.context.script.body[-1]
+    return line is not last and not any(
+        each in marks.steps.values() for each in work.log.last if line is None
     )
 
 

@@ -36,6 +36,10 @@ class Search:
         found = self._strongest((each, None) for each in self.scalars if each.is_loss and not _is_total(each))
         if not found or len(found.variables) < 2:
             found = self._strongest((each, None) for each in self.scalars)
+        if not found and self.work.changes:
+            losses = (self.evidence(each) for each in self.scalars[:_MOST_FOR_A_LINE] if each.is_loss)
+            if penalized := next((each for each in losses if each.has_gradient_in_a_step), None):
+                return penalized
         if not found or len(found.variables) < 2:
             misnamed = self._strongest((each, None) for each in self._misnamed()[:_MOST_FOR_A_LINE])
             found = misnamed if misnamed and len(misnamed.variables) > 1 else found

@@ -3,10 +3,8 @@
 from collections import Counter
 from functools import cached_property
 
-from ...batches import Batch
 from ...language.interpreter.log import Entry
 from ...language.syntax import tree
-from ..likeness import ratio
 from .backward import Backward, Gradient, is_same
 from .names import has_meaning
 from .work import Variable
@@ -106,16 +104,9 @@ class Steps:
         step, right = backward.steps[root], backward.adjoints.at(root).ravel()
         sources = [each for each in work.ancestors(step) if each in backward.own and each in work.ids]
         fitting = [each for each in sources if work.ids[each].size == right.size][-_MOST_SOURCES:]
-        for entry in (*fitting, step) if right.size > 1 else ():
-            runs = [
-                each
-                for each in work.runs.between(entry.made.start, entry.made.stop)
-                if isinstance(each, Batch)
-            ]
-            terms = [side for each in runs if each.op.name in ("add", "sub") for side in each.sides]
-            if any(each.size == right.size and ratio(work.values[each].ravel(), right) for each in terms):
-                return entry
-        return None
+        return next(
+            (each for each in (*fitting, step) if backward.evidence.adds_to_gradient(each, root)), None
+        )
 
     def _out_of_step(self, root: Variable, own: Entry | None, factor: float) -> Gradient:
         backward = self._backward

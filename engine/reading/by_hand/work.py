@@ -229,12 +229,23 @@ class Work:
         """Each value that is a root plus or minus something, and has taken its place, with that root."""
         found: dict[Entry, Entry] = {}
         for entry in self.ids:
-            if entry not in self.replaced and (first := first_stage(entry).before) and self.is_root(first):
+            first = first_stage(entry).before
+            if entry not in self.replaced and first and self.is_root(first):
                 ids, old = self.ids[entry], self.ids[first]
                 changed = ids[ids != old] if ids.shape == old.shape else ids[:0]
                 if changed.size and changed.item(0) and self.runs.op(changed.item(0)).name in ("add", "sub"):
                     found[entry] = first
+            elif (
+                entry not in self.replaced and first and first in found and self._is_same_array(first, entry)
+            ):
+                # Another line steps the other cells of the same array, such as its bias.
+                changed = self.ids[entry] != self.ids[first]
+                if (self.ids[first] == self.ids[found[first]])[changed].all():
+                    found[entry] = found.pop(first)
         return found
+
+    def _is_same_array(self, earlier: Entry, later: Entry) -> bool:
+        return earlier.value is later.value and self.ids[earlier].shape == self.ids[later].shape
 
     @cached_property
     def changes(self) -> set[Entry]:

@@ -185,3 +185,29 @@ def test_the_backward_of_a_custom_function_is_marked():
     assert (claim.mark, source[slice(*claim.span)].split()[0]) == ("wrong", "slope")
     with pytest.raises(ProgramError, match="does not give the derivative"):
         run_passes(source)
+
+
+def test_a_simulation_whose_force_is_a_gradient_is_not_cut_short():
+    source = (
+        "import numpy as np\nx = np.array([1.0, 0.5])\nv = np.zeros(2)\nfor i in range(10):\n"
+        "    U = (1 - np.cos(x)).sum()\n    F = -np.sin(x)\n    v = v + 0.1*F\n    x = x + 0.1*v\n"
+        "seen = (x**2).sum()"
+    )
+    program = run(source)
+    assert (program.values(program.output), program.claims) == (pytest.approx(seen(source)), [])
+
+
+def test_a_penalty_that_only_the_step_has_is_asked_about():
+    source = (
+        SOURCES["plain"]
+        .replace("zeros(3)", "arange(3.)")
+        .replace("0.03*A.T @ miss", "0.03*(A.T @ miss + v/9)")
+    )
+    assert [(each.mark, "penalty" in each.note) for each in run(source).claims] == [("unsure", True)]
+    assert run_passes(source).losses == pytest.approx(seen(source))
+
+
+def test_two_lines_may_step_the_cells_of_one_array():
+    step = "v[:2] -= 0.03*A[:, :2].T @ miss\n    v[2] -= 0.03*A[:, 2] @ miss"
+    source = SOURCES["plain"].replace("v = v - 0.03*A.T @ miss", step)
+    assert {each.mark for each in run(source).claims} == {"right"}
