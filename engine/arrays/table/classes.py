@@ -15,10 +15,11 @@ from .losses import Reduction, how, loss_shape, reduced, shared
 
 
 def one_hot(classes: Cells, count: int) -> Cells:
-    valid = np.isin(classes, np.arange(count))
+    matches = classes[..., None] == np.arange(count)
+    valid = matches.any(-1)
     if not valid.all():
         raise IndexError(f"There is no class {classes[~valid].flat[0]:g}: classes run from 0 to {count - 1}.")
-    return (classes[..., None] == np.arange(count)).astype(float)
+    return matches.astype(float)
 
 
 def _shape(

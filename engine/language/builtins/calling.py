@@ -35,7 +35,7 @@ def call(definition: Definition, site: Site, keywords: dict[str, Datum]) -> Datu
     if Stream in map(type, site.arguments) and definition.name not in _LAZY:
         site.arguments = [site.listed(each) if type(each) is Stream else each for each in site.arguments]
     action, arguments, keywords = _variant(definition, site, keywords)
-    if not keywords and len(arguments) == 1 and _takes_one(action):  # As tanh(x), with nothing to match.
+    if not keywords and len(arguments) == 1 and not _misfit(action, 1):  # As tanh(x), with nothing to match.
         with Located(site.span):
             return action(site, *arguments)
     own = signature_of(action).parameters
@@ -68,13 +68,14 @@ def call(definition: Definition, site: Site, keywords: dict[str, Datum]) -> Datu
     return result
 
 
-@lru_cache(maxsize=1024)
-def _takes_one(action: Action) -> bool:
+@lru_cache(maxsize=4096)
+def _misfit(action: Action, count: int, keywords: tuple[str, ...] = ()) -> str | None:
+    """What is wrong with a call that has so many arguments, and these keywords."""
     try:
-        signature_of(action).bind("site", "argument")
-    except TypeError:
-        return False
-    return True
+        signature_of(action).bind("site", *range(count), **dict.fromkeys(keywords))
+    except TypeError as error:
+        return _fault(error)
+    return None
 
 
 def _with_reduction(site: Site, keywords: dict[str, Datum]) -> dict[str, Datum]:
@@ -140,18 +141,15 @@ def _check(
     keywords: dict[str, Datum],
     unknown: dict[str, Datum],
 ) -> None:
-    signature = signature_of(action)
     unknown = {
         key: value for key, value in unknown.items() if value is not None and key not in _WITHOUT_EFFECT
     }
     fault = f"an unknown {next(iter(unknown))}=" if unknown else None
-    try:
-        signature.bind(site, *arguments, **keywords)
-    except TypeError as error:
-        fault = fault or _fault(error)
+    fault = fault or _misfit(action, len(arguments), tuple(keywords))
     if fault:
         shown = ", ".join(
-            "…" if each.kind == each.VAR_POSITIONAL else name for name, each in signature.parameters.items()
+            "…" if each.kind == each.VAR_POSITIONAL else name
+            for name, each in signature_of(action).parameters.items()
         )
         message = f"{definition.name} takes ({shown.partition(', ')[2]}), but this call has {fault}."
         # A library's own function may well have the argument that ours lacks.
