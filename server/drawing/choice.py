@@ -11,6 +11,7 @@ from ...engine.analysis.layers.parameters import CONVOLUTIONS
 from ...engine.groups import Group
 from ...engine.operations import CONSTANT, INPUT
 from .cards.sheet import LayerSheet
+from .kept import kept
 from .sheet import Manner, Sheet, Subject, ViewOptions
 from .sizes import MEASURES
 
@@ -76,15 +77,19 @@ def chosen_sheet(subject: Subject, options: ViewOptions) -> Sheet:
     is_touched = options.opened or options.folded or options.followed
     untouched = options._replace(opened=(), folded=(), followed=())
     trial = _Trial(subject, untouched)
-    # Most programs end here, and finding that out again is quicker than remembering it.
-    usual = _LAYERS if is_network else None if graph.groups or options.drawing else _BOXES
-    if usual and trial.fits(usual):
-        manner = usual
-    else:
-        known = _memo((_shape(subject), untouched, is_network))
-        known[:] = known or [trial.first_that_fits() or (_LAYERS if is_network else trial.nearest())]
-        [manner] = known
+    settings = untouched, is_network, subject.limits, subject.trace.right is None, len(subject.grades)
+    manner = kept(graph, "manner", settings, lambda: _choose(subject, untouched, trial, is_network))
     return _sheet(subject, options, manner) if is_touched else trial.sheet(manner)
+
+
+def _choose(subject: Subject, options: ViewOptions, trial: "_Trial", is_network: bool) -> Manner:
+    # Most programs end here, and finding that out again is quicker than remembering it.
+    usual = _LAYERS if is_network else None if subject.program.graph.groups or options.drawing else _BOXES
+    if usual and trial.fits(usual):
+        return usual
+    known = _memo((_shape(subject), options, is_network))
+    known[:] = known or [trial.first_that_fits() or (_LAYERS if is_network else trial.nearest())]
+    return known[0]
 
 
 def _sheet(subject: Subject, options: ViewOptions, manner: Manner, alike: Sheet | None = None) -> Sheet:
@@ -116,7 +121,7 @@ def _is_drawn_as_layers(subject: Subject, options: ViewOptions) -> bool:
 
 @lru_cache(maxsize=64)
 def _memo(_: Hashable) -> list[Manner]:
-    """A place for the choice, so that a slider's every move does not try the drawings again."""
+    """A place for the choice, so that an edit of a number does not try the drawings again."""
     return []
 
 
