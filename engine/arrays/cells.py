@@ -51,6 +51,8 @@ def numbers_of(cells: Cells) -> Floats:
 
 
 def ids_of(cells: Cells) -> Ids:
+    if not cells.ndim:
+        return np.array(int(cells.item().imag) % ERA)
     ids = cells.imag.astype(np.intp, order="C")
     ids &= ERA - 1
     return ids

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from ..arrays.cells import ids_of
+from ..arrays.cells import NodeRef, ids_of
 from ..arrays.numbering import numbered, renumbered
 from ..arrays.shapes import Cells
 from ..batches import Batch
@@ -106,6 +106,9 @@ def _variables_with_nodes(context: Context) -> Iterator[tuple[str, Ids]]:
     # This is bookkeeping, so it has a budget of its own: running out loses a name, and not the run.
     budget = Budget(context.budget.limits)
     for name, value in numeric_variables(context):
+        if type(value) is NodeRef and context.recorder.is_current(value):
+            yield name, np.array(value.id)
+            continue
         try:
             tensor = as_tensor(value, (0, 0), context.recorder, budget)
         except ProgramError:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays.cells import ids_of, nodes_in
+from ..arrays.cells import ids_of
 from ..arrays.shapes import Cells
 from ..language.builtins.catalogue import CATALOGUE
 from ..language.interpreter.backward import check_unswept
@@ -187,7 +187,7 @@ class Attempts:
             cells = context.arithmetic.cells(result.value, result.span)
             if output is None and not worked:
                 leave_to_sweep(context, result, cells, assumed.reread)
-            context.tracker.settle_names(nodes_in(cells))
+            context.tracker.settle_names(cells)
             check_unswept(context, result)
             settle(inputs, cells)
             _confirm_settings(inputs, cells)

@@ -3,7 +3,7 @@
 from collections.abc import Generator
 from contextlib import contextmanager
 
-from ...arrays.cells import nodes_in, numbers_of
+from ...arrays.cells import numbers_of
 from ...problems import ProgramError
 from ..runtime.data import Datum
 from ..runtime.leaves import settle
@@ -34,7 +34,7 @@ def run_backward(context: Context, output: Datum, call: tree.Call, written: tree
         raise ProgramError("shape", message, call.span)
     passes, inputs, gradients = context.passes, context.inputs, context.machine.gradients
     if passes.loops and not inputs.is_training:
-        context.tracker.settle_names(nodes_in(tensor.cells))
+        context.tracker.settle_names(tensor.cells)
         settle(inputs, tensor.cells)
         inputs.is_training = True
     sweep = None

@@ -132,11 +132,11 @@ class Tracker:
         self.current = {each.tensor: each for each in self.held}
         self.inputs.wind_back(stop)
 
-    def settle_names(self, outputs: Ids) -> None:
+    def settle_names(self, outputs: Cells) -> None:
         """Start again if some leaves that were used without a name can be inputs from their first use."""
         if self.unnamed and not self.inputs.is_training:
             runs = self.inputs.recorder.runs
-            used = runs.read_by(~runs.flags()) | runs.flags(outputs)
+            used = runs.read_by(~runs.flags()) | runs.flags(ids_of(outputs))
             names = {
                 entry.serial: name
                 for leaf, entry in self.unnamed.items()
