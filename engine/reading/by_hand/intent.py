@@ -1,5 +1,6 @@
 """Whether gradients are what a text is for. It may compute a slope on its way to something else."""
 
+from ...language.runtime.data import is_unknown
 from ...language.syntax import tree
 from .marks import Marks
 from .names import has_meaning, key_of
@@ -52,10 +53,15 @@ def _is_simulation(marks: Marks) -> bool:
 
 
 def _has_unlikely_seed(marks: Marks) -> bool:
-    """Data that no name calls a gradient has been taken for the seed, and does not explain the rest."""
+    """Data that no name calls a gradient has been taken for the seed, and does not explain the rest.
+
+    Any copy of it passes for a gradient, which is too little to excuse a line that cannot run.
+    """
     seed, work = marks.evidence.seed, marks.work
     is_named = any(map(work.is_called_gradient, marks.evidence.seeds))
-    return bool(marks.question and seed and work.is_root(seed) and not is_named)
+    last = work.context.last
+    is_thin = (work.log.has_failed and len(marks.evidence.variables) < 2) or (last and is_unknown(last.value))
+    return bool((marks.question or is_thin) and seed and work.is_root(seed) and not is_named)
 
 
 def _ends_in_a_differential(marks: Marks) -> bool:

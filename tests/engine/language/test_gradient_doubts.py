@@ -70,3 +70,9 @@ def test_one_backward_of_a_home_made_node_gives_no_warning(solve):
 def test_a_loop_that_steps_along_a_librarys_gradient_is_unrolled(rest, solve):
     outcome = solve(f"{JAX}    {rest}")
     assert (outcome.value, outcome.warnings) == ([1, 2], [])
+
+
+def test_a_copy_of_some_data_is_no_backward_pass_that_would_excuse_a_fault(refusal):
+    source = "import numpy as np\nn = np.array([[1., 2.], [3., 5.]])\nb = np.array([[4., 1.], [7., 2.]])\n"
+    source += "d = b + 0.25\nflipped = n.T\nloss = (d @ np.ones(3)).sum()"
+    assert refusal(source).code == "shape"
